@@ -1,0 +1,101 @@
+/* All that a filter needs: its descriptor, and the stage that runs it.
+ *
+ * The host calls `run` once per round. It owns the sockets, checks each table against the type
+ * of its port (schemas/streams.json), and discards whatever input the filter leaves unread. */
+#pragma once
+
+#include "pipes/option.h"
+#include "pipes/parts.h"
+#include "pipes/report.h"
+#include "pipes/table.h"
+
+#include <stdio.h>
+
+typedef struct stage stage;
+typedef struct filter filter;
+
+enum { MOST_PORTS = 16 };
+
+typedef struct {
+    const char *name;
+    const char *type; /* a stream type */
+    const char *help;
+    bool optional; /* an input that may stay unconnected */
+} port;
+
+#define PORTS(...) ((const port[]){__VA_ARGS__, {0}})
+
+/* A stage as it is planned, before anything runs. */
+typedef struct outline {
+    const char *name;
+    const filter *filter;
+    const void *settings;
+    const struct outline *sources[MOST_PORTS]; /* per input: its first source, or NULL */
+    bool used[MOST_PORTS];                     /* per output: whether any stage reads it */
+} outline;
+
+struct filter {
+    const char *name;
+    const char *summary;
+    const char *details; /* for the reference: what a user must know beyond the options */
+    const port *inputs;  /* `from: x` feeds the first; NULL for none */
+    const port *outputs; /* `from: x` reads the first; NULL for none */
+    const option *options;
+    /* Refuses settings or wiring that cannot work. When a stage is started by hand, or in its
+     * own process, it is called with no sources and no outputs in use. May be NULL. */
+    status (*check)(const outline *self);
+    status (*run)(stage *self);
+    status (*finish)(stage *self); /* after the last round; may be NULL */
+    const void *data;              /* for filters that share their callbacks */
+    bool live;                     /* its result may change though no input did: never cached */
+};
+
+/* Where `name` stands among the ports, or -1; and how many there are. `ports` may be NULL. */
+int port_position(const port *ports, const char *name);
+int port_count(const port *ports);
+
+typedef enum { ROUND_SCORED, ROUND_WARM_UP, ROUND_FINAL } round_role;
+
+typedef struct {
+    const char *key; /* "" in a stream of one plain round */
+    int64_t cutoff;  /* a time, or NO_INTEGER */
+    round_role role;
+} round_label;
+
+const filter *stage_filter(const stage *self);
+const void *stage_settings(const stage *self);
+json_t *stage_options(const stage *self);
+/* The same for every stage of a run, so that swapping or renaming a stage changes no other. */
+uint64_t stage_seed(const stage *self);
+const round_label *stage_round(const stage *self);
+
+/* Cleared after each round. */
+arena *stage_arena(stage *self);
+/* Lasts as long as the stage. */
+arena *stage_lasting_arena(stage *self);
+/* The same zeroed block on every call: what a filter keeps between rounds. */
+void *stage_state(stage *self, size_t size);
+
+/* Whether anything feeds this input, or reads this output. */
+bool stage_has_input(const stage *self, const char *input);
+bool stage_has_output(const stage *self, const char *output);
+
+/* This round's rows, whole. They are the filter's to change, and last for the round. Text
+ * dictionaries hold just the words that the rows use, in order of first appearance. */
+status stage_read(stage *self, const char *input, table **rows);
+/* This round's next batch, or NULL after the last. There is at least one, which may be empty.
+ * A batch lasts until the next call; its dictionaries last for the round, and only grow. */
+status stage_next(stage *self, const char *input, table **batch);
+status stage_read_parts(stage *self, const char *input, parts **tree);
+
+/* Sends rows; call it any number of times with the same columns, and at least once per round,
+ * if only with no rows. Any dictionaries will do. Does nothing if no stage reads the output. */
+status stage_emit(stage *self, const char *output, const table *rows);
+/* Once per round. Fails on a weight that is not finite. */
+status stage_emit_parts(stage *self, const char *output, const parts *tree);
+/* For a filter that makes rounds, such as k-fold: what it emits from now on belongs to `label`.
+ * Refuses if the input already has rounds of its own. */
+status stage_begin_round(stage *self, round_label label);
+
+/* Opens a file to write. The host closes it, and it gets its name only if the stage succeeds. */
+status stage_create(stage *self, const char *path, FILE **file);

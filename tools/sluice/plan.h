@@ -1,0 +1,32 @@
+/* A pipeline that has been read and checked: all that is known before any process starts. */
+#pragma once
+
+#include "pipes/filter.h"
+
+typedef struct {
+    outline outline;
+    json_t *options; /* typed, defaults included; paths to read are absolute */
+} planned_stage;
+
+typedef struct {
+    int from_stage, from_port;
+    int to_stage, to_port;
+} planned_edge;
+
+typedef struct {
+    const char *name;
+    planned_stage *stages; /* each after its sources, and otherwise in the order written */
+    int stage_count;
+    planned_edge *edges; /* those into one port stand in the order written */
+    int edge_count;
+} plan;
+
+/* Reads a pipeline file with its bases, applies each "NAME=VALUE" of `sets`, and checks it. */
+status plan_load(arena *memory, const char *path, text_list sets, plan **result);
+/* The same for a pipeline that a program built. Paths are relative to the current folder. */
+status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result);
+
+/* The resolved pipeline, with no params or bases left, as plan_from_json accepts it. */
+json_t *plan_to_json(arena *memory, const plan *self);
+/* Prints a pipeline as YAML that reads back the same. */
+status pipeline_print(json_t *pipeline, FILE *file);
