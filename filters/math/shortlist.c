@@ -1,0 +1,71 @@
+/* A full list is a heap with its worst entry on top. */
+
+#include "filters/math/shortlist.h"
+
+#include "filters/math/sparse.h"
+
+#include <math.h>
+
+static inline bool worse(scored left, scored right) {
+    return (left.score < right.score) | ((left.score == right.score) & (left.item > right.item));
+}
+
+/* Puts `entry` at `place` of the heap, or below it. */
+static void sink(scored *heap, int64_t count, int64_t place, scored entry) {
+    for (int64_t child = 2 * place + 1; child < count; child = 2 * place + 1) {
+        child += child + 1 < count && worse(heap[child + 1], heap[child]);
+        if (!worse(heap[child], entry))
+            break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = entry;
+}
+
+static void make_heap(shortlist *self) {
+    for (int32_t place = self->count / 2 - 1; place >= 0; place--)
+        sink(self->entries, self->count, place, self->entries[place]);
+}
+
+shortlist shortlist_over(scored *entries, int32_t capacity) {
+    return (shortlist){
+        .bar = capacity > 0 ? -INFINITY : INFINITY, .capacity = capacity, .entries = entries};
+}
+
+bool shortlist_allows(const shortlist *self, int32_t item) {
+    return !(self->denied && self->denied[item]) &&
+           sorted_position(self->excluded, self->excluded_count, item) < 0;
+}
+
+void shortlist_admit(shortlist *self, int32_t item, float score) {
+    scored entry = {item, score};
+    bool full = self->count == self->capacity;
+    if (full && (self->count == 0 || !worse(self->entries[0], entry)))
+        return;
+    if (!shortlist_allows(self, item))
+        return;
+    if (full) {
+        sink(self->entries, self->count, 0, entry);
+    } else {
+        self->entries[self->count++] = entry;
+        if (self->count < self->capacity)
+            return;
+        make_heap(self);
+    }
+    self->bar = self->entries[0].score;
+}
+
+void shortlist_offer_range(shortlist *self, int32_t first, const float *scores, int32_t count) {
+    for (int32_t at = 0; at < count; at++)
+        shortlist_offer(self, first + at, scores[at]);
+}
+
+void shortlist_sort(shortlist *self) {
+    if (self->count < self->capacity)
+        make_heap(self);
+    for (int32_t last = self->count - 1; last > 0; last--) {
+        scored entry = self->entries[last];
+        self->entries[last] = self->entries[0];
+        sink(self->entries, last, 0, entry);
+    }
+}

@@ -1,0 +1,131 @@
+#include "filters/math/sparse.h"
+
+#include <omp.h>
+
+sparse sparse_new(arena *memory, int32_t rows, int32_t columns, int64_t entries, bool valued) {
+    return (sparse){
+        .rows = rows,
+        .columns = columns,
+        .starts = NEW(memory, int64_t, (int64_t)rows + 1),
+        .indices = NEW(memory, int32_t, entries),
+        .values = valued ? NEW(memory, float, entries) : NULL,
+    };
+}
+
+void sparse_free(sparse *self) {
+    arena_free(self->starts);
+    arena_free(self->indices);
+    arena_free(self->values);
+    *self = (sparse){0};
+}
+
+/* Where band `band` of `bands` begins, when the rows are cut into bands of like weight. */
+static int32_t band_start(const sparse *self, int band, int bands) {
+    int64_t wanted = sparse_entries(self) * band / bands;
+    int32_t row = 0;
+    while (self->starts[row] < wanted)
+        row++;
+    return row;
+}
+
+/* A counting sort, in which each band of rows has its own place in every column. */
+sparse sparse_transpose(arena *memory, const sparse *self) {
+    enum { ENTRIES_PER_THREAD = 1 << 16 };
+    int64_t entries = sparse_entries(self);
+    int64_t width = self->columns;
+    int64_t worthwhile = 1 + entries / (ENTRIES_PER_THREAD + width);
+    int bands = worthwhile < omp_get_max_threads() ? (int)worthwhile : omp_get_max_threads();
+    sparse result = sparse_new(memory, self->columns, self->rows, entries, self->values != NULL);
+    int64_t *places = NEW(memory, int64_t, bands * width); /* [bands, columns] */
+
+#pragma omp parallel for num_threads(bands)
+    for (int band = 0; band < bands; band++) {
+        int64_t end = self->starts[band_start(self, band + 1, bands)];
+        for (int64_t at = self->starts[band_start(self, band, bands)]; at < end; at++)
+            places[band * width + self->indices[at]]++;
+    }
+    int64_t total = 0;
+    for (int32_t column = 0; column < width; column++) {
+        for (int band = 0; band < bands; band++) {
+            int64_t count = places[band * width + column];
+            places[band * width + column] = total;
+            total += count;
+        }
+        result.starts[column + 1] = total;
+    }
+#pragma omp parallel for num_threads(bands)
+    for (int band = 0; band < bands; band++) {
+        int32_t end = band_start(self, band + 1, bands);
+        for (int32_t row = band_start(self, band, bands); row < end; row++) {
+            FOR_ENTRIES (at, self, row) {
+                int64_t place = places[band * width + self->indices[at]]++;
+                result.indices[place] = row;
+                if (self->values)
+                    result.values[place] = self->values[at];
+            }
+        }
+    }
+    arena_free(places);
+    return result;
+}
+
+sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32_t count) {
+    int64_t entries = 0;
+    for (int32_t at = 0; at < count; at++)
+        entries += rows[at] < 0 ? 0 : sparse_length(self, rows[at]);
+    sparse result = sparse_new(memory, count, self->columns, entries, self->values != NULL);
+    for (int32_t at = 0; at < count; at++) {
+        int64_t from = rows[at] < 0 ? 0 : self->starts[rows[at]];
+        size_t length = rows[at] < 0 ? 0 : (size_t)sparse_length(self, rows[at]);
+        int64_t to = result.starts[at];
+        memcpy(result.indices + to, self->indices + from, length * sizeof(int32_t));
+        if (self->values)
+            memcpy(result.values + to, self->values + from, length * sizeof(float));
+        result.starts[at + 1] = to + (int64_t)length;
+    }
+    return result;
+}
+
+void sparse_put(parts *tree, const char *name, const sparse *self) {
+    parts *branch = parts_child(tree, name);
+    parts_put(branch, "starts", ELEMENT_I64, SHAPE((int64_t)self->rows + 1), self->starts);
+    parts_put(branch, "indices", ELEMENT_I32, SHAPE(sparse_entries(self)), self->indices);
+    if (self->values)
+        parts_put(branch, "values", ELEMENT_F32, SHAPE(sparse_entries(self)), self->values);
+}
+
+static bool well_formed(const sparse *self, int64_t entries) {
+    if (self->starts[0] != 0 || sparse_entries(self) != entries)
+        return false;
+    for (int32_t row = 0; row < self->rows; row++) {
+        int64_t start = self->starts[row];
+        int64_t end = self->starts[row + 1];
+        if (end < start || end > entries)
+            return false;
+        if (end == start)
+            continue;
+        int faults = self->indices[start] < 0 || self->indices[end - 1] >= self->columns;
+        for (int64_t at = start + 1; at < end; at++)
+            faults |= self->indices[at] <= self->indices[at - 1];
+        if (faults)
+            return false;
+    }
+    return true;
+}
+
+status sparse_get(const parts *tree, const char *name, int32_t rows, int32_t columns,
+                  sparse *found) {
+    const parts *branch = parts_child(tree, name);
+    const tensor *starts;
+    const tensor *indices;
+    const tensor *values = NULL;
+    TRY(parts_get(branch, "starts", ELEMENT_I64, SHAPE((int64_t)rows + 1), &starts));
+    TRY(parts_get(branch, "indices", ELEMENT_I32, SHAPE(ANY_LENGTH), &indices));
+    if (parts_has(branch, "values"))
+        TRY(parts_get(branch, "values", ELEMENT_F32, indices->shape, &values));
+    *found = (sparse){rows, columns, starts->data, indices->data, values ? values->data : NULL};
+    if (!well_formed(found, tensor_count(indices)))
+        return refuse("the part '%s' is not a sparse matrix of %d x %d with ascending indices",
+                      name, rows, columns);
+    return OK;
+}

@@ -1,0 +1,59 @@
+/* Sparse matrices, stored by row. */
+#pragma once
+
+#include "pipes/parts.h"
+
+typedef struct {
+    int32_t rows;
+    int32_t columns;
+    int64_t *starts;  /* [rows + 1]: row r is entries starts[r] .. starts[r + 1]); starts[0] is 0 */
+    int32_t *indices; /* [entries]: columns, strictly ascending within a row */
+    float *values;    /* [entries], or NULL when every value is 1 */
+} sparse;
+
+static inline int64_t sparse_entries(const sparse *self) {
+    return self->starts[self->rows];
+}
+
+static inline int32_t sparse_length(const sparse *self, int32_t row) {
+    return (int32_t)(self->starts[row + 1] - self->starts[row]);
+}
+
+static inline float sparse_value(const sparse *self, int64_t entry) {
+    return self->values ? self->values[entry] : 1.0F;
+}
+
+/* `FOR_ENTRIES(at, matrix, row) sum += sparse_value(matrix, at) * x[matrix->indices[at]];` */
+#define FOR_ENTRIES(at, matrix, row)                                                               \
+    for (int64_t at = (matrix)->starts[row], at##_end = (matrix)->starts[(row) + 1];               \
+         (at) < at##_end; (at)++)
+
+/* Where `wanted` stands among ascending indices, or -1. It takes no unpredictable branch. */
+static inline int32_t sorted_position(const int32_t *indices, int32_t count, int32_t wanted) {
+    if (count == 0)
+        return -1;
+    int32_t first = 0;
+    for (; count > 1; count -= count / 2)
+        first += indices[first + count / 2] <= wanted ? count / 2 : 0;
+    return indices[first] == wanted ? first : -1;
+}
+
+/* The entry at (row, column), or -1. */
+static inline int64_t sparse_find(const sparse *self, int32_t row, int32_t column) {
+    int64_t start = self->starts[row];
+    int32_t position = sorted_position(self->indices + start, sparse_length(self, row), column);
+    return position < 0 ? -1 : start + position;
+}
+
+/* All zeros, with room for `entries` that the caller fills in. */
+sparse sparse_new(arena *memory, int32_t rows, int32_t columns, int64_t entries, bool valued);
+void sparse_free(sparse *self);
+sparse sparse_transpose(arena *memory, const sparse *self);
+/* The listed rows, copied in that order; a negative one gives an empty row. */
+sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32_t count);
+
+/* Stores the branch `name` with starts, indices and any values, without copying. */
+void sparse_put(parts *tree, const char *name, const sparse *self);
+/* Refuses anything but a well-formed matrix of this shape. */
+status sparse_get(const parts *tree, const char *name, int32_t rows, int32_t columns,
+                  sparse *found);

@@ -1,0 +1,16 @@
+#include "filters/models/model.h"
+
+/* One line per model. Each is offered as the filter train.<name>. */
+// clang-format off
+#define KINDS(X) \
+    X(popular)
+// clang-format on
+
+#define DECLARE(name) extern const model_kind name##_model;
+#define ADDRESS(name) &name##_model,
+KINDS(DECLARE)
+
+const model_kind *const *model_kinds(void) {
+    static const model_kind *const all[] = {KINDS(ADDRESS) NULL};
+    return all;
+}

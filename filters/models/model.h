@@ -1,0 +1,94 @@
+/* What every model is: a kind that fits weights and scores from them, inside a common shell that
+ * holds the ids, the histories and the popularity.
+ *
+ * A kind is one file with a `model_kind`, and one line in kinds.c. It deals in numbers only: users
+ * and items are numbered from 0 in the order of their ids. Masking, fallbacks, threads at
+ * prediction and the train.<name> filter come from the shell. */
+#pragma once
+
+#include "filters/math/shortlist.h"
+#include "filters/math/sparse.h"
+#include "pipes/option.h"
+
+typedef enum { FEEDBACK_BINARY, FEEDBACK_COUNT, FEEDBACK_RATING, FEEDBACK_AUTO } feedback_kind;
+
+/* What a row's value means. */
+typedef struct {
+    feedback_kind kind;   /* never FEEDBACK_AUTO in a model */
+    double relevant_from; /* for ratings: a lower one is seen but not liked */
+} feedback;
+
+/* What some users took: two matrices of [users, items]. Any row or column may be empty. */
+typedef struct {
+    sparse seen;  /* every pair, with its rating or its total count; no values when binary */
+    sparse liked; /* the pairs to learn from, with a strength above 0; no values unless counted */
+} histories;
+
+typedef struct {
+    arena *memory; /* outlives the weights */
+    histories taken;
+    uint64_t seed;
+} training;
+
+/* A block of questions. A query never holds the truth. */
+typedef struct {
+    arena *memory; /* scratch for this block, owned by the calling thread */
+    int32_t count;
+    /* [count]: the user whose fitted weights apply, or NO_CODE to answer from the history alone */
+    const int32_t *users;
+    histories taken; /* [count, items]; filled for known users too */
+} queries;
+
+typedef struct model model;
+
+typedef struct {
+    const char *name;
+    const char *summary;
+    const char *details;
+    const option *options; /* its own, over its own settings struct; NULL for none */
+    /* Its scores are ratings, learned from `taken.seen`; its feedback is always `rating`. */
+    bool predicts_ratings;
+
+    /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
+    double (*bytes)(const training *data, const void *settings);
+    /* Fills `weights` with all that scoring needs, settings included. The names are a stored
+     * format. There is at least one liked pair, or one seen pair if it predicts ratings.
+     * It and `load` are NULL for a kind without weights. */
+    status (*fit)(const training *data, const void *settings, parts *weights);
+    /* Sets `self->state`; the rest of `self` is ready. The weights may come from any file, so it
+     * checks every shape and all that it indexes with. They last as long as the model. */
+    status (*load)(model *self, const parts *weights);
+
+    /* The next three are called from several threads at once, each with a block of its own, and
+     * start no threads. A pair's score is the same bits from `rank` and from `score`, whatever
+     * else is in the block. A query with an empty history may come; its answer is not used. */
+
+    /* Offers each query's list every item that could get in. Popularity fills what it leaves
+     * empty. NULL for a kind that needs candidates. lists: [asked->count] */
+    void (*rank)(const model *self, const queries *asked, shortlist *lists);
+    /* Scores each entry of candidates [asked->count, items]; NaN where `rank` would offer none. */
+    void (*score)(const model *self, const queries *asked, const sparse *candidates, float *scores);
+    /* Offers lists[i] the items like items[i]; the list itself turns items[i] away. May be NULL. */
+    void (*similar)(const model *self, arena *scratch, const int32_t *items, int32_t count,
+                    shortlist *lists);
+} model_kind;
+
+struct model {
+    arena *memory;
+    const model_kind *kind;
+    const void *state; /* the kind's own */
+
+    dictionary *users; /* both in the order of their ids */
+    dictionary *items;
+    feedback feedback;
+    bool repeats; /* whether a user may be offered what they have seen */
+    histories taken;
+    const float *popularity;      /* [items]: how many users liked each */
+    const int32_t *by_popularity; /* [items], the most liked first */
+};
+
+/* Every kind; ends in NULL. */
+const model_kind *const *model_kinds(void);
+
+/* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */
+status model_load(arena *memory, const parts *tree, model **loaded);
