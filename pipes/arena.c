@@ -1,0 +1,163 @@
+#include "pipes/arena.h"
+
+#include <stdalign.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { ALIGNMENT = 64, HUGE_FROM = 4 << 20 };
+
+/* AddressSanitizer guards only the heap. */
+#ifdef __SANITIZE_ADDRESS__
+#define MAPPED_FROM SIZE_MAX
+#else
+#define MAPPED_FROM ((size_t)256 << 10)
+#endif
+
+/* Stands before each block, and links an arena's blocks in a ring. */
+typedef struct header {
+    alignas(ALIGNMENT) struct header *older;
+    struct header *newer;
+    size_t bytes;
+    void (*release)(void *); /* called with `thing` when the block goes */
+    void *thing;
+} header;
+
+struct arena {
+    header ring;
+};
+
+static _Noreturn void out_of_memory(double bytes) {
+    fprintf(stderr, "sluice: out of memory, asking for %.0f MB\n", bytes / 1e6);
+    _exit(FAILED);
+}
+
+static size_t product(size_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4)
+        out_of_memory((double)count * (double)size);
+    return bytes;
+}
+
+static header *checked_mapping(void *mapping, size_t bytes) {
+    if (mapping == MAP_FAILED)
+        out_of_memory((double)bytes);
+    if (bytes >= HUGE_FROM)
+        madvise(mapping, sizeof(header) + bytes, MADV_HUGEPAGE);
+    return mapping;
+}
+
+static header *take(size_t bytes) {
+    size_t whole = sizeof(header) + bytes;
+    void *block = NULL;
+    if (bytes >= MAPPED_FROM) {
+        block = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        return checked_mapping(block, bytes);
+    }
+    if (posix_memalign(&block, ALIGNMENT, whole) != 0)
+        out_of_memory((double)bytes);
+    return memset(block, 0, whole);
+}
+
+static void give_back(header *block) {
+    if (block->bytes >= MAPPED_FROM)
+        munmap(block, sizeof(header) + block->bytes);
+    else
+        free(block);
+}
+
+static void *link_in(header *block, size_t bytes) {
+    block->bytes = bytes;
+    block->older->newer = block;
+    block->newer->older = block;
+    return block + 1;
+}
+
+static void clear_child(void *child) {
+    arena_clear(child);
+}
+
+arena *arena_new(arena *parent) {
+    header *block;
+    if (parent) {
+        block = (header *)arena_alloc(parent, 1, sizeof(arena)) - 1;
+    } else {
+        block = take(sizeof(arena));
+        block->older = block->newer = block;
+        block->bytes = sizeof(arena);
+    }
+    arena *self = (arena *)(block + 1);
+    self->ring.older = self->ring.newer = &self->ring;
+    block->release = clear_child;
+    block->thing = self;
+    return self;
+}
+
+void arena_destroy(arena *self) {
+    arena_free(self);
+}
+
+void arena_leave(arena **self) {
+    arena_destroy(*self);
+}
+
+void arena_clear(arena *self) {
+    while (self->ring.older != &self->ring)
+        arena_free(self->ring.older + 1); // NOLINT(clang-analyzer-unix.Malloc): it unlinks first
+}
+
+void arena_defer(arena *self, void (*release)(void *), void *thing) {
+    header *block = (header *)arena_alloc(self, 0, 0) - 1;
+    block->release = release;
+    block->thing = thing;
+}
+
+void *arena_alloc(arena *self, size_t count, size_t size) {
+    size_t bytes = product(count, size);
+    header *block = take(bytes);
+    block->older = self->ring.older;
+    block->newer = &self->ring;
+    return link_in(block, bytes);
+}
+
+void *arena_copy(arena *self, const void *data, size_t bytes) {
+    void *copy = arena_alloc(self, bytes, 1);
+    return bytes ? memcpy(copy, data, bytes) : copy;
+}
+
+void *arena_resize(arena *self, void *block, size_t count, size_t size) {
+    if (!block)
+        return arena_alloc(self, count, size);
+    header *old = (header *)block - 1;
+    size_t bytes = product(count, size);
+    if (old->bytes >= MAPPED_FROM && bytes >= old->bytes) {
+        void *moved =
+            mremap(old, sizeof(header) + old->bytes, sizeof(header) + bytes, MREMAP_MAYMOVE);
+        return link_in(checked_mapping(moved, bytes), bytes);
+    }
+    header *fresh = take(bytes);
+    memcpy(fresh, old, sizeof(header) + (bytes < old->bytes ? bytes : old->bytes));
+    give_back(old);
+    return link_in(fresh, bytes);
+}
+
+void *arena_reserve(arena *self, void *block, size_t count, size_t size) {
+    size_t bytes = product(count, size);
+    size_t held = block ? ((header *)block - 1)->bytes : 0;
+    if (block && held >= bytes)
+        return block;
+    return arena_resize(self, block, bytes > 2 * held ? bytes : 2 * held, 1);
+}
+
+void arena_free(void *block) {
+    if (!block)
+        return;
+    header *own = (header *)block - 1;
+    own->older->newer = own->newer;
+    own->newer->older = own->older;
+    if (own->release)
+        own->release(own->thing);
+    give_back(own);
+}
