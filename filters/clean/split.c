@@ -1,0 +1,304 @@
+/* clean.split: divide interactions into training, validation and test rows. */
+
+#include "filters/clean/emit.h"
+#include "filters/clean/holdout.h"
+#include "filters/ingest/dates.h"
+#include "filters/math/random.h"
+
+typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS } method;
+enum { TIES_TOGETHER, TIES_ROW };
+
+typedef struct {
+    int by;
+    double test;
+    double validation;
+    const char *cutoff;
+    int64_t folds;
+    int ties;
+    bool repeats;
+} settings;
+
+static const char *const methods[] = {"random", "time", "cutoff", "last", "folds", "users", NULL};
+
+static const option options[] = {
+    OPTION_CHOICE(settings, by, NULL, .choices = methods,
+                  .help = "the kind of split; by default time, or random if there are no times"),
+    OPTION_REAL(settings, test, 0.2, .max = 1, .help = "the share to hold out for testing"),
+    OPTION_REAL(settings, validation, 0, .max = 1,
+                .help = "the share of what is not test to hold out for validation, likewise"),
+    OPTION_TEXT(settings, cutoff, NULL,
+                .help = "with `by: cutoff`, the date at which the test rows begin; it replaces "
+                        "the `test` share"),
+    OPTION_INT(settings, folds, 5, .min = 2, .max = 1000, .help = "with `by: folds`, how many"),
+    OPTION_CHOICE(settings, ties, "together", .choices = NAMES("together", "row"),
+                  .help = "rows with one time stay together, as a basket, or follow file order"),
+    OPTION_FLAG(settings, repeats, false,
+                .help = "let a pair of user and item be both trained and tested on"),
+    {0},
+};
+
+typedef struct {
+    settings with;
+    table *rows;
+    const column *users;
+    const column *items;
+    groups by_user;
+    int32_t *pairs; /* [rows]: the first row with the same user and item */
+    uint8_t *parts; /* [rows] */
+    holdout rule;
+} split;
+
+static bool uses_time(int by) {
+    return by == BY_TIME || by == BY_CUTOFF || by == BY_LAST;
+}
+
+static status parse_cutoff(const char *text, int64_t *time) {
+    if (!date_parse(span_of(text), ORDER_AUTO, time))
+        return refuse("cutoff '%s' is not a date with one meaning; write it as 2024-01-31", text);
+    return OK;
+}
+
+static status check(const outline *self) {
+    const settings *with = self->settings;
+    if (with->test == 1 || with->validation == 1)
+        return refuse("a share of 1 leaves nothing to train on");
+    if (with->validation == 0 && self->used[port_position(self->filter->outputs, "validation")])
+        return refuse("the output `validation` is read, but its share is 0; set `validation`");
+    if (with->test == 0 && !with->cutoff && with->by != BY_FOLDS &&
+        self->used[port_position(self->filter->outputs, "test")])
+        return refuse("the output `test` is read, but its share is 0; set `test`");
+    if (with->cutoff && with->by != BY_CUTOFF)
+        return refuse("`cutoff` needs `by: cutoff`");
+    int64_t time;
+    return with->cutoff ? parse_cutoff(with->cutoff, &time) : OK;
+}
+
+/* What was done, in words. It is also how two runs are known to have split alike. */
+static const char *describe(arena *memory, const settings *with) {
+    double percent = 100 * with->test;
+    const char *texts[] = {
+        [BY_RANDOM] = text_format(memory, "a random %g%% of each user's items", percent),
+        [BY_TIME] = text_format(memory, "each user's last %g%% by time", percent),
+        [BY_CUTOFF] = with->cutoff ? text_format(memory, "all rows from %s on", with->cutoff)
+                                   : text_format(memory, "the last %g%% of all rows", percent),
+        [BY_LAST] = "each user's last interaction",
+        [BY_FOLDS] = text_format(memory, "each of %d random folds in turn", (int)with->folds),
+        [BY_USERS] = text_format(memory, "all rows of a random %g%% of the users", percent),
+    };
+    const char *ties = with->ties == TIES_ROW ? ", ties in file order" : ", ties kept together";
+    return text_format(memory, "%s%s%s", texts[with->by], uses_time(with->by) ? ties : "",
+                       with->repeats ? ", repeats allowed" : "");
+}
+
+static status read_rows(stage *self, split *job) {
+    arena *memory = stage_arena(self);
+    TRY(stage_read(self, "rows", &job->rows));
+    TRY(groups_require(job->rows));
+    int64_t rows = job->rows->rows;
+    job->users = table_find(job->rows, "user");
+    job->items = table_find(job->rows, "item");
+    job->by_user = groups_by_code(memory, job->users->codes, rows, job->users->words->count);
+    job->pairs = groups_first_alike(memory, &job->by_user, job->items->codes, rows,
+                                    job->items->words->count);
+    job->parts = NEW(memory, uint8_t, rows);
+    int64_t unnamed = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        job->parts[row] = job->pairs[row] == NO_CODE ? PART_NONE : PART_TRAIN;
+        unnamed += job->parts[row] == PART_NONE;
+    }
+    report_rows("dropped", unnamed, "without a user or an item");
+    return unnamed == rows ? refuse("there are no interactions to split") : OK;
+}
+
+static status order_by_time(split *job) {
+    const column *times = table_find(job->rows, "time");
+    if (!times)
+        return refuse("`by: %s` needs a time column; name it where the rows are read, or use "
+                      "`by: random`",
+                      methods[job->with.by]);
+    int64_t undated = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++)
+        undated += job->parts[row] == PART_TRAIN && times->integers[row] == NO_INTEGER;
+    report_rows("kept", undated, "without a time for training");
+    job->rule.keys = times->integers;
+    job->rule.together = job->with.ties == TIES_TOGETHER;
+    job->rule.amount = job->with.by == BY_LAST ? AMOUNT_ONE : AMOUNT_ROUNDED_UP;
+    return OK;
+}
+
+/* The lot follows from the ids, so the order of the file does not change who is held out. */
+static void order_by_lot(arena *memory, split *job) {
+    SCRATCH(scratch);
+    const uint64_t *users = dictionary_hashes(scratch, job->users->words, job->rule.seed);
+    const uint64_t *items = dictionary_hashes(scratch, job->items->words, job->rule.seed);
+    bool whole_users = job->with.by == BY_USERS;
+    int64_t *keys = NEW(memory, int64_t, job->rows->rows);
+    for (int64_t row = 0; row < job->rows->rows; row++) {
+        if (job->parts[row] == PART_NONE)
+            continue;
+        uint64_t lot = users[job->users->codes[row]];
+        if (!whole_users)
+            lot = random_hash(lot, items[job->items->codes[row]]);
+        if (job->pairs[row] != row)
+            lot = random_hash(lot, (uint64_t)row);
+        keys[row] = (int64_t)(lot >> 1);
+    }
+    job->rule.keys = keys;
+    job->rule.amount = whole_users ? AMOUNT_ROUNDED_UP : AMOUNT_UNBIASED;
+    job->rule.leaders = job->with.repeats ? NULL : job->pairs;
+    if (whole_users)
+        job->rule.leaders = groups_first_alike(memory, &job->rule.pools, job->users->codes,
+                                               job->rows->rows, job->users->words->count);
+}
+
+static status choose_rule(stage *self, split *job) {
+    arena *memory = stage_arena(self);
+    int64_t rows = job->rows->rows;
+    if (job->with.by < 0)
+        job->with.by = table_find(job->rows, "time") ? BY_TIME : BY_RANDOM;
+    job->rule = (holdout){.rows = rows, .pools = job->by_user, .seed = stage_seed(self)};
+    if (job->with.by == BY_CUTOFF || job->with.by == BY_USERS) {
+        int32_t *everyone = NEW(memory, int32_t, rows);
+        for (int64_t row = 0; row < rows; row++)
+            everyone[row] = job->parts[row] == PART_NONE ? NO_CODE : 0;
+        job->rule.pools = groups_by_code(memory, everyone, rows, 1);
+        arena_free(everyone);
+    }
+    if (uses_time(job->with.by))
+        return order_by_time(job);
+    order_by_lot(memory, job);
+    return OK;
+}
+
+/* Moves the rows of `part` whose pair is among the training rows to `instead`. They cannot join
+ * the training rows, which would then hold the future. */
+static void set_repeats_aside(split *job, uint8_t part, uint8_t instead, const char *name) {
+    if (job->with.repeats || !uses_time(job->with.by))
+        return;
+    SCRATCH(scratch);
+    bool *trained = NEW(scratch, bool, job->rows->rows);
+    for (int64_t row = 0; row < job->rows->rows; row++)
+        if (job->parts[row] == PART_TRAIN)
+            trained[job->pairs[row]] = true;
+    int64_t count = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++) {
+        if (job->parts[row] == part && trained[job->pairs[row]]) {
+            job->parts[row] = instead;
+            count++;
+        }
+    }
+    report_rows("dropped", count, "from %s that repeat an earlier pair; `repeats: true` keeps them",
+                name);
+}
+
+static void report_bound_repeats(const split *job) {
+    if (job->rule.leaders != job->pairs)
+        return;
+    int64_t count = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++)
+        count += job->parts[row] != PART_NONE && job->pairs[row] != row;
+    report_rows("kept", count, "in the same part as an earlier row of their user and item");
+}
+
+static status emit_part(stage *self, const split *job, const char *output, uint8_t wanted,
+                        int64_t *count) {
+    *count = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++)
+        *count += (job->parts[row] & wanted) != 0;
+    if (*count == 0 && stage_has_output(self, output))
+        return refuse(
+            "holding out %s leaves no %s rows; %s", describe(stage_arena(self), &job->with), output,
+            job->rule.together ? "there must be new pairs at later times (see `ties` and `repeats`)"
+                               : "there are too few distinct pairs to split");
+    return emit_marked(self, output, job->rows, job->parts, wanted);
+}
+
+/* With the test rows chosen, carves the validation rows from the rest and sends every part. */
+static status finish_round(stage *self, split *job) {
+    set_repeats_aside(job, PART_TEST, PART_NONE, "test");
+    if (job->with.validation > 0) {
+        holdout_share(&job->rule, job->with.validation, PART_VALIDATION, job->parts);
+        set_repeats_aside(job, PART_VALIDATION, PART_REPEAT, "validation");
+    }
+    int64_t train;
+    int64_t validation;
+    int64_t test;
+    int64_t full;
+    TRY(emit_part(self, job, "train", PART_TRAIN, &train));
+    TRY(emit_part(self, job, "validation", PART_VALIDATION, &validation));
+    TRY(emit_part(self, job, "test", PART_TEST, &test));
+    TRY(emit_part(self, job, "full", PART_TRAIN | PART_VALIDATION | PART_REPEAT, &full));
+    const char *middle =
+        validation ? text_format(stage_arena(self), ", %s validation", text_count(validation).text)
+                   : "";
+    report_note("held out %s: %s training%s and %s test rows",
+                describe(stage_arena(self), &job->with), text_count(train).text, middle,
+                text_count(test).text);
+    return OK;
+}
+
+static status run_folds(stage *self, split *job) {
+    arena *memory = stage_lasting_arena(self);
+    const int16_t *fold_of = holdout_folds(memory, &job->rule, (int)job->with.folds, job->parts);
+    for (int fold = 0; fold < job->with.folds; fold++) {
+        for (int64_t row = 0; row < job->rows->rows; row++)
+            if (job->parts[row] != PART_NONE)
+                job->parts[row] = fold_of[row] == fold ? PART_TEST : PART_TRAIN;
+        round_label label = {text_format(memory, "%d", fold + 1), NO_INTEGER, ROUND_SCORED};
+        TRY(stage_begin_round(self, label));
+        TRY(finish_round(self, job));
+    }
+    return OK;
+}
+
+static status hold_out_from_date(split *job) {
+    int64_t cutoff;
+    TRY(parse_cutoff(job->with.cutoff, &cutoff));
+    int64_t before = 0;
+    int64_t after = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++) {
+        if (job->parts[row] == PART_TRAIN && job->rule.keys[row] >= cutoff)
+            job->parts[row] = PART_TEST;
+        before += job->parts[row] == PART_TRAIN;
+        after += job->parts[row] == PART_TEST;
+    }
+    if (before == 0 || after == 0)
+        return refuse("every row is %s the cutoff %s", before ? "before" : "at or after",
+                      job->with.cutoff);
+    return OK;
+}
+
+static status run(stage *self) {
+    split job = {.with = *(const settings *)stage_settings(self)};
+    TRY(read_rows(self, &job));
+    TRY(choose_rule(self, &job));
+    report_fact("split", "%s", describe(stage_arena(self), &job.with));
+    report_bound_repeats(&job);
+    if (job.with.by == BY_FOLDS)
+        return run_folds(self, &job);
+    if (job.with.cutoff)
+        TRY(hold_out_from_date(&job));
+    else
+        holdout_share(&job.rule, job.with.test, PART_TEST, job.parts);
+    return finish_round(self, &job);
+}
+
+const filter clean_split = {
+    .name = "clean.split",
+    .summary = "Divide interactions into training, validation and test rows",
+    .details =
+        "`random`, `time`, `last` and `folds` split each user's rows, and always leave the user "
+        "some to train on. `cutoff` cuts the whole log at one time, so that no training row is "
+        "later than a test row. `users` holds out whole users. `folds` emits a round for each "
+        "fold. Unless `repeats` is set, no pair of user and item is in both training and test: a "
+        "random split moves a pair's rows together, and a split by time drops the held-out rows "
+        "that repeat an earlier pair. The test rows do not depend on `validation`.",
+    .inputs = PORTS({"rows", "interactions", "the log"}),
+    .outputs = PORTS({"train", "interactions", "the rows to learn from"},
+                     {"test", "interactions", "the rows to judge on"},
+                     {"validation", "interactions", "the rows to choose settings on"},
+                     {"full", "interactions", "train and validation together, for a refit"}),
+    .options = options,
+    .check = check,
+    .run = run,
+};

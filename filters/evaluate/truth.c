@@ -1,0 +1,134 @@
+#include "filters/evaluate/truth.h"
+
+#include "filters/math/random.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static status read_pairs(stage *self, const char *input, pair_rows *pairs) {
+    TRY(stage_read(self, input, &pairs->rows));
+    pairs->users = table_find(pairs->rows, "user");
+    pairs->items = table_find(pairs->rows, "item");
+    return groups_require(pairs->rows);
+}
+
+/* [rows]: each row's user, or NO_CODE if the row lacks its user or its item. */
+static int32_t *named_users(arena *memory, const pair_rows *pairs, const char *input) {
+    int32_t *users = NEW(memory, int32_t, pairs->rows->rows);
+    int64_t unnamed = 0;
+    for (int64_t row = 0; row < pairs->rows->rows; row++) {
+        users[row] = pairs->items->codes[row] == NO_CODE ? NO_CODE : pairs->users->codes[row];
+        unnamed += users[row] == NO_CODE;
+    }
+    report_rows("ignored", unnamed, "of `%s` without a user or an item", input);
+    return users;
+}
+
+static status ignore_irrelevant(const table *rows, double relevant_from, int32_t *users) {
+    const column *ratings = table_find(rows, "rating");
+    if (!ratings)
+        return refuse("`relevant_from` needs a rating column in the truth");
+    int64_t ignored = 0;
+    for (int64_t row = 0; row < rows->rows; row++) {
+        if (users[row] == NO_CODE || ratings->numbers[row] >= relevant_from)
+            continue;
+        users[row] = NO_CODE;
+        ignored++;
+    }
+    report_rows("ignored", ignored, "of `truth` not rated %g or more", relevant_from);
+    return OK;
+}
+
+status truth_read(stage *self, double relevant_from, pair_rows *truth) {
+    TRY(read_pairs(self, "truth", truth));
+    SCRATCH(scratch);
+    int32_t *users = named_users(scratch, truth, "truth");
+    if (!isnan(relevant_from))
+        TRY(ignore_irrelevant(truth->rows, relevant_from, users));
+    truth->by_user =
+        groups_by_code(stage_arena(self), users, truth->rows->rows, truth->users->words->count);
+    if (truth->by_user.largest > 0)
+        return OK;
+    if (isnan(relevant_from))
+        return refuse("the truth has no rows to judge by");
+    return refuse("the truth has no rows rated %g or more", relevant_from);
+}
+
+status truth_require_space(const column *truth, const column *other, const char *input) {
+    const char *ours = truth->words->space;
+    const char *theirs = other->words->space;
+    if (*ours && *theirs && !same(ours, theirs))
+        return refuse("the %s ids of `truth` name '%s', but those of `%s` name '%s'", truth->name,
+                      ours, input, theirs);
+    return OK;
+}
+
+status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers) {
+    TRY(read_pairs(self, input, answers));
+    TRY(truth_require_space(truth->users, answers->users, input));
+    TRY(truth_require_space(truth->items, answers->items, input));
+    SCRATCH(scratch);
+    int32_t *users = named_users(scratch, answers, input);
+    codes_translate(users, answers->rows->rows, answers->users->words, truth->users->words, false);
+    answers->by_user =
+        groups_by_code(stage_arena(self), users, answers->rows->rows, truth->by_user.count);
+
+    column *items = table_find(truth->rows, "item");
+    codes_translate(items->codes, truth->rows->rows, items->words, answers->items->words, true);
+    items->words = answers->items->words;
+    return OK;
+}
+
+static bool is_judged(const pair_rows *truth, int32_t user) {
+    return truth->by_user.starts[user + 1] > truth->by_user.starts[user];
+}
+
+/* A sum over the judged users' distinct pairs, so that neither order nor repeats change it. */
+static void report_pairs(const char *fact, const pair_rows *truth, const pair_rows *pairs) {
+    SCRATCH(scratch);
+    const uint64_t *users = dictionary_hashes(scratch, truth->users->words, 0);
+    const uint64_t *items = dictionary_hashes(scratch, pairs->items->words, 0);
+    const int32_t *firsts = groups_first_alike(scratch, &pairs->by_user, pairs->items->codes,
+                                               pairs->rows->rows, pairs->items->words->count);
+    uint64_t sum = 0;
+    for (int32_t user = 0; user < pairs->by_user.count; user++) {
+        for (int32_t at = pairs->by_user.starts[user]; at < pairs->by_user.starts[user + 1]; at++) {
+            int32_t row = pairs->by_user.rows[at];
+            if (firsts[row] == row && is_judged(truth, user))
+                sum += random_hash(users[user], items[pairs->items->codes[row]]);
+        }
+    }
+    report_fact(fact, "%016" PRIx64, sum);
+}
+
+void truth_report(const pair_rows *truth, const pair_rows *candidates) {
+    report_pairs("truth", truth, truth);
+    if (candidates)
+        report_pairs("candidates", truth, candidates);
+    else
+        report_fact("candidates", "all");
+    SCRATCH(scratch);
+    report_fact("users", "%" PRId64, truth_users(scratch, truth)->rows);
+}
+
+table *truth_users(arena *memory, const pair_rows *truth) {
+    table *rows = table_new(memory);
+    column *users = table_add(rows, "user", COLUMN_TEXT, truth->users->words);
+    table_resize(rows, truth->by_user.count);
+    int32_t count = 0;
+    for (int32_t user = 0; user < truth->by_user.count; user++)
+        if (is_judged(truth, user))
+            users->codes[count++] = user;
+    table_resize(rows, count);
+    return rows;
+}
+
+status truth_skip_round(stage *self, const char *const *metrics) {
+    table *batch;
+    TRY(stage_next(self, "truth", &batch));
+    table *rows = table_new(stage_arena(self));
+    table_add(rows, "user", COLUMN_TEXT, table_find(batch, "user")->words);
+    for (; *metrics; metrics++)
+        table_add(rows, *metrics, COLUMN_NUMBER, NULL);
+    return stage_emit(self, "users", rows);
+}

@@ -1,0 +1,34 @@
+/* What the evaluating filters share: the held-out rows, and answers matched to them. */
+#pragma once
+
+#include "filters/clean/groups.h"
+#include "pipes/filter.h"
+
+/* Rows of user and item, grouped by the truth's users. */
+typedef struct {
+    table *rows;
+    const column *users;
+    const column *items;
+    groups by_user; /* a group for each code of the truth's user column */
+} pair_rows;
+
+/* Reads the input `truth`. Rows without a user or an item are in no group, and neither are those
+ * rated below `relevant_from`, unless that is NaN. Refuses if none is left. */
+status truth_read(stage *self, double relevant_from, pair_rows *truth);
+
+/* Reads an input that answers the truth, and refuses ids from another space. The truth's item
+ * codes become those of the answers' dictionary, which gains the items that it lacked. */
+status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers);
+
+/* Refuses two id columns that name different kinds of thing. */
+status truth_require_space(const column *truth, const column *other, const char *input);
+
+/* Records the facts by which two runs are known to be comparable: "truth", "users" and
+ * "candidates". `candidates` is NULL when the whole catalogue was ranked. */
+void truth_report(const pair_rows *truth, const pair_rows *candidates);
+
+/* A row for each user who has rows in the truth, in the order of the groups. */
+table *truth_users(arena *memory, const pair_rows *truth);
+
+/* Sends the output `users` with no rows, for a round that is not judged. */
+status truth_skip_round(stage *self, const char *const *metrics);

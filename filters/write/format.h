@@ -1,0 +1,24 @@
+/* Tables as text: CSV, TSV or JSON Lines.
+ *
+ * Numbers take the fewest digits that read back the same, and times are ISO 8601. A missing value
+ * is an empty cell, or null in JSON; empty text is "". */
+#pragma once
+
+#include "pipes/table.h"
+
+#include <stdio.h>
+
+typedef enum { FORMAT_CSV, FORMAT_TSV, FORMAT_JSONL } text_form;
+
+/* "csv", "tsv", "jsonl", NULL */
+extern const char *const text_form_names[];
+
+typedef struct formatter formatter;
+
+/* With `guard`, a CSV or TSV cell that a spreadsheet would run gets a leading apostrophe.
+ * Leave it off when a program reads the text. The file stays the caller's. */
+formatter *formatter_new(arena *memory, FILE *file, text_form form, bool guard);
+
+/* Writes the rows, after the header on the first call. Every call must bring the same columns,
+ * with any dictionaries. Fails if the file cannot be written. */
+status formatter_write(formatter *self, const table *rows);

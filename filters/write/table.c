@@ -1,0 +1,106 @@
+/* write.table: write rows as CSV, TSV or JSON Lines. */
+
+#include "filters/write/format.h"
+#include "pipes/filter.h"
+
+#include <strings.h>
+
+typedef struct {
+    const char *path;
+    int format;
+    text_list columns;
+} settings;
+
+typedef struct {
+    formatter *writer;
+} state;
+
+static const option options[] = {
+    OPTION_OUTPUT(settings, path, NULL, .required = true,
+                  .help = "the file to write, under the run's output folder; - is standard output"),
+    OPTION_CHOICE(settings, format, NULL, .choices = text_form_names,
+                  .help = "by default the path's ending decides, and csv if it does not"),
+    OPTION_LIST(settings, columns, .help = "the columns to write, in order; by default all"),
+    {0},
+};
+
+static bool ends_in(const char *path, const char *const *endings) {
+    const char *dot = strrchr(path, '.');
+    for (; dot && *endings; endings++)
+        if (strcasecmp(dot + 1, *endings) == 0)
+            return true;
+    return false;
+}
+
+static text_form form_of(const settings *with) {
+    if (with->format >= 0)
+        return (text_form)with->format;
+    if (ends_in(with->path, NAMES("jsonl", "ndjson", "json")))
+        return FORMAT_JSONL;
+    return ends_in(with->path, NAMES("tsv", "tab")) ? FORMAT_TSV : FORMAT_CSV;
+}
+
+static status check(const outline *self) {
+    const settings *with = self->settings;
+    if (with->format < 0 && ends_in(with->path, NAMES("gz", "zst", "zip", "parquet", "xlsx")))
+        return refuse("%s would hold plain text; end its name in .csv, .tsv or .jsonl", with->path);
+    for (int at = 0; at < with->columns.count; at++)
+        if (text_position(with->columns.values, with->columns.values[at]) != at)
+            return refuse("columns lists '%s' twice", with->columns.values[at]);
+    return OK;
+}
+
+/* The columns to write, after the round's key if it has one. */
+static status arrange(const text_list *names, const char *key, const table *batch, table *shown) {
+    table_resize(shown, batch->rows);
+    if (*key)
+        dictionary_add(table_add(shown, "round", COLUMN_TEXT, NULL)->words, span_of(key));
+    for (int at = 0; at < (names->count ? names->count : batch->width); at++) {
+        const char *name = names->count ? names->values[at] : batch->columns[at]->name;
+        if (*key && same(name, "round")) {
+            if (table_find(batch, name))
+                return refuse("the column 'round' clashes with the rounds' keys; rename it with "
+                              "clean.select");
+            continue;
+        }
+        column *source;
+        TRY(table_require(batch, name, &source));
+        table_share(shown, name, source);
+    }
+    return OK;
+}
+
+static status run(stage *self) {
+    const settings *with = stage_settings(self);
+    state *kept = stage_state(self, sizeof *kept);
+    if (!kept->writer) {
+        FILE *file;
+        TRY(stage_create(self, with->path, &file));
+        kept->writer = formatter_new(stage_lasting_arena(self), file, form_of(with), true);
+    }
+    for (;;) {
+        table *batch;
+        TRY(stage_next(self, "rows", &batch));
+        if (!batch)
+            return OK;
+        SCRATCH(scratch);
+        table *shown = table_new(scratch);
+        TRY(arrange(&with->columns, stage_round(self)->key, batch, shown));
+        TRY_AT(formatter_write(kept->writer, shown), "%s", with->path);
+    }
+}
+
+const filter write_table = {
+    .name = "write.table",
+    .summary = "Write rows as CSV, TSV or JSON Lines",
+    .details =
+        "When the rows come in rounds, a first column `round` holds each round's key. Numbers "
+        "take the fewest digits that read back the same, and times are ISO 8601 in UTC. In "
+        "CSV and TSV, a cell that a spreadsheet would run (it starts with `=`, or with `+`, "
+        "`-` or `@` and holds `(`, `|` or `!`) gets a leading apostrophe. JSON Lines keeps "
+        "all text exactly.",
+    .inputs = PORTS({"rows", "table", "the rows to write"}),
+    .options = options,
+    .check = check,
+    .run = run,
+};
