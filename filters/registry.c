@@ -2,7 +2,15 @@
 
 /* One line per filter, in the order that data usually meets them. Models are listed in
  * models/kinds.c, and appear here as train.<model>. */
-#define FILTERS(X) X(ingest_model) X(write_model)
+// clang-format off
+#define FILTERS(X) \
+    X(ingest_model) \
+    X(ingest_sample) \
+    X(clean_split) \
+    X(evaluate_ranking) \
+    X(write_model) \
+    X(write_table)
+// clang-format on
 
 #define DECLARE(name) extern const filter name;
 #define ADDRESS(name) &(name),
