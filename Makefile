@@ -30,3 +30,9 @@ $(BUILD)/%.o: %.c
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
 $(BUILD)/pipes/schema.o: schemas/streams.json
+$(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
+
+.PHONY: docs
+docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema
+	$< filters --format markdown > docs/filters.md
+	$< filters --format schema > schemas/pipeline.json

@@ -96,7 +96,7 @@ static int position_ignoring_case(const char *const *names, const char *name) {
 static status check_scalar(arena *memory, const option *self, json_t *given, json_t **typed) {
     const char *text;
     TRY(scalar_text(memory, given, &text));
-    if (self->kind == KIND_INT || self->kind == KIND_INTS || self->kind == KIND_REAL)
+    if (option_takes_numbers(self))
         return check_number(memory, self, text, typed);
     if (self->kind == KIND_FLAG) {
         int word = position_ignoring_case(
@@ -156,7 +156,7 @@ status option_check(arena *memory, const option *self, json_t *given, json_t **t
     }
     if (self->kind == KIND_MAP)
         return check_map(memory, self, given, *typed = json_keep(memory, json_object()));
-    if (self->kind == KIND_LIST || self->kind == KIND_INPUTS || self->kind == KIND_INTS)
+    if (option_takes_list(self))
         return check_list(memory, self, given, *typed = json_keep(memory, json_array()));
     TRY(check_scalar(memory, self, given, typed));
     json_keep(memory, *typed);

@@ -72,6 +72,14 @@ typedef struct {
 /* "int", "real", "flag", "text", "choice", "input", "inputs", "output", "list", "ints", "map" */
 extern const char *const option_kind_names[];
 
+static inline bool option_takes_list(const option *self) {
+    return self->kind == KIND_LIST || self->kind == KIND_INPUTS || self->kind == KIND_INTS;
+}
+
+static inline bool option_takes_numbers(const option *self) {
+    return self->kind == KIND_INT || self->kind == KIND_INTS || self->kind == KIND_REAL;
+}
+
 /* Refuses an unknown name, with a suggestion. `options` may be NULL. */
 status option_find(const option *options, const char *name, const option **found);
 /* The default as text, or NULL if the option has none. */

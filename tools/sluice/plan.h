@@ -14,17 +14,29 @@ typedef struct {
 } planned_edge;
 
 typedef struct {
-    const char *name;
-    planned_stage *stages; /* each after its sources, and otherwise in the order written */
+    const char *name;        /* any text; the file's name unless the pipeline gives one */
+    const char *description; /* may be NULL */
+    planned_stage *stages;   /* each after its sources, and otherwise in the order written */
     int stage_count;
     planned_edge *edges; /* those into one port stand in the order written */
     int edge_count;
+    json_t *sweep;   /* the `sweep` block as written, its scalars as strings; may be NULL */
+    text_list notes; /* what the user should hear, such as which options were dropped */
 } plan;
 
 /* Reads a pipeline file with its bases, applies each "NAME=VALUE" of `sets`, and checks it. */
 status plan_load(arena *memory, const char *path, text_list sets, plan **result);
-/* The same for a pipeline that a program built. Paths are relative to the current folder. */
+/* The same for a pipeline that a program built. Paths are relative to the current folder.
+ * Unless it has `params` or `extends` its text is literal, so users' text needs no escaping. */
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result);
+/* One line each, on standard error. */
+void plan_print_notes(const plan *self);
+
+/* The --set flag, for a command whose settings have `text_list set`. */
+#define OPTION_SET(type)                                                                           \
+    OPTION_LIST(type, set,                                                                         \
+                .help = "change the pipeline: PARAM=VALUE, STAGE.OPTION=VALUE or "                 \
+                        "STAGE.OPTION.KEY=VALUE; may be repeated")
 
 /* The resolved pipeline, with no params or bases left, as plan_from_json accepts it. */
 json_t *plan_to_json(arena *memory, const plan *self);

@@ -1,0 +1,128 @@
+/* A command's `option` and getopt's `struct option` are different types. */
+
+#include "tools/sluice/arguments.h"
+
+#include <getopt.h>
+
+/* What getopt_long returns. A long flag gives FIRST_FLAG plus its position in the table. */
+enum { OPERAND = 1, HELP = 'h', NO_VALUE = ':', UNKNOWN = '?', FIRST_FLAG = 256 };
+
+typedef struct {
+    arena *memory;
+    const option *options;
+    const char *letters;  /* getopt's short flags */
+    struct option *flags; /* getopt's long flags */
+    const char **names;   /* each option's flag as it is typed, then "--help" and NULL */
+    json_t *given;
+} parser;
+
+char *flag_name(arena *memory, const option *self) {
+    char *name = text_format(memory, "%s%s", self->name[1] ? "--" : "-", self->name);
+    for (char *gap = name; (gap = strchr(gap, '_'));)
+        *gap = '-';
+    return name;
+}
+
+static parser parser_new(arena *memory, const option *options) {
+    int count = 0;
+    while (options && options[count].name)
+        count++;
+    parser self = {
+        .memory = memory,
+        .options = options,
+        .letters = "-:h", /* operands come in order, and getopt prints nothing */
+        .flags = NEW(memory, struct option, count + 2),
+        .names = NEW(memory, const char *, count + 2),
+        .given = json_keep(memory, json_object()),
+    };
+    for (int i = 0; i < count; i++) {
+        bool bare = options[i].kind == KIND_FLAG;
+        self.names[i] = flag_name(memory, &options[i]);
+        const char *name = self.names[i] + strspn(self.names[i], "-");
+        self.flags[i] =
+            (struct option){name, bare ? optional_argument : required_argument, 0, FIRST_FLAG + i};
+        if (!name[1])
+            self.letters = text_format(memory, "%s%s%s", self.letters, name, bare ? "" : ":");
+    }
+    self.names[count] = "--help";
+    self.flags[count] = (struct option){"help", no_argument, 0, HELP};
+    return self;
+}
+
+static int flag_position(const parser *self, int code) {
+    if (code >= FIRST_FLAG)
+        return code - FIRST_FLAG;
+    return text_position(self->names, (char[]){'-', (char)code, 0});
+}
+
+/* The list or map in which a repeated flag's values gather. */
+static json_t *gathered(parser *self, const option *flag) {
+    if (!json_object_get(self->given, flag->name))
+        json_object_set_new(self->given, flag->name,
+                            flag->kind == KIND_MAP ? json_object() : json_array());
+    return json_object_get(self->given, flag->name);
+}
+
+static status take_value(parser *self, const option *flag, const char *value) {
+    if (flag->kind == KIND_MAP) {
+        const char *sign = strchr(value, '=');
+        if (!sign)
+            return refuse("expected KEY=VALUE, not '%s'", value);
+        json_object_setn_new_nocheck(gathered(self, flag), value, (size_t)(sign - value),
+                                     json_string_nocheck(sign + 1));
+    } else if (option_takes_list(flag)) {
+        json_array_append_new(gathered(self, flag), json_string_nocheck(value));
+    } else {
+        json_object_set_new(self->given, flag->name, json_string_nocheck(value));
+    }
+    json_t *typed = NULL;
+    return option_check(self->memory, flag, json_object_get(self->given, flag->name), &typed);
+}
+
+static status take_flag(parser *self, int code, const char *word) {
+    if (code == NO_VALUE)
+        return refuse("%s needs a value", word);
+    if (code == UNKNOWN) {
+        const char *name = text_from(self->memory, (span){word, strcspn(word, "=")});
+        return refuse_unknown("flag", name, self->names);
+    }
+    int position = flag_position(self, code);
+    TRY_AT(take_value(self, &self->options[position], optarg ? optarg : "true"), "%s",
+           self->names[position]);
+    return OK;
+}
+
+static status check_operands(const command *chosen, text_list operands) {
+    if (operands.count < chosen->least_operands)
+        return refuse("'%s' needs %s; see 'sluice %s --help'", chosen->name, chosen->operands,
+                      chosen->name);
+    if (chosen->most_operands >= 0 && operands.count > chosen->most_operands)
+        return refuse("unexpected argument '%s'; see 'sluice %s --help'",
+                      operands.values[chosen->most_operands], chosen->name);
+    return OK;
+}
+
+status arguments_read(arena *memory, const command *chosen, int count, char **words,
+                      arguments *result) {
+    parser self = parser_new(memory, chosen->options);
+    *result = (arguments){.operands.values = NEW(memory, const char *, count)};
+    text_list *operands = &result->operands;
+    for (;;) {
+        const char *word = words[optind];
+        int code = getopt_long(count, words, self.letters, self.flags, NULL);
+        if (code == -1)
+            break;
+        if (code == HELP) {
+            result->help = true;
+            return OK;
+        }
+        if (code == OPERAND)
+            operands->values[operands->count++] = optarg;
+        else
+            TRY(take_flag(&self, code, word));
+    }
+    while (optind < count)
+        operands->values[operands->count++] = words[optind++];
+    TRY(check_operands(chosen, *operands));
+    return options_read(memory, chosen->options, self.given, &result->settings, NULL);
+}

@@ -1,0 +1,40 @@
+/* sluice check: plans a pipeline, and runs nothing. */
+
+#include "tools/sluice/command.h"
+#include "tools/sluice/plan.h"
+
+typedef struct {
+    text_list set;
+    bool print;
+} settings;
+
+static const option options[] = {
+    OPTION_SET(settings),
+    OPTION_FLAG(settings, print, false,
+                .help = "print the pipeline as it would run: bases, params and defaults filled in"),
+    {0},
+};
+
+static status run(arena *memory, const void *given, text_list operands) {
+    const settings *with = given;
+    plan *checked = NULL;
+    TRY(plan_load(memory, operands.values[0], with->set, &checked));
+    plan_print_notes(checked);
+    if (with->print)
+        return pipeline_print(plan_to_json(memory, checked), stdout);
+    printf("%s: ok, %d stage%s\n", operands.values[0], checked->stage_count,
+           checked->stage_count == 1 ? "" : "s");
+    return OK;
+}
+
+const command command_check = {
+    .name = "check",
+    .operands = "PIPELINE",
+    .summary = "Check a pipeline without running it",
+    .details = "Checks keys, option values, wiring, and that each input file can be read. "
+               "'sluice run' makes the same checks first.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

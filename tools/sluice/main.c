@@ -1,0 +1,85 @@
+/* The `sluice` command: picks a subcommand, and turns its status into the exit status. */
+
+#include "tools/sluice/arguments.h"
+#include "tools/sluice/help.h"
+#include "tools/sluice/version.h"
+
+#include <stdio.h>
+
+/* One line per command, in the order of `sluice --help`. */
+// clang-format off
+#define COMMANDS(X) \
+    X(check) \
+    X(graph) \
+    X(filters)
+// clang-format on
+
+#define DECLARE(name) extern const command command_##name;
+#define ADDRESS(name) &command_##name,
+#define NAME(name) #name,
+COMMANDS(DECLARE)
+
+static const command *const commands[] = {COMMANDS(ADDRESS) NULL};
+static const char *const command_names[] = {COMMANDS(NAME) NULL};
+
+static status command_find(const char *name, const command **found) {
+    int position = text_position(command_names, name);
+    if (position < 0 && name[0] == '-')
+        return refuse_unknown("flag", name, NAMES("--help", "--version"));
+    if (position < 0)
+        return refuse_unknown("command", name, command_names);
+    *found = commands[position];
+    return OK;
+}
+
+static bool asks_for_help(const char *word) {
+    return text_position(NAMES("help", "--help", "-h"), word) >= 0;
+}
+
+/* `topic` may be NULL. */
+static status show_help(arena *memory, const char *topic) {
+    if (!topic || asks_for_help(topic)) {
+        help_overview(commands);
+        return OK;
+    }
+    const command *chosen = NULL;
+    TRY(command_find(topic, &chosen));
+    help_command(memory, chosen);
+    return OK;
+}
+
+/* words: [count], then NULL; without the program's name. */
+static status dispatch(arena *memory, int count, char **words) {
+    if (count < 1)
+        return refuse("give a command: %s; see 'sluice --help'",
+                      text_join(memory, command_names, ", "));
+    if (asks_for_help(words[0]))
+        return show_help(memory, words[1]);
+    if (same(words[0], "--version")) {
+        puts("sluice " SLUICE_VERSION);
+        return OK;
+    }
+    const command *chosen = NULL;
+    TRY(command_find(words[0], &chosen));
+    arguments given;
+    TRY(arguments_read(memory, chosen, count, words, &given));
+    if (given.help)
+        return show_help(memory, chosen->name);
+    return chosen->run(memory, given.settings, given.operands);
+}
+
+static status flush_results(void) {
+    if (fflush(stdout) != 0)
+        return fail("cannot write to standard output: %m");
+    return ferror(stdout) ? fail("cannot write to standard output") : OK;
+}
+
+int main(int argc, char **argv) {
+    SCRATCH(memory);
+    status result = dispatch(memory, argc - 1, argv + 1);
+    if (result == OK)
+        result = flush_results();
+    if (result != OK)
+        fprintf(stderr, "sluice: %s\n", error_message());
+    return (int)result;
+}

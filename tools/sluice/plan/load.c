@@ -1,0 +1,79 @@
+/* From a file or JSON to a plan, step by step. */
+
+#include "tools/sluice/plan/planner.h"
+
+/* Gives the text of a top-level key, or leaves `*text` if the key is absent. */
+static status settle_text(planner *self, node *value, const char *key, const char **text) {
+    if (!value)
+        return OK;
+    TRY(params_expand(&self->params, value, &value));
+    TRY(node_require(value, NODE_TEXT, key));
+    *text = text_from(self->memory, span_of(value->text));
+    return OK;
+}
+
+/* A param that was overridden to no effect is likely a slip. */
+static void note_idle_params(planner *self) {
+    const node *params = self->draft.params;
+    for (int i = 0; i < params->count; i++) {
+        const node *key = params->keys[i];
+        if (!self->params.used[i] && key->origin.layer > 0)
+            planner_note(self, text_format(self->draft.memory, "%s: nothing uses the param '%s'",
+                                           key->origin.place, key->text));
+    }
+}
+
+static status finish_plan(planner *self, text_list sets, const char *default_name, plan **result) {
+    draft *written = &self->draft;
+    if (written->stage_count == 0)
+        return refuse_at(written->top, "the pipeline has no stages");
+    TRY(draft_add_sets(written, sets));
+    self->params = (expander){.memory = written->memory, .params = written->params};
+    self->claims = claims_new(written->memory);
+    self->sources = NEW(written->memory, node *, written->stage_count);
+    self->plan = NEW(self->memory, plan, 1);
+    *self->plan = (plan){
+        .name = default_name,
+        .stages = NEW(self->memory, planned_stage, written->stage_count),
+        .stage_count = written->stage_count,
+        .sweep = written->sweep ? node_to_json(self->memory, written->sweep) : NULL,
+    };
+    TRY(settle_text(self, written->name, "'name'", &self->plan->name));
+    TRY(settle_text(self, written->description, "'description'", &self->plan->description));
+    for (int i = 0; i < written->stage_count; i++)
+        TRY(planner_settle_stage(self, i));
+    TRY(planner_wire(self));
+    note_idle_params(self);
+    *result = self->plan;
+    return OK;
+}
+
+/* The file's name without its folder and extension. */
+static const char *name_from_path(arena *memory, const char *path) {
+    const char *name = basename(path);
+    const char *dot = strrchr(name, '.');
+    span stem = {name, dot ? (size_t)(dot - name) : strlen(name)};
+    bool usable = stem.length && !path_is_descriptor(path) && is_utf8(name);
+    return usable ? text_from(memory, stem) : "pipeline";
+}
+
+status plan_load(arena *memory, const char *path, text_list sets, plan **result) {
+    SCRATCH(scratch);
+    planner self = {.memory = memory};
+    TRY(draft_start(scratch, &self.draft));
+    TRY(draft_add_file(&self.draft, path));
+    return finish_plan(&self, sets, name_from_path(memory, path), result);
+}
+
+status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result) {
+    SCRATCH(scratch);
+    planner self = {.memory = memory};
+    TRY(draft_start(scratch, &self.draft));
+    TRY(draft_add_json(&self.draft, pipeline));
+    return finish_plan(&self, sets, "pipeline", result);
+}
+
+void plan_print_notes(const plan *self) {
+    for (int i = 0; i < self->notes.count; i++)
+        fprintf(stderr, "note: %s\n", self->notes.values[i]);
+}

@@ -1,0 +1,29 @@
+/* The steps that turn a draft into a plan. */
+#pragma once
+
+#include "tools/sluice/plan.h"
+#include "tools/sluice/plan/draft.h"
+#include "tools/sluice/plan/params.h"
+#include "tools/sluice/plan/paths.h"
+
+typedef struct {
+    arena *memory; /* the plan's; the draft's goes when planning ends */
+    draft draft;
+    expander params;
+    claims claims;
+    plan *plan;
+    node **sources; /* per stage as written: its expanded `from`, or NULL */
+} planner;
+
+/* Gives the stage at `position` its filter, settings and entry in `sources`. */
+status planner_settle_stage(planner *self, int position);
+/* Makes the edges, puts the stages in order, and lets each filter check its outline. */
+status planner_wire(planner *self);
+
+/* Adds a line to the plan's notes. */
+static inline void planner_note(planner *self, const char *note) {
+    text_list *notes = &self->plan->notes;
+    notes->values =
+        arena_reserve(self->memory, (void *)notes->values, (size_t)notes->count + 2, sizeof note);
+    notes->values[notes->count++] = text_from(self->memory, span_of(note));
+}
