@@ -32,6 +32,14 @@ shortlist shortlist_over(scored *entries, int32_t capacity) {
         .bar = capacity > 0 ? -INFINITY : INFINITY, .capacity = capacity, .entries = entries};
 }
 
+shortlist *shortlists_new(arena *memory, int32_t count, int32_t capacity) {
+    shortlist *lists = NEW(memory, shortlist, count);
+    scored *entries = NEW(memory, scored, (int64_t)count * capacity);
+    for (int32_t at = 0; at < count; at++)
+        lists[at] = shortlist_over(entries + (int64_t)at * capacity, capacity);
+    return lists;
+}
+
 bool shortlist_allows(const shortlist *self, int32_t item) {
     return !(self->denied && self->denied[item]) &&
            sorted_position(self->excluded, self->excluded_count, item) < 0;
@@ -68,4 +76,15 @@ void shortlist_sort(shortlist *self) {
         self->entries[last] = self->entries[0];
         sink(self->entries, last, 0, entry);
     }
+}
+
+int32_t *best_first(arena *memory, const float *scores, int32_t count) {
+    SCRATCH(scratch);
+    shortlist all = shortlist_over(NEW(scratch, scored, count), count);
+    shortlist_offer_range(&all, 0, scores, count);
+    shortlist_sort(&all);
+    int32_t *order = NEW(memory, int32_t, count);
+    for (int32_t at = 0; at < count; at++)
+        order[at] = all.entries[at].item;
+    return order;
 }

@@ -25,6 +25,8 @@ typedef struct {
 
 /* An empty list that excludes nothing, in the caller's entries: [capacity] */
 shortlist shortlist_over(scored *entries, int32_t capacity);
+/* [count] such lists, with entries of their own. */
+shortlist *shortlists_new(arena *memory, int32_t count, int32_t capacity);
 bool shortlist_allows(const shortlist *self, int32_t item);
 
 /* The slow half of shortlist_offer, for a score that reaches the bar. */
@@ -41,3 +43,6 @@ void shortlist_offer_range(shortlist *self, int32_t first, const float *scores, 
 
 /* Puts the entries in order, best first. The list takes no offers after this. */
 void shortlist_sort(shortlist *self);
+
+/* [count]: every position of `scores`, in the order that a list would give them. No NaN. */
+int32_t *best_first(arena *memory, const float *scores, int32_t count);

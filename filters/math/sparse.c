@@ -69,6 +69,42 @@ sparse sparse_transpose(arena *memory, const sparse *self) {
     return result;
 }
 
+static void drop_repeats(sparse *self) {
+    int64_t kept = 0;
+    int64_t at = 0;
+    for (int32_t row = 0; row < self->rows; row++) {
+        int32_t last = -1;
+        for (; at < self->starts[row + 1]; at++) {
+            int32_t column = self->indices[at];
+            self->indices[kept] = column;
+            kept += column != last;
+            last = column;
+        }
+        self->starts[row + 1] = kept;
+    }
+}
+
+/* Files the cells by column in any order; transposing then sorts each row. */
+sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int32_t *row_of,
+                         const int32_t *column_of, int64_t count) {
+    SCRATCH(scratch);
+    sparse filed = sparse_new(scratch, columns, rows, count, false);
+    int64_t *places = NEW(scratch, int64_t, columns);
+    for (int64_t cell = 0; cell < count; cell++)
+        if (row_of[cell] >= 0 && column_of[cell] >= 0)
+            filed.starts[column_of[cell] + 1]++;
+    for (int32_t column = 0; column < columns; column++) {
+        places[column] = filed.starts[column];
+        filed.starts[column + 1] += filed.starts[column];
+    }
+    for (int64_t cell = 0; cell < count; cell++)
+        if (row_of[cell] >= 0 && column_of[cell] >= 0)
+            filed.indices[places[column_of[cell]]++] = row_of[cell];
+    sparse result = sparse_transpose(memory, &filed);
+    drop_repeats(&result);
+    return result;
+}
+
 sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32_t count) {
     int64_t entries = 0;
     for (int32_t at = 0; at < count; at++)
@@ -82,6 +118,32 @@ sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32
         if (self->values)
             memcpy(result.values + to, self->values + from, length * sizeof(float));
         result.starts[at + 1] = to + (int64_t)length;
+    }
+    return result;
+}
+
+sparse sparse_slice(arena *memory, const sparse *self, int32_t first, int32_t count) {
+    int64_t skipped = self->starts[first];
+    int64_t *starts = NEW(memory, int64_t, (int64_t)count + 1);
+    for (int32_t row = 0; row <= count; row++)
+        starts[row] = self->starts[first + row] - skipped;
+    return (sparse){count, self->columns, starts, self->indices + skipped,
+                    self->values ? self->values + skipped : NULL};
+}
+
+sparse sparse_stack(arena *memory, const sparse *upper, const sparse *lower) {
+    size_t above = (size_t)sparse_entries(upper);
+    size_t below = (size_t)sparse_entries(lower);
+    sparse result = sparse_new(memory, upper->rows + lower->rows, upper->columns,
+                               (int64_t)(above + below), upper->values != NULL);
+    memcpy(result.starts, upper->starts, (size_t)upper->rows * sizeof(int64_t));
+    for (int32_t row = 0; row <= lower->rows; row++)
+        result.starts[upper->rows + row] = (int64_t)above + lower->starts[row];
+    memcpy(result.indices, upper->indices, above * sizeof(int32_t));
+    memcpy(result.indices + above, lower->indices, below * sizeof(int32_t));
+    if (upper->values) {
+        memcpy(result.values, upper->values, above * sizeof(float));
+        memcpy(result.values + above, lower->values, below * sizeof(float));
     }
     return result;
 }

@@ -48,9 +48,16 @@ static inline int64_t sparse_find(const sparse *self, int32_t row, int32_t colum
 /* All zeros, with room for `entries` that the caller fills in. */
 sparse sparse_new(arena *memory, int32_t rows, int32_t columns, int64_t entries, bool valued);
 void sparse_free(sparse *self);
+/* A 1 at each (row_of[i], column_of[i]). Cells may repeat; a negative number skips the cell. */
+sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int32_t *row_of,
+                         const int32_t *column_of, int64_t count);
 sparse sparse_transpose(arena *memory, const sparse *self);
 /* The listed rows, copied in that order; a negative one gives an empty row. */
 sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32_t count);
+/* The rows first .. first + count), sharing their entries with `self`. */
+sparse sparse_slice(arena *memory, const sparse *self, int32_t first, int32_t count);
+/* One matrix under the other. Both have values, or neither. */
+sparse sparse_stack(arena *memory, const sparse *upper, const sparse *lower);
 
 /* Stores the branch `name` with starts, indices and any values, without copying. */
 void sparse_put(parts *tree, const char *name, const sparse *self);

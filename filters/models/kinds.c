@@ -14,3 +14,10 @@ const model_kind *const *model_kinds(void) {
     static const model_kind *const all[] = {KINDS(ADDRESS) NULL};
     return all;
 }
+
+const model_kind *model_kind_named(const char *name) {
+    const model_kind *const *each = model_kinds();
+    while (*each && !same((*each)->name, name))
+        each++;
+    return *each;
+}

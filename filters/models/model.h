@@ -7,22 +7,8 @@
 #pragma once
 
 #include "filters/math/shortlist.h"
-#include "filters/math/sparse.h"
+#include "filters/models/histories.h"
 #include "pipes/option.h"
-
-typedef enum { FEEDBACK_BINARY, FEEDBACK_COUNT, FEEDBACK_RATING, FEEDBACK_AUTO } feedback_kind;
-
-/* What a row's value means. */
-typedef struct {
-    feedback_kind kind;   /* never FEEDBACK_AUTO in a model */
-    double relevant_from; /* for ratings: a lower one is seen but not liked */
-} feedback;
-
-/* What some users took: two matrices of [users, items]. Any row or column may be empty. */
-typedef struct {
-    sparse seen;  /* every pair, with its rating or its total count; no values when binary */
-    sparse liked; /* the pairs to learn from, with a strength above 0; no values unless counted */
-} histories;
 
 typedef struct {
     arena *memory; /* outlives the weights */
@@ -89,6 +75,11 @@ struct model {
 
 /* Every kind; ends in NULL. */
 const model_kind *const *model_kinds(void);
+/* NULL if there is none of that name. */
+const model_kind *model_kind_named(const char *name);
 
+/* Stores the shell of `self`, without copying: kind, users, items, feedback, repeats and
+ * histories. Gives the branch for its weights, which need not come from a `fit`. */
+parts *model_store(const model *self, parts *tree);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */
 status model_load(arena *memory, const parts *tree, model **loaded);

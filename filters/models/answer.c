@@ -1,0 +1,146 @@
+#include "filters/models/answer.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* Below zero, so that it follows any sum of similarities. */
+static float fallback_score(const model *self, int32_t item) {
+    return -1 / (1 + (item < self->items->count ? self->popularity[item] : 0));
+}
+
+static bool has_history(const model *self, const queries *asked, int32_t query) {
+    const histories *taken = &asked->taken;
+    return sparse_length(self->kind->predicts_ratings ? &taken->seen : &taken->liked, query) > 0;
+}
+
+/* The pairs that the model can be asked about. They are the head of each row. */
+static sparse known_pairs(const model *self, const queries *asked, const sparse *pairs) {
+    sparse known =
+        sparse_new(asked->memory, pairs->rows, self->items->count, sparse_entries(pairs), false);
+    int64_t kept = 0;
+    for (int32_t query = 0; query < pairs->rows; query++) {
+        FOR_ENTRIES(at, pairs, query)
+            if (pairs->indices[at] < known.columns && has_history(self, asked, query))
+                known.indices[kept++] = pairs->indices[at];
+        known.starts[query + 1] = kept;
+    }
+    return known;
+}
+
+void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
+                  bool *fallback) {
+    sparse known = known_pairs(self, asked, pairs);
+    float *given = NEW(asked->memory, float, sparse_entries(&known));
+    self->kind->score(self, asked, &known, given);
+    for (int32_t query = 0; query < pairs->rows; query++) {
+        int64_t from = known.starts[query];
+        FOR_ENTRIES(at, pairs, query) {
+            float score = from < known.starts[query + 1] ? given[from++] : NAN;
+            fallback[at] = isnan(score);
+            scores[at] = fallback[at] ? fallback_score(self, pairs->indices[at]) : score;
+        }
+    }
+}
+
+static shortlist *open_lists(const model *self, const queries *asked, const list_rules *rules) {
+    const sparse *seen = &asked->taken.seen;
+    int32_t longest = 0;
+    for (int32_t query = 0; query < asked->count; query++) {
+        int32_t choice =
+            rules->candidates ? sparse_length(rules->candidates, query) : self->items->count;
+        longest = MAX(longest, choice);
+    }
+    shortlist *lists = shortlists_new(asked->memory, asked->count, MIN(rules->length, longest));
+    for (int32_t query = 0; query < asked->count; query++) {
+        lists[query].denied = rules->denied;
+        lists[query].excluded = seen->indices + seen->starts[query];
+        lists[query].excluded_count = self->repeats ? 0 : sparse_length(seen, query);
+    }
+    return lists;
+}
+
+/* Sorts a list, and gives one with the same rules over the room that is left. */
+static shortlist close_list(shortlist *list) {
+    shortlist_sort(list);
+    shortlist rest = shortlist_over(list->entries + list->count, list->capacity - list->count);
+    rest.denied = list->denied;
+    rest.excluded = list->excluded;
+    rest.excluded_count = list->excluded_count;
+    return rest;
+}
+
+/* listed: [items], all false before and after */
+static void fill_by_popularity(const model *self, const shortlist *list, shortlist *rest,
+                               bool *listed) {
+    for (int32_t at = 0; at < list->count; at++)
+        listed[list->entries[at].item] = true;
+    for (int32_t at = 0; at < self->items->count && rest->count < rest->capacity; at++) {
+        int32_t item = self->by_popularity[at];
+        if (!listed[item] && shortlist_allows(rest, item))
+            rest->entries[rest->count++] = (scored){item, fallback_score(self, item)};
+    }
+    for (int32_t at = 0; at < list->count; at++)
+        listed[list->entries[at].item] = false;
+}
+
+static void rank_catalogue(const model *self, const queries *asked, shortlist *lists,
+                           ranked_list *results) {
+    bool *listed = NULL;
+    self->kind->rank(self, asked, lists);
+    for (int32_t query = 0; query < asked->count; query++) {
+        shortlist *list = &lists[query];
+        if (!has_history(self, asked, query))
+            list->count = 0;
+        shortlist rest = close_list(list);
+        if (rest.capacity > 0) {
+            listed = listed ? listed : NEW(asked->memory, bool, self->items->count);
+            fill_by_popularity(self, list, &rest, listed);
+        }
+        results[query] = (ranked_list){list->count + rest.count, list->count, list->entries};
+    }
+}
+
+static void rank_candidates(const model *self, const queries *asked, const sparse *candidates,
+                            shortlist *lists, ranked_list *results) {
+    float *scores = NEW(asked->memory, float, sparse_entries(candidates));
+    bool *fallback = NEW(asked->memory, bool, sparse_entries(candidates));
+    answer_pairs(self, asked, candidates, scores, fallback);
+    for (int32_t query = 0; query < asked->count; query++) {
+        shortlist *list = &lists[query];
+        FOR_ENTRIES(at, candidates, query)
+            if (!fallback[at])
+                shortlist_offer(list, candidates->indices[at], scores[at]);
+        shortlist rest = close_list(list);
+        FOR_ENTRIES(at, candidates, query)
+            if (fallback[at])
+                shortlist_offer(&rest, candidates->indices[at], scores[at]);
+        shortlist_sort(&rest);
+        results[query] = (ranked_list){list->count + rest.count, list->count, list->entries};
+    }
+}
+
+ranked_list *answer_lists(const model *self, const queries *asked, const list_rules *rules) {
+    ranked_list *results = NEW(asked->memory, ranked_list, asked->count);
+    shortlist *lists = open_lists(self, asked, rules);
+    if (rules->candidates)
+        rank_candidates(self, asked, rules->candidates, lists, results);
+    else
+        rank_catalogue(self, asked, lists, results);
+    return results;
+}
+
+ranked_list *answer_similar(const model *self, arena *memory, const int32_t *items, int32_t count,
+                            int32_t length) {
+    shortlist *lists = shortlists_new(memory, count, length);
+    for (int32_t at = 0; at < count; at++) {
+        lists[at].excluded = &items[at];
+        lists[at].excluded_count = 1;
+    }
+    self->kind->similar(self, memory, items, count, lists);
+    ranked_list *results = NEW(memory, ranked_list, count);
+    for (int32_t at = 0; at < count; at++) {
+        shortlist_sort(&lists[at]);
+        results[at] = (ranked_list){lists[at].count, lists[at].count, lists[at].entries};
+    }
+    return results;
+}

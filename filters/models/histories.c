@@ -1,0 +1,168 @@
+#include "filters/models/histories.h"
+
+#include "pipes/report.h"
+
+#include <float.h>
+#include <math.h>
+
+const char *const feedback_names[] = {"binary", "count", "rating", "auto", NULL};
+
+static void leave_out(events *self, int64_t row, int64_t *tally) {
+    self->users[row] = NO_CODE;
+    self->items[row] = NO_CODE;
+    (*tally)++;
+}
+
+static status screen_values(events *self, feedback_kind kind, bool rated_only) {
+    int64_t not_positive = 0;
+    int64_t missing = 0;
+    for (int64_t row = 0; row < self->count; row++) {
+        double value = self->values ? self->values[row] : NAN;
+        if (self->users[row] == NO_CODE)
+            continue;
+        if (fabs(value) > FLT_MAX)
+            return refuse("row %s has a %s of %g, which is too large", text_count(row + 1).text,
+                          feedback_names[kind], value);
+        if (kind == FEEDBACK_COUNT && value <= 0)
+            leave_out(self, row, &not_positive);
+        else if (isnan(value) && rated_only)
+            leave_out(self, row, &missing);
+        else if (isnan(value))
+            missing++;
+    }
+    report_rows("skipped", not_positive, "with a count of 0 or less");
+    if (rated_only)
+        report_rows("skipped", missing, "without a rating");
+    else if (kind == FEEDBACK_RATING)
+        report_rows("took", missing, "without a rating as liked");
+    else
+        report_rows("took", missing, "without a count as 1");
+    return OK;
+}
+
+status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
+                   events *found) {
+    size_t bytes = (size_t)rows->rows * sizeof(int32_t);
+    const column *values = kind == FEEDBACK_BINARY ? NULL : table_find(rows, feedback_names[kind]);
+    const column *times = table_find(rows, "time");
+    *found = (events){
+        .count = rows->rows,
+        .users = arena_copy(memory, table_find(rows, "user")->codes, bytes),
+        .items = arena_copy(memory, table_find(rows, "item")->codes, bytes),
+        .values = values ? values->numbers : NULL,
+        .times = times ? times->integers : NULL,
+    };
+    int64_t nameless = 0;
+    for (int64_t row = 0; row < found->count; row++)
+        if (found->users[row] == NO_CODE || found->items[row] == NO_CODE)
+            leave_out(found, row, &nameless);
+    report_rows("skipped", nameless, "without a user or an item");
+    return values || kind == FEEDBACK_RATING ? screen_values(found, kind, rated_only) : OK;
+}
+
+/* The entry of `seen` that a row went into, or -1. */
+static int64_t entry_of(const events *self, const sparse *seen, int64_t row) {
+    if (self->users[row] == NO_CODE || self->items[row] == NO_CODE)
+        return -1;
+    return sparse_find(seen, self->users[row], self->items[row]);
+}
+
+static void add_counts(const events *self, sparse *seen) {
+    SCRATCH(scratch);
+    double *totals = NEW(scratch, double, sparse_entries(seen));
+    for (int64_t row = 0; row < self->count; row++) {
+        int64_t entry = entry_of(self, seen, row);
+        if (entry >= 0)
+            totals[entry] += self->values && !isnan(self->values[row]) ? self->values[row] : 1;
+    }
+    for (int64_t entry = 0; entry < sparse_entries(seen); entry++)
+        seen->values[entry] = (float)fmin(fmax(totals[entry], FLT_MIN), FLT_MAX);
+}
+
+static void choose_ratings(const events *self, sparse *seen, float unrated) {
+    SCRATCH(scratch);
+    int64_t *latest = NEW(scratch, int64_t, sparse_entries(seen));
+    bool *rated = NEW(scratch, bool, sparse_entries(seen));
+    for (int64_t entry = 0; entry < sparse_entries(seen); entry++)
+        seen->values[entry] = unrated;
+    for (int64_t row = 0; self->values && row < self->count; row++) {
+        int64_t entry = entry_of(self, seen, row);
+        float rating = (float)self->values[row];
+        int64_t time = self->times ? self->times[row] : NO_INTEGER;
+        if (entry < 0 || isnan(rating))
+            continue;
+        if (!rated[entry] || time > latest[entry] ||
+            (time == latest[entry] && rating > seen->values[entry])) {
+            seen->values[entry] = rating;
+            latest[entry] = time;
+            rated[entry] = true;
+        }
+    }
+}
+
+sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
+                    int32_t items) {
+    sparse seen = sparse_from_cells(memory, users, items, self->users, self->items, self->count);
+    if (meaning.kind == FEEDBACK_BINARY)
+        return seen;
+    seen.values = NEW(memory, float, sparse_entries(&seen));
+    if (meaning.kind == FEEDBACK_COUNT)
+        add_counts(self, &seen);
+    else
+        choose_ratings(self, &seen, (float)meaning.relevant_from);
+    return seen;
+}
+
+int64_t events_repeated_pairs(const events *self, const sparse *seen) {
+    enum { UNMET, MET, REPEATED };
+    if (sparse_entries(seen) == self->count)
+        return 0;
+    SCRATCH(scratch);
+    uint8_t *states = NEW(scratch, uint8_t, sparse_entries(seen));
+    int64_t *met_at = NEW(scratch, int64_t, self->times ? sparse_entries(seen) : 0);
+    int64_t repeated = 0;
+    for (int64_t row = 0; row < self->count; row++) {
+        int64_t entry = entry_of(self, seen, row);
+        if (entry < 0 || states[entry] == REPEATED)
+            continue;
+        if (states[entry] == UNMET) {
+            states[entry] = MET;
+            if (self->times)
+                met_at[entry] = self->times[row];
+        } else if (!self->times || self->times[row] != met_at[entry]) {
+            states[entry] = REPEATED;
+            repeated++;
+        }
+    }
+    return repeated;
+}
+
+static sparse damped(arena *memory, const sparse *counts) {
+    sparse liked = *counts;
+    liked.values = NEW(memory, float, sparse_entries(counts));
+    for (int64_t at = 0; at < sparse_entries(counts); at++)
+        liked.values[at] = fmaxf(log2f(1 + counts->values[at]), FLT_EPSILON);
+    return liked;
+}
+
+static sparse at_least(arena *memory, const sparse *ratings, float lowest) {
+    sparse liked =
+        sparse_new(memory, ratings->rows, ratings->columns, sparse_entries(ratings), false);
+    int64_t kept = 0;
+    for (int32_t user = 0; user < ratings->rows; user++) {
+        FOR_ENTRIES(at, ratings, user) {
+            liked.indices[kept] = ratings->indices[at];
+            kept += ratings->values[at] >= lowest;
+        }
+        liked.starts[user + 1] = kept;
+    }
+    return liked;
+}
+
+histories histories_from(arena *memory, sparse seen, feedback meaning) {
+    if (meaning.kind == FEEDBACK_COUNT)
+        return (histories){seen, damped(memory, &seen)};
+    if (meaning.kind == FEEDBACK_RATING)
+        return (histories){seen, at_least(memory, &seen, (float)meaning.relevant_from)};
+    return (histories){seen, seen};
+}

@@ -1,0 +1,48 @@
+/* From rows of interactions to what each user has seen and liked. */
+#pragma once
+
+#include "filters/math/sparse.h"
+#include "pipes/table.h"
+
+typedef enum { FEEDBACK_BINARY, FEEDBACK_COUNT, FEEDBACK_RATING, FEEDBACK_AUTO } feedback_kind;
+
+/* "binary", "count", "rating", "auto", NULL */
+extern const char *const feedback_names[];
+
+/* What a row's value means. */
+typedef struct {
+    feedback_kind kind;   /* never FEEDBACK_AUTO in a model */
+    double relevant_from; /* for ratings: a lower one is seen but not liked */
+} feedback;
+
+/* What some users took: two matrices of [users, items]. Any row or column may be empty. */
+typedef struct {
+    sparse seen;  /* every pair, with its rating or its total count; no values when binary */
+    sparse liked; /* the pairs to learn from, with a strength above 0; no values unless counted */
+} histories;
+
+/* Rows of interactions, column by column. */
+typedef struct {
+    int64_t count;
+    int32_t *users; /* [count]; NO_CODE in a row that is left out */
+    int32_t *items;
+    const double *values; /* the counts or ratings that the feedback reads, or NULL */
+    const int64_t *times; /* or NULL */
+} events;
+
+/* Copies the codes of `rows`, and leaves out and reports the rows that say nothing: those without
+ * a user or an item, with a count of 0 or less, or, if `rated_only`, without a rating. */
+status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
+                   events *found);
+
+/* Merges the rows of each pair. Counts add up, and a missing one is 1. The latest rating stands,
+ * and the highest of those at one time; a pair with no rating at all is just liked. */
+sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
+                    int32_t items);
+
+/* How many pairs of `seen` occur in more than one row: at different times, if there are times. */
+int64_t events_repeated_pairs(const events *self, const sparse *seen);
+
+/* Adds what was liked, which may share the arrays of `seen`. A count has the strength
+ * log2(1 + count), so that once is 1 and a thousand times is 10. */
+histories histories_from(arena *memory, sparse seen, feedback meaning);

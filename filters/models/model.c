@@ -1,0 +1,97 @@
+/* The stored form of a model:
+ *
+ *   kind, feedback            text
+ *   relevant_from, repeats    numbers
+ *   users, items              dictionaries, in the order of their ids
+ *   seen/                     sparse [users, items]
+ *   popularity                f4 [items]
+ *   weights/                  whatever the kind needs */
+
+#include "filters/models/model.h"
+
+parts *model_store(const model *self, parts *tree) {
+    parts_put_text(tree, "kind", self->kind->name);
+    parts_put_text(tree, "feedback", feedback_names[self->feedback.kind]);
+    parts_put_number(tree, "relevant_from", self->feedback.relevant_from);
+    parts_put_number(tree, "repeats", self->repeats);
+    parts_put_dictionary(tree, "users", self->users);
+    parts_put_dictionary(tree, "items", self->items);
+    sparse_put(tree, "seen", &self->taken.seen);
+
+    const sparse *liked = &self->taken.liked;
+    int32_t *fans = NEW(self->memory, int32_t, liked->columns);
+    for (int64_t at = 0; at < sparse_entries(liked); at++)
+        fans[liked->indices[at]]++;
+    float *popularity = parts_add(tree, "popularity", ELEMENT_F32, SHAPE(liked->columns));
+    for (int32_t item = 0; item < liked->columns; item++)
+        popularity[item] = (float)fans[item];
+    return parts_child(tree, "weights");
+}
+
+static status load_kind(model *self, const parts *tree) {
+    const char *name;
+    TRY(parts_get_text(tree, "kind", &name));
+    self->kind = model_kind_named(name);
+    if (!self->kind)
+        return refuse("its kind, '%.*s', is unknown to this version", SHOW(span_of(name)));
+    return OK;
+}
+
+static status load_ids(const parts *tree, const char *name, dictionary **ids) {
+    TRY(parts_get_dictionary(tree, name, ids));
+    if ((*ids)->count == 0)
+        return refuse("it has no %s", name);
+    for (int32_t code = 1; code < (*ids)->count; code++)
+        if (span_compare(dictionary_word(*ids, code - 1), dictionary_word(*ids, code)) >= 0)
+            return refuse("its %s are not in the order of their ids", name);
+    return OK;
+}
+
+static status load_histories(model *self, const parts *tree) {
+    const char *name;
+    TRY(parts_get_text(tree, "feedback", &name));
+    int kind = text_position(feedback_names, name);
+    if (kind < 0 || kind == FEEDBACK_AUTO ||
+        (self->kind->predicts_ratings && kind != FEEDBACK_RATING))
+        return refuse("its feedback cannot be '%.*s'", SHOW(span_of(name)));
+    self->feedback.kind = (feedback_kind)kind;
+    TRY(parts_get_number(tree, "relevant_from", &self->feedback.relevant_from));
+
+    sparse seen;
+    TRY(sparse_get(tree, "seen", self->users->count, self->items->count, &seen));
+    if ((seen.values == NULL) != (kind == FEEDBACK_BINARY))
+        return refuse("the part 'seen' does not hold %s feedback", name);
+    self->taken = histories_from(self->memory, seen, self->feedback);
+    return OK;
+}
+
+static status load_popularity(model *self, const parts *tree) {
+    int32_t items = self->items->count;
+    const tensor *found;
+    TRY(parts_get(tree, "popularity", ELEMENT_F32, SHAPE(items), &found));
+    self->popularity = found->data;
+    for (int32_t item = 0; item < items; item++)
+        if (!(self->popularity[item] >= 0))
+            return refuse("the part 'popularity' holds something other than counts");
+    self->by_popularity = best_first(self->memory, self->popularity, items);
+    return OK;
+}
+
+static status load(model *self, const parts *tree) {
+    double repeats;
+    TRY(load_kind(self, tree));
+    TRY(load_ids(tree, "users", &self->users));
+    TRY(load_ids(tree, "items", &self->items));
+    TRY(parts_get_number(tree, "repeats", &repeats));
+    self->repeats = repeats != 0;
+    TRY(load_histories(self, tree));
+    TRY(load_popularity(self, tree));
+    return self->kind->load ? self->kind->load(self, parts_child(tree, "weights")) : OK;
+}
+
+status model_load(arena *memory, const parts *tree, model **loaded) {
+    *loaded = NEW(memory, model, 1);
+    (*loaded)->memory = memory;
+    TRY_AT(load(*loaded, tree), "cannot use the model");
+    return OK;
+}

@@ -1,0 +1,120 @@
+#include "filters/predict/audience.h"
+
+status read_model(stage *self, model **found) {
+    parts *tree;
+    TRY(stage_read_parts(self, "model", &tree));
+    return model_load(stage_arena(self), tree, found);
+}
+
+status read_optional(stage *self, const char *input, table **rows) {
+    *rows = NULL;
+    return stage_has_input(self, input) ? stage_read(self, input, rows) : OK;
+}
+
+/* Adds the words of `more` that `self` lacks, in the order of their ids. */
+static void add_in_order(dictionary *self, const dictionary *more) {
+    SCRATCH(scratch);
+    const int32_t *order = dictionary_order(scratch, more);
+    for (int32_t at = 0; at < more->count; at++)
+        dictionary_add(self, dictionary_word(more, order[at]));
+}
+
+static dictionary *extended(arena *memory, const dictionary *first, const dictionary *more) {
+    dictionary *result = dictionary_new(memory, first->space);
+    for (int32_t code = 0; code < first->count; code++)
+        dictionary_append(result, dictionary_word(first, code));
+    add_in_order(result, more);
+    return result;
+}
+
+dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionary *second) {
+    SCRATCH(scratch);
+    dictionary *result = dictionary_new(memory, first->space);
+    add_in_order(result, second ? extended(scratch, first, second) : first);
+    return result;
+}
+
+int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
+                dictionary *to) {
+    SCRATCH(scratch);
+    alignment across = {.memory = scratch, .to = to};
+    alignment_update(&across, from);
+    int32_t *result = NEW(memory, int32_t, count);
+    for (int64_t row = 0; row < count; row++)
+        result[row] = aligned_code(&across, codes[row]);
+    return result;
+}
+
+static status supply_histories(arena *memory, audience *self, const table *history) {
+    SCRATCH(scratch);
+    const model *trained = self->model;
+    const dictionary *users = table_find(history, "user")->words;
+    events rows;
+    TRY_AT(events_read(scratch, history, trained->feedback.kind, trained->kind->predicts_ratings,
+                       &rows),
+           "history");
+    rows.items =
+        recode(scratch, rows.items, rows.count, table_find(history, "item")->words, trained->items);
+    int64_t unknown = 0;
+    for (int64_t row = 0; row < rows.count; row++)
+        unknown += rows.users[row] != NO_CODE && rows.items[row] == NO_CODE;
+    report_rows("skipped", unknown, "of history whose item the model does not know");
+
+    sparse seen =
+        events_merge(scratch, &rows, trained->feedback, users->count, trained->items->count);
+    self->seen = sparse_stack(memory, &trained->taken.seen, &seen);
+    for (int32_t code = 0; code < users->count; code++) {
+        int32_t who = dictionary_find(self->ids, dictionary_word(users, code));
+        if (who != NO_CODE) {
+            self->users[who] = NO_CODE;
+            self->rows[who] = trained->users->count + code;
+        }
+    }
+    return OK;
+}
+
+status audience_gather(arena *memory, const model *trained, dictionary *ids, const table *history,
+                       audience *gathered) {
+    *gathered = (audience){
+        .model = trained,
+        .ids = ids,
+        .users = NEW(memory, int32_t, ids->count),
+        .seen = trained->taken.seen,
+        .rows = NEW(memory, int32_t, ids->count),
+    };
+    for (int32_t who = 0; who < ids->count; who++) {
+        int32_t user = dictionary_find(trained->users, dictionary_word(ids, who));
+        gathered->users[who] = user;
+        gathered->rows[who] = user;
+    }
+    if (history)
+        TRY(supply_histories(memory, gathered, history));
+    int32_t strangers = 0;
+    for (int32_t who = 0; who < ids->count; who++)
+        strangers += gathered->rows[who] < 0;
+    if (strangers > 0)
+        report_note("the model does not know %s of %s users; they get a fallback by popularity",
+                    text_count(strangers).text, text_count(ids->count).text);
+    return OK;
+}
+
+queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count) {
+    sparse seen = sparse_take(memory, &self->seen, self->rows + first, count);
+    return (queries){
+        .memory = memory,
+        .count = count,
+        .users = self->users + first,
+        .taken = histories_from(memory, seen, self->model->feedback),
+    };
+}
+
+pair_set audience_pairs(arena *memory, const audience *self, const table *rows) {
+    const column *users = table_find(rows, "user");
+    const column *items = table_find(rows, "item");
+    pair_set pairs = {.items = extended(memory, self->model->items, items->words)};
+    pairs.user_of = recode(memory, users->codes, rows->rows, users->words, self->ids);
+    pairs.item_of = recode(memory, items->codes, rows->rows, items->words, pairs.items);
+    pairs.matrix = sparse_from_cells(memory, self->ids->count, pairs.items->count, pairs.user_of,
+                                     pairs.item_of, rows->rows);
+    return pairs;
+}

@@ -1,0 +1,44 @@
+/* What the predict filters share: the model, and the users to answer. */
+#pragma once
+
+#include "filters/models/answer.h"
+#include "pipes/filter.h"
+
+#define MODEL_PORT {"model", "model", "from a train stage or ingest.model"}
+#define HISTORY_PORT                                                                               \
+    {"history", "interactions",                                                                    \
+     "replaces the history of each user it names, so that a new user gets personal results",       \
+     .optional = true}
+
+status read_model(stage *self, model **found);
+/* As stage_read, but gives NULL for an input that is not connected. */
+status read_optional(stage *self, const char *input, table **rows);
+
+/* The distinct words of one or two dictionaries, in the order of their ids. `second` may be NULL. */
+dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionary *second);
+/* [count]: codes of `from` as codes of `to`, with NO_CODE for the words that it lacks. */
+int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
+                dictionary *to);
+
+typedef struct {
+    const model *model;
+    dictionary *ids;
+    int32_t *users; /* [ids]: as in `queries` */
+    sparse seen;    /* the model's histories, then the supplied ones */
+    int32_t *rows;  /* [ids]: each one's row of `seen`, or -1 */
+} audience;
+
+/* Finds the history of each of `ids`, and reports those who have none. `history` may be NULL. */
+status audience_gather(arena *memory, const model *trained, dictionary *ids, const table *history,
+                       audience *gathered);
+queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count);
+
+/* Rows of user and item, as a matrix over an audience. */
+typedef struct {
+    dictionary *items; /* the model's, then any others in the order of their ids */
+    int32_t *user_of;  /* [rows], or NO_CODE */
+    int32_t *item_of;
+    sparse matrix;
+} pair_set;
+
+pair_set audience_pairs(arena *memory, const audience *self, const table *rows);

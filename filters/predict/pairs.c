@@ -1,0 +1,142 @@
+/* predict.pairs: a score for each given user and item. */
+
+#include "filters/predict/audience.h"
+#include "filters/predict/lists.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* Per entry of the pairs' matrix. */
+typedef struct {
+    float *scores;
+    bool *fallback;
+} answers;
+
+static answers score_all(arena *memory, const audience *asked, const sparse *pairs) {
+    answers given = {NEW(memory, float, sparse_entries(pairs)),
+                     NEW(memory, bool, sparse_entries(pairs))};
+#pragma omp parallel for schedule(dynamic) if (pairs->rows > QUERIES_PER_BLOCK)
+    for (int32_t first = 0; first < pairs->rows; first += QUERIES_PER_BLOCK) {
+        SCRATCH(scratch);
+        int32_t count = MIN(QUERIES_PER_BLOCK, pairs->rows - first);
+        queries block = audience_queries(scratch, asked, first, count);
+        sparse slice = sparse_slice(scratch, pairs, first, count);
+        int64_t start = pairs->starts[first];
+        answer_pairs(asked->model, &block, &slice, given.scores + start, given.fallback + start);
+    }
+    return given;
+}
+
+/* A rating for when the model has none: the mean, plus the user's and the item's usual distance
+ * from it. Each distance is shrunk as if there were a few more ratings at the mean. */
+typedef struct {
+    double lowest;
+    double highest;
+    double mean;
+    double *user_offsets; /* [audience] */
+    double *item_offsets; /* [the pairs' items] */
+} rating_prior;
+
+static double row_offset(const sparse *ratings, int32_t row, double mean) {
+    enum { RATINGS_AT_MEAN = 5 };
+    double total = 0;
+    FOR_ENTRIES(at, ratings, row)
+        total += ratings->values[at] - mean;
+    return total / (sparse_length(ratings, row) + RATINGS_AT_MEAN);
+}
+
+static rating_prior fit_prior(arena *memory, const audience *asked, int32_t items) {
+    SCRATCH(scratch);
+    const sparse *ratings = &asked->model->taken.seen;
+    rating_prior prior = {INFINITY, -INFINITY, 0, NEW(memory, double, asked->ids->count),
+                          NEW(memory, double, items)};
+    for (int64_t at = 0; at < sparse_entries(ratings); at++) {
+        prior.lowest = MIN(prior.lowest, ratings->values[at]);
+        prior.highest = MAX(prior.highest, ratings->values[at]);
+        prior.mean += ratings->values[at] / (double)sparse_entries(ratings);
+    }
+    for (int32_t who = 0; who < asked->ids->count; who++)
+        if (asked->rows[who] >= 0)
+            prior.user_offsets[who] = row_offset(&asked->seen, asked->rows[who], prior.mean);
+    sparse by_item = sparse_transpose(scratch, ratings);
+    for (int32_t item = 0; item < by_item.rows; item++)
+        prior.item_offsets[item] = row_offset(&by_item, item, prior.mean);
+    return prior;
+}
+
+static void add_predictions(table *result, const audience *asked, const pair_set *pairs) {
+    rating_prior prior = fit_prior(result->memory, asked, pairs->items->count);
+    const double *scores = table_find(result, "score")->numbers;
+    const int64_t *fallback = table_find(result, "fallback")->integers;
+    column *predictions = table_add(result, "prediction", COLUMN_NUMBER, NULL);
+    predictions->single = true;
+    for (int64_t row = 0; row < result->rows; row++) {
+        double rating = scores[row];
+        if (fallback[row])
+            rating = prior.mean + prior.user_offsets[pairs->user_of[row]] +
+                     prior.item_offsets[pairs->item_of[row]];
+        predictions->numbers[row] = (float)MIN(MAX(rating, prior.lowest), prior.highest);
+    }
+}
+
+/* Just the user and the item, of the rows that have both. */
+static table *complete_pairs(arena *memory, const table *rows) {
+    table *named = table_new(memory);
+    table_resize(named, rows->rows);
+    const column *users = table_share(named, "user", table_find(rows, "user"));
+    const column *items = table_share(named, "item", table_find(rows, "item"));
+    uint8_t *complete = NEW(memory, uint8_t, rows->rows);
+    for (int64_t row = 0; row < rows->rows; row++)
+        complete[row] = users->codes[row] != NO_CODE && items->codes[row] != NO_CODE;
+    table *kept = table_where(memory, named, complete, 1);
+    report_rows("skipped", rows->rows - kept->rows, "without a user or an item");
+    return kept;
+}
+
+static void add_scores(table *result, const audience *asked, const pair_set *pairs) {
+    SCRATCH(scratch);
+    answers given = score_all(scratch, asked, &pairs->matrix);
+    column *scores = table_add(result, "score", COLUMN_NUMBER, NULL);
+    column *fallback = table_add(result, "fallback", COLUMN_INTEGER, NULL);
+    scores->single = true;
+    int64_t fallbacks = 0;
+    for (int64_t row = 0; row < result->rows; row++) {
+        int64_t entry = sparse_find(&pairs->matrix, pairs->user_of[row], pairs->item_of[row]);
+        scores->numbers[row] = given.scores[entry];
+        fallback->integers[row] = given.fallback[entry];
+        fallbacks += given.fallback[entry];
+    }
+    report_rows("marked", fallbacks, "as fallback, since the model has no score for them");
+}
+
+static status run(stage *self) {
+    arena *memory = stage_arena(self);
+    model *trained;
+    table *rows;
+    table *history;
+    TRY(read_model(self, &trained));
+    TRY(stage_read(self, "pairs", &rows));
+    TRY(read_optional(self, "history", &history));
+
+    audience asked;
+    table *result = complete_pairs(memory, rows);
+    TRY(audience_gather(memory, trained, table_find(result, "user")->words, history, &asked));
+    pair_set pairs = audience_pairs(memory, &asked, result);
+    add_scores(result, &asked, &pairs);
+    if (trained->kind->predicts_ratings)
+        add_predictions(result, &asked, &pairs);
+    return stage_emit(self, "scores", result);
+}
+
+const filter predict_pairs = {
+    .name = "predict.pairs",
+    .summary = "Score given pairs of user and item",
+    .details = "Rows keep their order, and each score is the one that predict.top gives, fallbacks "
+               "included; seen items are scored too. A model that predicts ratings adds the column "
+               "`prediction`: the score held within the scale of the training ratings or, for a "
+               "fallback, the mean rating adjusted by what is known of the user and the item.",
+    .inputs = PORTS(MODEL_PORT,
+                    {"pairs", "interactions", "only the user and the item are read"}, HISTORY_PORT),
+    .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
+    .run = run,
+};

@@ -1,0 +1,151 @@
+/* predict.top: each user's best items. */
+
+#include "filters/predict/audience.h"
+#include "filters/predict/lists.h"
+#include "filters/train/train.h"
+
+#include <sys/param.h>
+
+typedef struct {
+    int64_t k;
+} settings;
+
+static const option options[] = {
+    OPTION_INT(settings, k, 10, .min = 1, .help = "most items in a list"),
+    {0},
+};
+
+typedef struct {
+    audience asked;
+    list_rules rules; /* its candidates have a row for each of the audience */
+} request;
+
+static status require_ranking(const model_kind *kind, bool has_candidates) {
+    if (kind && !kind->rank && !has_candidates)
+        return refuse("%s cannot rank the whole catalogue: connect the input 'candidates'",
+                      kind->name);
+    return OK;
+}
+
+static status check(const outline *self) {
+    return require_ranking(train_kind_feeding(self, "model"),
+                           self->sources[port_position(self->filter->inputs, "candidates")]);
+}
+
+static const dictionary *users_in(const table *rows) {
+    return rows ? table_find(rows, "user")->words : NULL;
+}
+
+/* Keeps nothing of the rows but who they name. */
+static status read_users(stage *self, dictionary **ids) {
+    dictionary *named = dictionary_new(stage_arena(self), "user");
+    alignment across = {.memory = stage_arena(self), .to = named, .add = true};
+    int64_t nameless = 0;
+    for (;;) {
+        table *batch;
+        TRY(stage_next(self, "users", &batch));
+        if (!batch)
+            break;
+        const column *users = table_find(batch, "user");
+        alignment_update(&across, users->words);
+        for (int64_t row = 0; row < batch->rows; row++)
+            nameless += users->codes[row] == NO_CODE;
+    }
+    report_rows("skipped", nameless, "without a user");
+    *ids = ids_in_order(stage_arena(self), named, NULL);
+    return OK;
+}
+
+static status choose_users(stage *self, const model *trained, const table *history,
+                           const table *candidates, dictionary **ids) {
+    if (stage_has_input(self, "users") && stage_round(self)->role != ROUND_FINAL)
+        return read_users(self, ids);
+    *ids = candidates ? ids_in_order(stage_arena(self), users_in(candidates), NULL)
+                      : ids_in_order(stage_arena(self), trained->users, users_in(history));
+    return OK;
+}
+
+static status read_denied(stage *self, dictionary *items, const uint8_t **denied) {
+    table *rows;
+    TRY(read_optional(self, "deny", &rows));
+    if (!rows)
+        return OK;
+    const dictionary *named = table_find(rows, "item")->words;
+    uint8_t *marks = NEW(stage_arena(self), uint8_t, items->count);
+    for (int32_t code = 0; code < named->count; code++) {
+        int32_t item = dictionary_find(items, dictionary_word(named, code));
+        if (item != NO_CODE)
+            marks[item] = 1;
+    }
+    *denied = marks;
+    return OK;
+}
+
+static ranked_list *make_lists(const void *context, arena *memory, int32_t first, int32_t count) {
+    const request *wanted = context;
+    queries asked = audience_queries(memory, &wanted->asked, first, count);
+    list_rules rules = wanted->rules;
+    sparse candidates;
+    if (rules.candidates) {
+        candidates = sparse_slice(memory, rules.candidates, first, count);
+        rules.candidates = &candidates;
+    }
+    return answer_lists(wanted->asked.model, &asked, &rules);
+}
+
+static status run(stage *self) {
+    const settings *with = stage_settings(self);
+    arena *memory = stage_arena(self);
+    model *trained;
+    table *history;
+    table *candidates;
+    dictionary *users;
+    TRY(read_model(self, &trained));
+    TRY(read_optional(self, "history", &history));
+    TRY(read_optional(self, "candidates", &candidates));
+    TRY(require_ranking(trained->kind, candidates));
+    TRY(choose_users(self, trained, history, candidates, &users));
+
+    request wanted = {0};
+    TRY(audience_gather(memory, trained, users, history, &wanted.asked));
+    pair_set offered = {.items = trained->items};
+    if (candidates) {
+        offered = audience_pairs(memory, &wanted.asked, candidates);
+        wanted.rules.candidates = &offered.matrix;
+    }
+    wanted.rules.length = (int32_t)MIN(with->k, offered.items->count);
+    TRY(read_denied(self, offered.items, &wanted.rules.denied));
+
+    report_fact("masking", "%s", trained->repeats ? "none" : "seen");
+    report_fact("catalogue", "%d", trained->items->count);
+    return emit_lists(self, &(list_job){.output = "ranked",
+                                        .owner_column = "user",
+                                        .owners = users,
+                                        .item_column = "item",
+                                        .items = offered.items,
+                                        .longest = wanted.rules.length,
+                                        .marks_fallbacks = true,
+                                        .make = make_lists,
+                                        .context = &wanted});
+}
+
+const filter predict_top = {
+    .name = "predict.top",
+    .summary = "List each user's best items",
+    .details = "Users come out in the order of their ids, and so do items with equal scores. Denied "
+               "items are left out, and seen ones unless the model was trained with `repeats`. "
+               "Where the model has too little to say, as for an unknown user, popular items fill "
+               "the list, with `fallback` 1 and the score -1 / (1 + popularity). Without `users`, "
+               "and in a final round, it answers everyone who has candidates, or else everyone "
+               "that the model or `history` knows.",
+    .inputs = PORTS(MODEL_PORT,
+                    {"users", "users", "whom to answer; only their ids are read", .optional = true},
+                    HISTORY_PORT,
+                    {"candidates", "interactions", "rank only these items for each user",
+                     .optional = true},
+                    {"deny", "items", "items to offer to nobody", .optional = true}),
+    .outputs = PORTS({"ranked", "ranked", "user, rank, item, score and fallback"}),
+    .options = options,
+    .check = check,
+    .run = run,
+};

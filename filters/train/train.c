@@ -1,0 +1,229 @@
+/* train.<model>: number the users and items, merge the rows, and let the kind fit them. */
+
+#include "filters/train/train.h"
+
+#include <math.h>
+#include <stdalign.h>
+
+/* The kind's own settings follow these in memory. */
+typedef struct {
+    alignas(max_align_t) feedback_kind feedback;
+    double relevant_from;
+    bool repeats;
+} settings;
+
+static const option shared_options[] = {
+    OPTION_CHOICE(settings, feedback, "binary", .choices = feedback_names,
+                  .help = "what a row means: binary (taken), count (summed, then damped), rating "
+                          "(liked or not), or auto (rating, else count, if there is that column)"),
+    OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
+                .help = "lowest rating that counts as liked; unset means the middle of the scale"),
+    OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
+};
+
+static status check(const outline *self) {
+    const settings *with = self->settings;
+    const model_kind *kind = self->filter->data;
+    if (with->feedback == FEEDBACK_RATING || with->feedback == FEEDBACK_AUTO)
+        return OK;
+    if (kind->predicts_ratings)
+        return refuse("%s predicts ratings, so its feedback cannot be %s", kind->name,
+                      feedback_names[with->feedback]);
+    if (!isnan(with->relevant_from))
+        return refuse("relevant_from applies to ratings, but feedback is %s; set feedback: rating",
+                      feedback_names[with->feedback]);
+    return OK;
+}
+
+static status choose_feedback(const table *rows, const model_kind *kind, feedback_kind *chosen) {
+    bool rated = table_find(rows, "rating") != NULL;
+    if (*chosen == FEEDBACK_AUTO && (rated || kind->predicts_ratings))
+        *chosen = FEEDBACK_RATING;
+    else if (*chosen == FEEDBACK_AUTO)
+        *chosen = table_find(rows, "count") ? FEEDBACK_COUNT : FEEDBACK_BINARY;
+    if (*chosen == FEEDBACK_RATING && !rated)
+        return refuse("%s needs a rating column, and the rows have none",
+                      kind->predicts_ratings ? kind->name : "feedback: rating");
+    return OK;
+}
+
+static double middle_of_scale(const events *rows) {
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    for (int64_t row = 0; row < rows->count; row++) {
+        if (rows->users[row] != NO_CODE) {
+            lowest = rows->values[row] < lowest ? rows->values[row] : lowest;
+            highest = rows->values[row] > highest ? rows->values[row] : highest;
+        }
+    }
+    return lowest <= highest ? (lowest + highest) / 2 : 0;
+}
+
+/* Gives the ids in use, in order, and changes the codes to match. */
+static dictionary *renumber(arena *memory, const dictionary *words, int32_t *codes, int64_t count) {
+    SCRATCH(scratch);
+    bool *used = NEW(scratch, bool, words->count);
+    for (int64_t row = 0; row < count; row++)
+        if (codes[row] != NO_CODE)
+            used[codes[row]] = true;
+    dictionary *ids = dictionary_new(memory, words->space);
+    const int32_t *order = dictionary_order(scratch, words);
+    int32_t *renamed = NEW(scratch, int32_t, words->count);
+    for (int32_t at = 0; at < words->count; at++)
+        if (used[order[at]])
+            renamed[order[at]] = dictionary_append(ids, dictionary_word(words, order[at]));
+    for (int64_t row = 0; row < count; row++)
+        if (codes[row] != NO_CODE)
+            codes[row] = renamed[codes[row]];
+    return ids;
+}
+
+static void report_reading(const model *shell, const events *rows) {
+    const sparse *seen = &shell->taken.seen;
+    int64_t pairs = sparse_entries(seen);
+    int64_t merged = -pairs;
+    for (int64_t row = 0; row < rows->count; row++)
+        merged += rows->users[row] != NO_CODE;
+
+    const char *rule = "a pair counts once";
+    if (shell->feedback.kind == FEEDBACK_BINARY) {
+        report_note("read every row as one interaction, whatever its value");
+    } else if (shell->feedback.kind == FEEDBACK_COUNT) {
+        report_note("read %s, damped as log2(1 + total)",
+                    rows->values ? "values as counts" : "each row as a count of 1");
+        rule = "counts add up";
+    } else {
+        int64_t low = pairs - sparse_entries(&shell->taken.liked);
+        if (shell->kind->predicts_ratings)
+            report_note("read values as ratings to predict");
+        else
+            report_note("read values as ratings: %g or more is liked; %s lower ones are only seen",
+                        shell->feedback.relevant_from, text_count(low).text);
+        rule = rows->times ? "the latest rating stands" : "the highest rating stands";
+    }
+    report_rows("merged", merged, "with another of the same user and item: %s", rule);
+    report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);
+}
+
+static status read_rows(model *shell, const table *given, const settings *with) {
+    SCRATCH(scratch);
+    feedback *meaning = &shell->feedback;
+    events rows;
+    meaning->kind = with->feedback;
+    TRY(choose_feedback(given, shell->kind, &meaning->kind));
+    TRY(events_read(scratch, given, meaning->kind, shell->kind->predicts_ratings, &rows));
+    if (meaning->kind == FEEDBACK_RATING)
+        meaning->relevant_from =
+            isnan(with->relevant_from) ? middle_of_scale(&rows) : with->relevant_from;
+
+    arena *memory = shell->memory;
+    shell->users = renumber(memory, table_find(given, "user")->words, rows.users, rows.count);
+    shell->items = renumber(memory, table_find(given, "item")->words, rows.items, rows.count);
+    if (shell->users->count == 0)
+        return refuse("there are no usable rows to train on");
+    sparse seen = events_merge(memory, &rows, *meaning, shell->users->count, shell->items->count);
+    shell->taken = histories_from(memory, seen, *meaning);
+    if (sparse_entries(&shell->taken.liked) == 0 && !shell->kind->predicts_ratings)
+        return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
+                      meaning->relevant_from);
+    report_reading(shell, &rows);
+    return OK;
+}
+
+/* The ranking model that needs least memory with its defaults, or popular if none would fit. */
+static const char *lighter_kind(const training *data) {
+    SCRATCH(scratch);
+    const char *lightest = "popular";
+    double least = (double)memory_available();
+    for (const model_kind *const *each = model_kinds(); *each; each++) {
+        void *defaults;
+        if (!(*each)->bytes || (*each)->predicts_ratings ||
+            options_read(scratch, (*each)->options, NULL, &defaults, NULL) != OK)
+            continue;
+        double bytes = (*each)->bytes(data, defaults);
+        if (bytes < least) {
+            lightest = (*each)->name;
+            least = bytes;
+        }
+    }
+    return lightest;
+}
+
+static status require_room(const model_kind *kind, const training *data, const void *own) {
+    const char *what = text_format(data->memory, "%s on %s users and %s items", kind->name,
+                                   text_count(data->taken.seen.rows).text,
+                                   text_count(data->taken.seen.columns).text);
+    if (!kind->bytes || memory_require(kind->bytes(data, own), what) == OK)
+        return OK;
+    const char *shortage = text_format(data->memory, "%s", error_message());
+    return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
+}
+
+static status run(stage *self) {
+    const settings *with = stage_settings(self);
+    const void *own = with + 1;
+    const model_kind *kind = stage_filter(self)->data;
+    model shell = {.memory = stage_arena(self), .kind = kind, .repeats = with->repeats};
+    table *rows;
+    TRY(stage_read(self, "rows", &rows));
+    TRY(read_rows(&shell, rows, with));
+
+    training data = {.memory = shell.memory, .taken = shell.taken, .seed = stage_seed(self)};
+    TRY(require_room(kind, &data, own));
+    parts *tree = parts_new(shell.memory);
+    parts *weights = model_store(&shell, tree);
+    if (kind->fit)
+        TRY(kind->fit(&data, own, weights));
+    return stage_emit_parts(self, "model", tree);
+}
+
+static const option *joined_options(arena *memory, const model_kind *kind) {
+    option *all = NULL;
+    int count = 0;
+    size_t size = sizeof(settings) + (kind->options ? kind->options->settings_size : 0);
+    for (const option *each = kind->options; each && each->name; each++) {
+        PUSH(memory, all, count) = *each;
+        all[count - 1].offset += sizeof(settings);
+    }
+    for (int at = 0; at < COUNT_OF(shared_options); at++) {
+        PUSH(memory, all, count) = shared_options[at];
+        if (kind->predicts_ratings && same(shared_options[at].name, "feedback"))
+            all[count - 1].fallback = "rating";
+    }
+    for (int at = 0; at < count; at++)
+        all[at].settings_size = size;
+    PUSH(memory, all, count) = (option){0};
+    return all;
+}
+
+static const filter pattern = {
+    .inputs = PORTS({"rows", "interactions", "what to learn from"}),
+    .outputs = PORTS({"model", "model", "with each user's history and each item's popularity"}),
+    .check = check,
+    .run = run,
+};
+
+const filter *const *train_filters(void) {
+    static arena *memory;
+    static const filter **all;
+    if (all)
+        return all;
+    memory = arena_new(NULL);
+    int count = 0;
+    for (const model_kind *const *each = model_kinds(); *each; each++) {
+        filter *made = arena_copy(memory, &pattern, sizeof pattern);
+        made->name = text_format(memory, "train.%s", (*each)->name);
+        made->summary = (*each)->summary;
+        made->details = (*each)->details;
+        made->options = joined_options(memory, *each);
+        made->data = *each;
+        PUSH(memory, all, count) = made;
+    }
+    PUSH(memory, all, count) = NULL;
+    return all;
+}
+
+const model_kind *train_kind_feeding(const outline *self, const char *input) {
+    const outline *source = self->sources[port_position(self->filter->inputs, input)];
+    return source && source->filter->run == run ? source->filter->data : NULL;
+}
