@@ -1,5 +1,7 @@
 #include "filters/registry.h"
 
+#include "filters/train/train.h"
+
 /* One line per filter, in the order that data usually meets them. Models are listed in
  * models/kinds.c, and appear here as train.<model>. */
 // clang-format off
@@ -7,6 +9,9 @@
     X(ingest_model) \
     X(ingest_sample) \
     X(clean_split) \
+    X(predict_top) \
+    X(predict_pairs) \
+    X(predict_similar) \
     X(evaluate_ranking) \
     X(write_model) \
     X(write_table)
@@ -17,7 +22,20 @@
 FILTERS(DECLARE)
 
 const filter *const *filter_list(void) {
-    static const filter *const all[] = {FILTERS(ADDRESS) NULL};
+    static const filter *const listed[] = {FILTERS(ADDRESS)};
+    static arena *memory;
+    static const filter **all;
+    if (all)
+        return all;
+    memory = arena_new(NULL);
+    int count = 0;
+    for (int at = 0; at < COUNT_OF(listed); at++) {
+        if (listed[at] == &predict_top)
+            for (const filter *const *each = train_filters(); *each; each++)
+                PUSH(memory, all, count) = *each;
+        PUSH(memory, all, count) = listed[at];
+    }
+    PUSH(memory, all, count) = NULL;
     return all;
 }
 

@@ -19,7 +19,7 @@ static sparse known_pairs(const model *self, const queries *asked, const sparse 
         sparse_new(asked->memory, pairs->rows, self->items->count, sparse_entries(pairs), false);
     int64_t kept = 0;
     for (int32_t query = 0; query < pairs->rows; query++) {
-        FOR_ENTRIES(at, pairs, query)
+        FOR_ENTRIES (at, pairs, query)
             if (pairs->indices[at] < known.columns && has_history(self, asked, query))
                 known.indices[kept++] = pairs->indices[at];
         known.starts[query + 1] = kept;
@@ -34,7 +34,7 @@ void answer_pairs(const model *self, const queries *asked, const sparse *pairs, 
     self->kind->score(self, asked, &known, given);
     for (int32_t query = 0; query < pairs->rows; query++) {
         int64_t from = known.starts[query];
-        FOR_ENTRIES(at, pairs, query) {
+        FOR_ENTRIES (at, pairs, query) {
             float score = from < known.starts[query + 1] ? given[from++] : NAN;
             fallback[at] = isnan(score);
             scores[at] = fallback[at] ? fallback_score(self, pairs->indices[at]) : score;
@@ -107,11 +107,11 @@ static void rank_candidates(const model *self, const queries *asked, const spars
     answer_pairs(self, asked, candidates, scores, fallback);
     for (int32_t query = 0; query < asked->count; query++) {
         shortlist *list = &lists[query];
-        FOR_ENTRIES(at, candidates, query)
+        FOR_ENTRIES (at, candidates, query)
             if (!fallback[at])
                 shortlist_offer(list, candidates->indices[at], scores[at]);
         shortlist rest = close_list(list);
-        FOR_ENTRIES(at, candidates, query)
+        FOR_ENTRIES (at, candidates, query)
             if (fallback[at])
                 shortlist_offer(&rest, candidates->indices[at], scores[at]);
         shortlist_sort(&rest);

@@ -150,7 +150,7 @@ static sparse at_least(arena *memory, const sparse *ratings, float lowest) {
         sparse_new(memory, ratings->rows, ratings->columns, sparse_entries(ratings), false);
     int64_t kept = 0;
     for (int32_t user = 0; user < ratings->rows; user++) {
-        FOR_ENTRIES(at, ratings, user) {
+        FOR_ENTRIES (at, ratings, user) {
             liked.indices[kept] = ratings->indices[at];
             kept += ratings->values[at] >= lowest;
         }

@@ -4,17 +4,22 @@
 #include "filters/models/answer.h"
 #include "pipes/filter.h"
 
-#define MODEL_PORT {"model", "model", "from a train stage or ingest.model"}
+#define MODEL_PORT                                                                                 \
+    { "model", "model", "from a train stage or ingest.model" }
 #define HISTORY_PORT                                                                               \
-    {"history", "interactions",                                                                    \
-     "replaces the history of each user it names, so that a new user gets personal results",       \
-     .optional = true}
+    {                                                                                              \
+        "history", "interactions",                                                                 \
+            "replaces the history of each user it names, so that a new user gets personal "        \
+            "results",                                                                             \
+            .optional = true                                                                       \
+    }
 
 status read_model(stage *self, model **found);
 /* As stage_read, but gives NULL for an input that is not connected. */
 status read_optional(stage *self, const char *input, table **rows);
 
-/* The distinct words of one or two dictionaries, in the order of their ids. `second` may be NULL. */
+/* The distinct words of one or two dictionaries, in the order of their ids. `second` may be NULL.
+ */
 dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionary *second);
 /* [count]: codes of `from` as codes of `to`, with NO_CODE for the words that it lacks. */
 int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,

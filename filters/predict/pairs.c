@@ -40,7 +40,7 @@ typedef struct {
 static double row_offset(const sparse *ratings, int32_t row, double mean) {
     enum { RATINGS_AT_MEAN = 5 };
     double total = 0;
-    FOR_ENTRIES(at, ratings, row)
+    FOR_ENTRIES (at, ratings, row)
         total += ratings->values[at] - mean;
     return total / (sparse_length(ratings, row) + RATINGS_AT_MEAN);
 }
@@ -135,8 +135,8 @@ const filter predict_pairs = {
                "included; seen items are scored too. A model that predicts ratings adds the column "
                "`prediction`: the score held within the scale of the training ratings or, for a "
                "fallback, the mean rating adjusted by what is known of the user and the item.",
-    .inputs = PORTS(MODEL_PORT,
-                    {"pairs", "interactions", "only the user and the item are read"}, HISTORY_PORT),
+    .inputs = PORTS(MODEL_PORT, {"pairs", "interactions", "only the user and the item are read"},
+                    HISTORY_PORT),
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
     .run = run,
 };

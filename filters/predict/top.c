@@ -132,18 +132,18 @@ static status run(stage *self) {
 const filter predict_top = {
     .name = "predict.top",
     .summary = "List each user's best items",
-    .details = "Users come out in the order of their ids, and so do items with equal scores. Denied "
-               "items are left out, and seen ones unless the model was trained with `repeats`. "
-               "Where the model has too little to say, as for an unknown user, popular items fill "
-               "the list, with `fallback` 1 and the score -1 / (1 + popularity). Without `users`, "
-               "and in a final round, it answers everyone who has candidates, or else everyone "
-               "that the model or `history` knows.",
-    .inputs = PORTS(MODEL_PORT,
-                    {"users", "users", "whom to answer; only their ids are read", .optional = true},
-                    HISTORY_PORT,
-                    {"candidates", "interactions", "rank only these items for each user",
-                     .optional = true},
-                    {"deny", "items", "items to offer to nobody", .optional = true}),
+    .details =
+        "Users come out in the order of their ids, and so do items with equal scores. Denied "
+        "items are left out, and seen ones unless the model was trained with `repeats`. "
+        "Where the model has too little to say, as for an unknown user, popular items fill "
+        "the list, with `fallback` 1 and the score -1 / (1 + popularity). Without `users`, "
+        "and in a final round, it answers everyone who has candidates, or else everyone "
+        "that the model or `history` knows.",
+    .inputs = PORTS(
+        MODEL_PORT, {"users", "users", "whom to answer; only their ids are read", .optional = true},
+        HISTORY_PORT,
+        {"candidates", "interactions", "rank only these items for each user", .optional = true},
+        {"deny", "items", "items to offer to nobody", .optional = true}),
     .outputs = PORTS({"ranked", "ranked", "user, rank, item, score and fallback"}),
     .options = options,
     .check = check,
