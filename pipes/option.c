@@ -1,6 +1,8 @@
 #include "pipes/option.h"
 
+#include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 const char *const option_kind_names[] = {"int",    "real",   "flag", "text", "choice", "input",
                                          "inputs", "output", "list", "ints", "map",    NULL};
@@ -36,19 +38,24 @@ const char *option_default(const option *self) {
     return self->fallback && !same(self->fallback, "UNSET") ? self->fallback : NULL;
 }
 
+const char *json_scalar_text(arena *memory, json_t *value) {
+    if (json_is_string(value))
+        return json_string_value(value);
+    if (json_is_boolean(value))
+        return json_is_true(value) ? "true" : "false";
+    if (json_is_integer(value))
+        return text_format(memory, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    double real = json_real_value(value);
+    const char *brief = text_format(memory, "%.*g", DBL_DIG, real);
+    return strtod(brief, NULL) == real ? brief : text_format(memory, "%.*g", DBL_DECIMAL_DIG, real);
+}
+
 static status scalar_text(arena *memory, json_t *value, const char **text) {
     if (json_is_array(value) || json_is_object(value) || json_is_null(value))
         return refuse("expected a single value, not %s", json_is_array(value)    ? "a list"
                                                          : json_is_object(value) ? "a map"
                                                                                  : "nothing");
-    if (json_is_string(value))
-        *text = json_string_value(value);
-    else if (json_is_integer(value))
-        *text = text_format(memory, "%lld", json_integer_value(value));
-    else if (json_is_real(value))
-        *text = text_format(memory, "%.17g", json_real_value(value));
-    else
-        *text = json_is_true(value) ? "true" : "false";
+    *text = json_scalar_text(memory, value);
     return OK;
 }
 

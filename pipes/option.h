@@ -97,5 +97,8 @@ status options_read(arena *memory, const option *options, json_t *given, void **
 /* The value under `key`, or NULL. */
 const char *text_map_get(const text_map *self, const char *key);
 
+/* A string, number or flag as a user would write it. A string is not copied. */
+const char *json_scalar_text(arena *memory, json_t *value);
+
 /* Lets the arena own a reference, and returns it. */
 json_t *json_keep(arena *memory, json_t *value);

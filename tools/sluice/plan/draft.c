@@ -163,6 +163,7 @@ static status add_pipeline(draft *self, node *top, const lineage *file);
 
 static status add_text(draft *self, span text, const lineage *file) {
     origin from = {.place = file->path, .folder = self->current_folder};
+    self->took_standard_input |= path_is_standard_input(file->path);
     if (!path_is_descriptor(file->path)) {
         const char *folder = dirname(text_from(self->memory, span_of(file->path)));
         TRY(folder_resolve(self->memory, folder, &from.folder));

@@ -27,8 +27,9 @@ typedef struct {
     arena *memory;
     const char *current_folder;
     int layers;
-    const node *top; /* the last file's whole text */
-    node *name;      /* may be NULL, as may `description` and `sweep` */
+    bool took_standard_input; /* a layer was read from it */
+    const node *top;          /* the last file's whole text */
+    node *name;               /* may be NULL, as may `description` and `sweep` */
     node *description;
     node *sweep;
     node *params;

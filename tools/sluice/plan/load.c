@@ -29,7 +29,7 @@ static status finish_plan(planner *self, text_list sets, const char *default_nam
         return refuse_at(written->top, "the pipeline has no stages");
     TRY(draft_add_sets(written, sets));
     self->params = (expander){.memory = written->memory, .params = written->params};
-    self->claims = claims_new(written->memory);
+    self->claims = claims_new(written->memory, written->took_standard_input);
     self->sources = NEW(written->memory, node *, written->stage_count);
     self->plan = NEW(self->memory, plan, 1);
     *self->plan = (plan){

@@ -1,8 +1,5 @@
 #include "tools/sluice/plan/node.h"
 
-#include <float.h>
-#include <stdlib.h>
-
 node *node_new(arena *memory, node_kind kind, const char *text, origin from) {
     node *self = NEW(memory, node, 1);
     *self = (node){.kind = kind, .origin = from, .text = text};
@@ -107,18 +104,6 @@ bool is_utf8(const char *text) {
     return valid;
 }
 
-const char *json_scalar_text(arena *memory, json_t *value) {
-    if (json_is_string(value))
-        return text_from(memory, span_of(json_string_value(value)));
-    if (json_is_boolean(value))
-        return json_is_true(value) ? "true" : "false";
-    if (json_is_integer(value))
-        return text_format(memory, "%" JSON_INTEGER_FORMAT, json_integer_value(value));
-    double real = json_real_value(value);
-    const char *brief = text_format(memory, "%.*g", DBL_DIG, real);
-    return strtod(brief, NULL) == real ? brief : text_format(memory, "%.*g", DBL_DECIMAL_DIG, real);
-}
-
 node *node_from_json(arena *memory, json_t *value, origin from) {
     if (json_is_null(value))
         return node_new(memory, NODE_NULL, "null", from);
@@ -130,7 +115,7 @@ node *node_from_json(arena *memory, json_t *value, origin from) {
     const char *key = NULL;
     json_t *entry = NULL;
     json_object_foreach(value, key, entry) {
-        node *name = node_new(memory, NODE_TEXT, text_from(memory, span_of(key)), from);
+        node *name = node_new(memory, NODE_TEXT, key, from);
         add_entry(memory, self, name, node_from_json(memory, entry, from));
     }
     return self;

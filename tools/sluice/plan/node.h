@@ -54,8 +54,7 @@ status node_require_known(const node *key, const char *what, const char *const *
 
 /* Every scalar becomes a string or null. The arena owns the result. */
 json_t *node_to_json(arena *memory, const node *self);
+/* The nodes borrow their text from `value`. */
 node *node_from_json(arena *memory, json_t *value, origin from);
 /* Whether JSON and YAML can carry the text. */
 bool is_utf8(const char *text);
-/* A string, number or flag as a user would write it. */
-const char *json_scalar_text(arena *memory, json_t *value);

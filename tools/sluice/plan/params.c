@@ -62,6 +62,10 @@ static status expand_text(expander *self, const node *value, node **result) {
             return refuse_at(value, "a param that is a list or a map cannot be part of a text");
         if (!length)
             from.folder = piece->origin.folder;
+        if (piece->origin.layer > from.layer) {
+            from.place = piece->origin.place;
+            from.layer = piece->origin.layer;
+        }
         size_t added = strlen(piece->text);
         TRY(add_weight(self, NODE_WEIGHT, value));
         text = arena_reserve(self->memory, text, length + added + 1, 1);

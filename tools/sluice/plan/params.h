@@ -14,8 +14,9 @@ typedef struct {
     size_t weight; /* of all results so far */
 } expander;
 
-/* A value that is one ${param} becomes that param, with its kind and origin. Longer text keeps
- * its place, and takes its folder from whoever wrote its start. `$${` stands for `${`. */
+/* A value that is one ${param} becomes that param, with its kind and origin. Longer text takes
+ * its folder from whoever wrote its start, and its place from the latest layer that had a part.
+ * `$${` stands for `${`. */
 status params_expand(expander *self, const node *value, node **result);
 
 /* Text that expands to `text`. */

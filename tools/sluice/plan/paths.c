@@ -66,17 +66,19 @@ static const char *pattern_absolute(arena *memory, const node *value) {
     return text_format(memory, "%s/%s", escaped, rest);
 }
 
-static bool is_standard_input(const char *path) {
+bool path_is_standard_input(const char *path) {
     return text_position(NAMES("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"), path) >= 0;
 }
 
 bool path_is_descriptor(const char *path) {
-    return is_standard_input(path) || starts_with(path, "/dev/fd/") ||
+    return path_is_standard_input(path) || starts_with(path, "/dev/fd/") ||
            starts_with(path, "/proc/self/fd/");
 }
 
-claims claims_new(arena *memory) {
-    return (claims){memory, json_keep(memory, json_object()), json_keep(memory, json_object())};
+claims claims_new(arena *memory, bool standard_input_taken) {
+    json_t *readers =
+        json_pack("{s:s*}", "standard input", standard_input_taken ? "the command line" : NULL);
+    return (claims){memory, json_keep(memory, readers), json_keep(memory, json_object())};
 }
 
 static status claim(json_t *owners, const char *what, const char *verb, const node *culprit) {
@@ -88,15 +90,13 @@ static status claim(json_t *owners, const char *what, const char *verb, const no
 }
 
 status paths_claim_output(claims *taken, const char *path, const node *culprit) {
-    if (!*path)
-        return refuse_at(culprit, "the path to write is empty");
     return claim(taken->writers, same(path, "-") ? "standard output" : tidy(taken->memory, path),
                  "written", culprit);
 }
 
 static status check_readable(claims *taken, const option *kind, const char *path,
                              const node *culprit) {
-    if (is_standard_input(path))
+    if (path_is_standard_input(path))
         return claim(taken->readers, "standard input", "read", culprit);
     struct stat facts;
     if (stat(path, &facts) != 0 || access(path, R_OK) != 0)

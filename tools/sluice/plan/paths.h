@@ -7,6 +7,7 @@
 status folder_resolve(arena *memory, const char *folder, const char **absolute);
 /* The absolute path that a value names. Links are not followed, so /dev/stdin keeps its meaning. */
 const char *path_absolute(arena *memory, const node *value);
+bool path_is_standard_input(const char *path);
 /* Whether the path names one of this process's open files, as /dev/stdin and <(...) do. */
 bool path_is_descriptor(const char *path);
 
@@ -17,7 +18,7 @@ typedef struct {
     json_t *writers;
 } claims;
 
-claims claims_new(arena *memory);
+claims claims_new(arena *memory, bool standard_input_taken);
 /* Replaces the value of an input option with absolute paths of files that can be read. */
 status paths_resolve_input(claims *taken, const option *kind, node **value);
 status paths_claim_output(claims *taken, const char *path, const node *culprit);

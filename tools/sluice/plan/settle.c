@@ -55,10 +55,9 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
         node_set(scratch, *result, key, value);
     }
     if (dropped_count)
-        planner_note(self,
-                     text_format(scratch, "%s: %s replaces %s, so its options are dropped: %s",
-                                 written->name->text, chosen->name, written->old_filter,
-                                 text_join(scratch, dropped, ", ")));
+        planner_note(self, text_format(scratch, "%s: changing the filter from %s to %s dropped: %s",
+                                       written->name->text, written->old_filter, chosen->name,
+                                       text_join(scratch, dropped, ", ")));
     return OK;
 }
 
@@ -127,8 +126,11 @@ static status settle_option(planner *self, const filter *chosen, const node *key
     if (reads)
         TRY(paths_resolve_input(&self->claims, found, &value));
     json_t *typed = NULL;
-    TRY_AT(option_check(self->memory, found, node_to_json(scratch, value), &typed), "%s: %s",
-           value->origin.place, found->name);
+    if (option_check(self->memory, found, node_to_json(scratch, value), &typed) != OK) {
+        bool bare_list = option_takes_list(found) && value->text && strchr(value->text, ',');
+        return refuse_at(value, "%s: %s%s", found->name, error_message(),
+                         bare_list ? "; write a list as [a, b]" : "");
+    }
     json_object_set(given, found->name, typed);
     return OK;
 }
