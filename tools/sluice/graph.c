@@ -98,7 +98,7 @@ static void print_dot(arena *memory, const plan *drawn) {
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     plan *drawn = NULL;
-    TRY(plan_load(memory, operands.values[0], with->set, &drawn));
+    TRY(plan_sketch(memory, operands.values[0], with->set, &drawn));
     plan_print_notes(drawn);
     if (with->format == FORMAT_DOT)
         print_dot(memory, drawn);
@@ -111,7 +111,8 @@ const command command_graph = {
     .name = "graph",
     .operands = "PIPELINE",
     .summary = "Draw a pipeline for Mermaid or Graphviz",
-    .details = "For a picture: sluice graph PIPELINE --format dot | dot -Tsvg > pipeline.svg",
+    .details = "The pipeline's data need not be there. For a picture:\n"
+               "  sluice graph PIPELINE --format dot | dot -Tsvg > pipeline.svg",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

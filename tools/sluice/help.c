@@ -117,7 +117,7 @@ void help_overview(const command *const *commands) {
     for (; *commands; commands++)
         help_entry((*commands)->name, (*commands)->summary);
     puts("\nFlags:");
-    help_entry("-h, --help", "show this help; 'sluice COMMAND --help' shows a command's");
+    help_entry("-h, --help", "show this help, or after a command, its own");
     help_entry("--version", "show the version");
     puts("\nExit status: 0 success; 2 bad usage, pipeline or input; 1 any other failure.");
 }

@@ -26,7 +26,10 @@ typedef struct {
 
 /* Reads a pipeline file with its bases, applies each "NAME=VALUE" of `sets`, and checks it. */
 status plan_load(arena *memory, const char *path, text_list sets, plan **result);
-/* The same for a pipeline that a program built. Paths are relative to the current folder.
+/* For drawing a pipeline without its data: files may be missing, and so may params that only
+ * options use. Its stages have no options or settings. */
+status plan_sketch(arena *memory, const char *path, text_list sets, plan **result);
+/* As plan_load, for a pipeline that a program built. Paths are relative to the current folder.
  * Unless it has `params` or `extends` its text is literal, so users' text needs no escaping. */
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result);
 /* One line each, on standard error. */

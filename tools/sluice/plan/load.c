@@ -57,12 +57,19 @@ static const char *name_from_path(arena *memory, const char *path) {
     return usable ? text_from(memory, stem) : "pipeline";
 }
 
-status plan_load(arena *memory, const char *path, text_list sets, plan **result) {
+static status plan_file(planner *self, const char *path, text_list sets, plan **result) {
     SCRATCH(scratch);
-    planner self = {.memory = memory};
-    TRY(draft_start(scratch, &self.draft));
-    TRY(draft_add_file(&self.draft, path));
-    return finish_plan(&self, sets, name_from_path(memory, path), result);
+    TRY(draft_start(scratch, &self->draft));
+    TRY(draft_add_file(&self->draft, path));
+    return finish_plan(self, sets, name_from_path(self->memory, path), result);
+}
+
+status plan_load(arena *memory, const char *path, text_list sets, plan **result) {
+    return plan_file(&(planner){.memory = memory}, path, sets, result);
+}
+
+status plan_sketch(arena *memory, const char *path, text_list sets, plan **result) {
+    return plan_file(&(planner){.memory = memory, .sketch = true}, path, sets, result);
 }
 
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result) {

@@ -8,6 +8,7 @@
 
 typedef struct {
     arena *memory; /* the plan's; the draft's goes when planning ends */
+    bool sketch;   /* see plan_sketch */
     draft draft;
     expander params;
     claims claims;

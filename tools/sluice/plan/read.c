@@ -58,6 +58,10 @@ static const char *syntax_advice(const reader *self) {
         return "; inside [ ] or { }, write \"${param}\" in quotes";
     if (line.length && line.start[0] == '\t')
         return "; indent with spaces, not tabs";
+    if (line.length && line.start[0] == '`')
+        return "; remove the Markdown fence";
+    if (memmem(self->text.start, self->text.length, "\u00a0", strlen("\u00a0")))
+        return "; the text holds a no-break space, which YAML does not count as a space";
     return "";
 }
 

@@ -51,8 +51,11 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
             dropped[dropped_count++] = key->text;
             continue;
         }
-        TRY(params_expand(&self->params, keys->values[i], &value));
-        node_set(scratch, *result, key, value);
+        status outcome = params_expand(&self->params, keys->values[i], &value);
+        if (outcome == OK)
+            node_set(scratch, *result, key, value);
+        else if (!self->sketch || same(key->text, "from"))
+            return outcome;
     }
     if (dropped_count)
         planner_note(self, text_format(scratch, "%s: changing the filter from %s to %s dropped: %s",
@@ -119,7 +122,8 @@ static status settle_option(planner *self, const filter *chosen, const node *key
     TRY(find_option(scratch, chosen, key, &found));
     bool reads = found->kind == KIND_INPUT || found->kind == KIND_INPUTS;
     /* An empty path is how a param says "no file". */
-    if (value->kind == NODE_NULL || (reads && !found->required && value->text && !*value->text))
+    bool no_file = !found->required && value->text && !*value->text;
+    if (value->kind == NODE_NULL || (reads && (no_file || self->sketch)))
         return OK;
     if (found->kind == KIND_MAP || option_takes_list(found))
         TRY(node_read_as(scratch, found->kind == KIND_MAP ? NODE_MAP : NODE_LIST, &value));
@@ -163,13 +167,13 @@ status planner_settle_stage(planner *self, int position) {
         if (!same(keys->keys[i]->text, "from"))
             TRY(settle_option(self, chosen, keys->keys[i], keys->values[i], given));
     planned_stage *settled = &self->plan->stages[position];
+    settled->outline.name = text_from(self->memory, span_of(written->name->text));
+    settled->outline.filter = chosen;
+    if (self->sketch)
+        return OK;
     void *settings = NULL;
     TRY_AT(options_read(self->memory, chosen->options, given, &settings, &settled->options),
            "%s: stage '%s'", written->name->origin.place, written->name->text);
-    settled->outline = (outline){
-        .name = text_from(self->memory, span_of(written->name->text)),
-        .filter = chosen,
-        .settings = settings,
-    };
+    settled->outline.settings = settings;
     return claim_outputs(self, settled, keys);
 }

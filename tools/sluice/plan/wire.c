@@ -152,7 +152,7 @@ status planner_wire(planner *self) {
     arrange(self, places);
     for (int i = 0; i < count; i++) {
         const outline *wired = &self->plan->stages[places[i]].outline;
-        if (wired->filter->check)
+        if (wired->filter->check && !self->sketch)
             TRY_AT(wired->filter->check(wired), "%s: stage '%s'",
                    self->draft.stages[i].name->origin.place, wired->name);
     }
