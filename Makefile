@@ -26,7 +26,7 @@ $(BUILD)/unit-tests: $(call objects,$(UNIT_TESTS) $(PRODUCT))
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
 $(BUILD)/pipes/schema.o: schemas/streams.json

@@ -3,6 +3,9 @@
 /* One line per model. Each is offered as the filter train.<name>. */
 // clang-format off
 #define KINDS(X) \
+    X(als) \
+    X(bpr) \
+    X(ials) \
     X(popular)
 // clang-format on
 

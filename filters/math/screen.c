@@ -1,0 +1,238 @@
+/* Items are rounded to bytes and packed in tiles, longest first. With a query u scaled to length 1,
+ * and u~ and v~ for rounded vectors,
+ *
+ *     u . v  <=  |v|                                      ends a query's search, and
+ *     u . v  <=  u~ . v~ + |v - v~| + |u - u~| |v~|       rules out most items before that.
+ *
+ * Whatever could still reach a list's bar is scored in floats. */
+
+#include "filters/math/screen.h"
+
+#include "filters/math/tile.h"
+#include "filters/math/vector.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ITEM_ZERO = 128, /* the byte that stands for 0 in an item */
+    BLOCK = 256,     /* queries that go through the tiles together */
+};
+
+/* Lengths are in units of the longest item's, and hold for every item of the tile. */
+typedef struct {
+    float length;         /* at least |v| and |v~| */
+    float error;          /* at least |v - v~| */
+    float bytes_per_unit; /* v~ = (bytes - ITEM_ZERO) / this */
+} tile_bounds;
+
+struct screen {
+    matrix items;
+    float lowest;
+    float highest;
+    double unit;
+    int32_t depth; /* the width, rounded up to QUAD */
+    int32_t tiles;
+    scored *order;       /* [items]: each with its length, longest first */
+    uint8_t *bytes;      /* [tiles, depth * TILE_ITEMS] */
+    tile_bounds *bounds; /* [tiles] */
+};
+
+/* The queries of a block that are still searching. */
+typedef struct {
+    int32_t count;
+    int8_t *bytes;               /* [BLOCK, depth] */
+    int32_t query[BLOCK];        /* its place in the block */
+    double per_score[BLOCK];     /* 1 / (its length * unit) */
+    float needed[BLOCK];         /* the least u . v that could get into its list */
+    float error[BLOCK];          /* |u - u~| */
+    float bytes_per_unit[BLOCK]; /* u~ = bytes / this */
+    int32_t shift[BLOCK];        /* what ITEM_ZERO adds to each of its integer products */
+} searches;
+
+INLINE float largest_magnitude(const float *values, int32_t count) {
+    float largest = 0;
+#pragma omp simd reduction(max : largest)
+    for (int32_t at = 0; at < count; at++)
+        largest = fabsf(values[at]) > largest ? fabsf(values[at]) : largest;
+    return largest;
+}
+
+/* bytes = round(values * scale). Returns the length of what rounding lost, in bytes. */
+INLINE float round_to_bytes(const float *values, int32_t count, double scale, int8_t *bytes) {
+    float lost = 0;
+#pragma omp simd reduction(+ : lost)
+    for (int32_t at = 0; at < count; at++) {
+        float exact = (float)(values[at] * scale);
+        int32_t rounded = (int32_t)(exact + (ITEM_ZERO + 0.5F)) - ITEM_ZERO;
+        bytes[at] = (int8_t)rounded;
+        lost += (exact - (float)rounded) * (exact - (float)rounded);
+    }
+    return sqrtf(lost);
+}
+
+static int32_t items_in_tile(const screen *self, int64_t tile) {
+    int64_t left = self->items.rows - tile * TILE_ITEMS;
+    return left < TILE_ITEMS ? (int32_t)left : TILE_ITEMS;
+}
+
+/* spare: [depth], zero past the width */
+INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
+    const scored *members = self->order + tile * TILE_ITEMS;
+    int32_t count = items_in_tile(self, tile);
+    int32_t width = self->items.width;
+    double largest = self->unit * 1e-12;
+    for (int32_t slot = 0; slot < count; slot++)
+        largest =
+            fmax(largest, largest_magnitude(matrix_row(&self->items, members[slot].item), width));
+
+    double scale = INT8_MAX / largest;
+    uint8_t *bytes = self->bytes + tile * self->depth * TILE_ITEMS;
+    float lost = 0;
+    for (int32_t slot = 0; slot < count; slot++) {
+        const float *item = matrix_row(&self->items, members[slot].item);
+        lost = fmaxf(lost, round_to_bytes(item, width, scale, spare));
+        for (int32_t at = 0; at < self->depth; at += QUAD)
+            memcpy(bytes + tile_position(slot, at), spare + at, QUAD);
+    }
+    for (int32_t at = 0; at < self->depth * TILE_ITEMS; at++)
+        bytes[at] += ITEM_ZERO;
+
+    /* The margin covers rounding in the float product and in these bounds themselves. */
+    double length = (members[0].score + FLT_MIN) / self->unit;
+    double margin = length * (width + 64) * FLT_EPSILON;
+    double error = lost / (scale * self->unit) + margin;
+    self->bounds[tile] =
+        (tile_bounds){(float)(length + error), (float)error, (float)(scale * self->unit)};
+}
+static void pack_tile(screen *self, int64_t tile, int8_t *spare);
+KERNEL(void, pack_tile, (screen * self, int64_t tile, int8_t *spare), (self, tile, spare))
+
+screen *screen_new(arena *memory, const matrix *items, float lowest, float highest) {
+    screen *self = NEW(memory, screen, 1);
+    *self = (screen){.items = *items, .lowest = lowest, .highest = highest, .unit = FLT_MIN};
+    self->depth = (items->width + QUAD - 1) / QUAD * QUAD;
+    self->tiles = (int32_t)(((int64_t)items->rows + TILE_ITEMS - 1) / TILE_ITEMS);
+    self->order = NEW(memory, scored, items->rows);
+    self->bytes = NEW(memory, uint8_t, (int64_t)self->tiles * self->depth * TILE_ITEMS);
+    self->bounds = NEW(memory, tile_bounds, self->tiles);
+
+    shortlist longest = shortlist_over(self->order, items->rows);
+    for (int32_t item = 0; item < items->rows; item++) {
+        float length = (float)vector_norm(matrix_row(items, item), items->width);
+        shortlist_offer(&longest, item, length);
+        self->unit = fmax(self->unit, length);
+    }
+    shortlist_sort(&longest);
+    int8_t *spare = NEW(memory, int8_t, self->depth);
+    for (int32_t tile = 0; tile < self->tiles; tile++)
+        pack_tile(self, tile, spare);
+    return self;
+}
+
+float screen_score(const screen *self, const float *query, int32_t item) {
+    float product = vector_dot(query, matrix_row(&self->items, item), self->items.width);
+    product = product < self->lowest ? self->lowest : product;
+    return product > self->highest ? self->highest : product;
+}
+
+/* FLT_MIN covers products that underflow. A bar at the clamp is reached by any product. */
+INLINE float needed_for(const screen *self, const shortlist *list, double per_score) {
+    if (list->bar <= self->lowest)
+        return -INFINITY;
+    return (float)(((double)list->bar - FLT_MIN) * per_score);
+}
+
+INLINE void begin_search(const screen *self, searches *open, int32_t query, const float *vector,
+                         const shortlist *list) {
+    int32_t at = open->count++;
+    int32_t width = self->items.width;
+    int8_t *bytes = open->bytes + (int64_t)at * self->depth;
+    double length = fmax(vector_norm(vector, width), FLT_MIN);
+    double scale = tile_query_reach() / fmax(largest_magnitude(vector, width), FLT_MIN);
+    open->query[at] = query;
+    open->per_score[at] = 1 / (length * self->unit);
+    open->needed[at] = needed_for(self, list, open->per_score[at]);
+    open->bytes_per_unit[at] = (float)(scale * length);
+    open->error[at] = round_to_bytes(vector, width, scale, bytes) / open->bytes_per_unit[at];
+    int32_t sum = 0;
+    for (int32_t column = 0; column < width; column++)
+        sum += bytes[column];
+    open->shift[at] = ITEM_ZERO * sum;
+}
+
+/* Drops the searches that no item of this length or less can satisfy. */
+INLINE void end_searches(const screen *self, searches *open, float length) {
+    for (int64_t at = open->count - 1; at >= 0; at--) {
+        if (open->needed[at] <= length)
+            continue;
+        int64_t last = --open->count;
+        memmove(open->bytes + at * self->depth, open->bytes + last * self->depth, self->depth);
+        open->query[at] = open->query[last];
+        open->per_score[at] = open->per_score[last];
+        open->needed[at] = open->needed[last];
+        open->error[at] = open->error[last];
+        open->bytes_per_unit[at] = open->bytes_per_unit[last];
+        open->shift[at] = open->shift[last];
+    }
+}
+
+/* Per search: the integer product that an item of the tile must exceed. */
+INLINE void find_limits(const searches *open, tile_bounds tile, int32_t *limits) {
+    const float beyond = 0x1p30F; /* any product, at the greatest width */
+    for (int32_t at = 0; at < open->count; at++) {
+        float least = open->needed[at] - tile.error - open->error[at] * tile.length;
+        least *= open->bytes_per_unit[at] * tile.bytes_per_unit;
+        least = least > -beyond ? least : -beyond;
+        least = least < beyond ? least : beyond;
+        limits[at] = (int32_t)least - 1 + open->shift[at];
+    }
+}
+
+INLINE void rank_block_body(const screen *self, searches *open, const float *const *queries,
+                            int32_t count, shortlist *lists) {
+    enum { TILES_BETWEEN_CHECKS = 4 };
+    int32_t limits[BLOCK] = {0};
+    uint64_t passed[BLOCK];
+    open->count = 0;
+    for (int32_t query = 0; query < count; query++)
+        if (queries[query])
+            begin_search(self, open, query, queries[query], &lists[query]);
+
+    for (int64_t tile = 0; tile < self->tiles && open->count > 0; tile++) {
+        if (tile % TILES_BETWEEN_CHECKS == 0)
+            end_searches(self, open, self->bounds[tile].length);
+        find_limits(open, self->bounds[tile], limits);
+        tile_compare(self->bytes + tile * self->depth * TILE_ITEMS, self->depth, open->bytes,
+                     open->count, limits, passed);
+        uint64_t present = UINT64_MAX >> (TILE_ITEMS - items_in_tile(self, tile));
+        for (int32_t at = 0; at < open->count; at++) {
+            if (!passed[at])
+                continue;
+            int32_t query = open->query[at];
+            for (uint64_t bits = passed[at] & present; bits; bits &= bits - 1) {
+                int32_t item = self->order[tile * TILE_ITEMS + __builtin_ctzll(bits)].item;
+                shortlist_offer(&lists[query], item, screen_score(self, queries[query], item));
+            }
+            open->needed[at] = needed_for(self, &lists[query], open->per_score[at]);
+        }
+    }
+}
+static void rank_block(const screen *self, searches *open, const float *const *queries,
+                       int32_t count, shortlist *lists);
+KERNEL(void, rank_block,
+       (const screen *self, searches *open, const float *const *queries, int32_t count,
+        shortlist *lists),
+       (self, open, queries, count, lists))
+
+void screen_rank(const screen *self, arena *scratch, const float *const *queries, int32_t count,
+                 shortlist *lists) {
+    int64_t room = (count < BLOCK ? count : BLOCK) + TILE_QUERIES;
+    searches open = {.bytes = NEW(scratch, int8_t, room * self->depth)};
+    for (int64_t first = 0; first < count; first += BLOCK) {
+        int32_t size = count - first < BLOCK ? (int32_t)(count - first) : BLOCK;
+        rank_block(self, &open, queries + first, size, lists + first);
+    }
+}

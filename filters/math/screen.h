@@ -1,0 +1,22 @@
+/* Exact top-k by dot product, without computing most of the products in floats. */
+#pragma once
+
+#include "filters/math/matrix.h"
+#include "filters/math/shortlist.h"
+
+/* The limits on items and queries, within which no product overflows. */
+enum { WIDEST_SCREEN = 16384 };
+#define LARGEST_SCREENED 1e15F
+
+typedef struct screen screen;
+
+/* `items` must outlive it. Scores are clamped to lowest .. highest, which may be infinite. */
+screen *screen_new(arena *memory, const matrix *items, float lowest, float highest);
+
+/* The score of one pair. query: [width] */
+float screen_score(const screen *self, const float *query, int32_t item);
+
+/* Leaves each list as if it had been offered every item's screen_score. Starts no threads.
+ * queries: [count] of [width], or NULL to leave that list alone; lists: [count] */
+void screen_rank(const screen *self, arena *scratch, const float *const *queries, int32_t count,
+                 shortlist *lists);

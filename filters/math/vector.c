@@ -1,0 +1,47 @@
+#include "filters/math/vector.h"
+
+#include <math.h>
+#include <stdbool.h>
+
+vector_level vector_level_in_use = LEVEL_PLAIN;
+
+#ifdef __x86_64__
+__attribute__((constructor)) static void choose_level(void) {
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+        return;
+    bool wide = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni");
+    vector_level_in_use = wide ? LEVEL_AVX512 : LEVEL_AVX2;
+}
+#endif
+
+INLINE float vector_dot_body(const float *left, const float *right, int32_t count) {
+    lanes even = {0};
+    lanes odd = {0};
+    int32_t at = 0;
+    for (; at + 2 * LANES <= count; at += 2 * LANES) {
+        even += LANES_AT(left + at) * LANES_AT(right + at);
+        odd += LANES_AT(left + at + LANES) * LANES_AT(right + at + LANES);
+    }
+    if (at + LANES <= count) {
+        even += LANES_AT(left + at) * LANES_AT(right + at);
+        at += LANES;
+    }
+    even += odd;
+    float sum = lanes_total(&even);
+    for (; at < count; at++)
+        sum += left[at] * right[at];
+    return sum;
+}
+KERNEL(float, vector_dot, (const float *left, const float *right, int32_t count),
+       (left, right, count))
+
+INLINE double vector_norm_body(const float *values, int32_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int32_t at = 0; at < count; at++)
+        sum += (double)values[at] * values[at];
+    return sqrt(sum);
+}
+KERNEL(double, vector_norm, (const float *values, int32_t count), (values, count))

@@ -1,0 +1,60 @@
+/* Scoring for any model whose score is a dot product of a user's vector and an item's.
+ *
+ * Its weights are `users` [users, width] and `items` [items, width], as floats, and optionally
+ *     factors            how many leading columns describe taste; similar items ignore the rest
+ *     lowest, highest    what scores are clamped to
+ * A user whose vector is all zeros gets no answer from the model. Items are alike by cosine. */
+#pragma once
+
+#include "filters/math/matrix.h"
+#include "filters/models/model.h"
+
+enum { MOST_FACTORS = 1024 };
+
+#define OPTION_FACTORS(type, value)                                                                \
+    OPTION_INT(type, factors, value, .min = 1, .max = MOST_FACTORS,                                \
+               .help = "length of the vector learned for each user and item")
+#define OPTION_EPOCHS(type, value)                                                                 \
+    OPTION_INT(type, epochs, value, .min = 1, .max = 100000, .help = "passes over the data")
+
+/* The last three callbacks of a model_kind. */
+#define SCORED_BY_FACTORS .rank = factors_rank, .score = factors_score, .similar = factors_similar
+
+typedef struct {
+    matrix users;
+    matrix items;
+    int32_t factors;
+} embeddings;
+
+/* Finds the vector of a user who was not in training, from row `query` of asked->taken.
+ * vector: [width], zeros on entry. It is called from several threads at once. */
+typedef void fold_in(const void *context, const embeddings *fitted, const queries *asked,
+                     int32_t query, float *vector);
+
+/* Adds vectors of zeros to the weights, with room for `extra` columns after the factors, and padded
+ * to the width that the training kernels need. */
+embeddings factors_add(parts *weights, const training *data, int64_t factors, int32_t extra);
+/* The memory that those take, with a transposed copy of the histories. */
+double factors_bytes(const training *data, int64_t factors, int32_t extra);
+/* Starts each user who has pairs at a random vector, about `length` long. */
+void factors_randomize(embeddings *fitted, const sparse *pairs, double length, uint64_t seed);
+/* Reports progress and the learning curve; fails if the loss is not finite. */
+status factors_report_epoch(int64_t epoch, int64_t epochs, double loss);
+/* Fails unless the vectors are finite, and small enough to multiply. */
+status factors_check(const embeddings *fitted);
+
+/* The `load` of a kind that knows only the users it was trained on. */
+status factors_load(model *self, const parts *weights);
+/* The same for vectors from factors_add with as many `extra` columns, and a way to answer for new
+ * users. Gives the vectors' shape in `fitted`, unless that is NULL. */
+status factors_load_folding(model *self, const parts *weights, int32_t extra, fold_in *fold,
+                            const void *context, embeddings *fitted);
+/* Reads a number that `fit` stored, and refuses one outside least .. most. */
+status factors_get_setting(const parts *weights, const char *name, double least, double most,
+                           double *value);
+
+void factors_rank(const model *self, const queries *asked, shortlist *lists);
+void factors_score(const model *self, const queries *asked, const sparse *candidates,
+                   float *scores);
+void factors_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,
+                     shortlist *lists);
