@@ -9,7 +9,7 @@ MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c |
 INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(MSGPACK)))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) $(MSGPACK)) -lcsv -lm
+LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) $(MSGPACK)) -lm
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))

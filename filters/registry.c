@@ -6,6 +6,7 @@
  * models/kinds.c, and appear here as train.<model>. */
 // clang-format off
 #define FILTERS(X) \
+    X(ingest_table) \
     X(ingest_model) \
     X(ingest_sample) \
     X(clean_split) \

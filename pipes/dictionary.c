@@ -72,6 +72,11 @@ int32_t dictionary_add(dictionary *self, span word) {
     return (int32_t)((uint32_t)*slot - 1);
 }
 
+void dictionary_add_all(dictionary *self, const span *words, int64_t count, int32_t *codes) {
+    for (int64_t each = 0; each < count; each++)
+        codes[each] = words[each].start ? dictionary_add(self, words[each]) : NO_CODE;
+}
+
 int32_t dictionary_find(dictionary *self, span word) {
     dictionary_index(self);
     return (int32_t)((uint32_t)*slot_of(self, word, hash_of(word)) - 1);

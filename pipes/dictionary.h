@@ -28,6 +28,8 @@ static inline span dictionary_word(const dictionary *self, int32_t code) {
 
 /* The word's code, new if need be. */
 int32_t dictionary_add(dictionary *self, span word);
+/* As dictionary_add for each word in turn, and faster. A word without a start gives NO_CODE. */
+void dictionary_add_all(dictionary *self, const span *words, int64_t count, int32_t *codes);
 /* Adds a word that the caller knows to be new, without hashing it. */
 int32_t dictionary_append(dictionary *self, span word);
 /* The word's code, or NO_CODE. Call dictionary_index first to search from several threads. */

@@ -250,3 +250,9 @@ bool date_parse(span text, date_order order, int64_t *time) {
     }
     return found;
 }
+
+bool date_needs_order(span text) {
+    writing date = {0};
+    return read_writing(text, &date) && date.parts[0].digits > 0 && date.parts[0].digits <= 2 &&
+           date.parts[1].digits > 0;
+}

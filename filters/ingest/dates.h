@@ -16,3 +16,5 @@ typedef enum { ORDER_AUTO, ORDER_DMY, ORDER_MDY, ORDER_YMD } date_order;
 /* Whether the whole text is a date that exists. ORDER_AUTO takes only a text with one meaning:
  * 31/01/2024, but not 01/02/2024. */
 bool date_parse(span text, date_order order, int64_t *time);
+/* Whether the text has the form of a date whose meaning depends on the order. */
+bool date_needs_order(span text);

@@ -1,0 +1,84 @@
+#include "filters/ingest/reader/account.h"
+
+#include "pipes/report.h"
+
+typedef struct {
+    arena *memory;
+    const char **each;
+    int count;
+} phrases;
+
+#define SAY(list, ...)                                                                             \
+    (PUSH((list)->memory, (list)->each, (list)->count) = text_format((list)->memory, __VA_ARGS__))
+
+static const char *joined(phrases *self) {
+    PUSH(self->memory, self->each, self->count) = NULL;
+    return text_join(self->memory, self->each, ", ");
+}
+
+static const char *time_kind(const recipe *how, const field *source) {
+    static const char *const dates[] = {"dates", "day-first dates", "month-first dates",
+                                        "year-first dates"};
+    static const char *const units[] = {
+        [UNIT_AUTO] = "all missing",
+        [UNIT_SECONDS] = "seconds since 1970",
+        [UNIT_MILLISECONDS] = "milliseconds since 1970",
+        [UNIT_MICROSECONDS] = "microseconds since 1970",
+        [UNIT_NANOSECONDS] = "nanoseconds since 1970",
+        [UNIT_SPREADSHEET] = "spreadsheet days",
+    };
+    return source->unit == UNIT_DATES ? dates[how->order] : units[source->unit];
+}
+
+static void say_columns(phrases *list, const recipe *how) {
+    int carried = 0;
+    for (int each = 0; each < how->fields.count; each++) {
+        const field *source = &how->fields.each[each];
+        if (source->type == COLUMN_TIME)
+            SAY(list, "%s from %s (%s)", source->name, source->label, time_kind(how, source));
+        else if (!source->carried)
+            SAY(list, "%s from %s", source->name, source->label);
+        else
+            carried++;
+    }
+    if (carried > 0)
+        SAY(list, "%d%s column%s", carried, carried < how->fields.count ? " more" : "",
+            carried > 1 ? "s" : "");
+}
+
+static void say_layout(phrases *list, const recipe *how) {
+    const layout *form = &how->form;
+    if (form->format == FORMAT_JSONL)
+        SAY(list, "JSON Lines");
+    else if (form->format == FORMAT_ADJACENCY)
+        SAY(list, "adjacency list");
+    else if (form->width > 1)
+        SAY(list, "%s-separated", layout_separator_name(form));
+    if (form->format == FORMAT_TABLE && !form->names)
+        SAY(list, "no header");
+    if (form->lines_above > 0)
+        SAY(list, "%lld line%s above the table skipped", (long long)form->lines_above,
+            form->lines_above > 1 ? "s" : "");
+    if (how->decimal != NO_DECIMAL)
+        SAY(list, "decimal %s", how->decimal == ',' ? "comma" : "point");
+}
+
+void account_for_file(const recipe *how) {
+    SCRATCH(scratch);
+    phrases form = {scratch};
+    phrases columns = {scratch};
+    say_layout(&form, how);
+    say_columns(&columns, how);
+    const char *name = basename(tape_name(how->source));
+    if (form.count > 0)
+        name = text_format(scratch, "%s (%s)", name, joined(&form));
+    report_note("%s: %s", name, joined(&columns));
+}
+
+void account_for_rows(const row_tally *tally) {
+    report_rows("dropped", tally->repeated_headers, "repeating the header");
+    report_rows("dropped", tally->without_user, "without a user");
+    report_rows("dropped", tally->without_item, "without an item");
+    report_rows("dropped", tally->returns, "with a count of 0 or less (returns)");
+    report_rows("left keys out of", tally->with_new_keys, "because the first lines lack them");
+}

@@ -1,0 +1,147 @@
+#include "filters/ingest/reader/chunks.h"
+
+#include "filters/ingest/reader/decoder.h"
+#include "filters/math/bytes.h"
+
+#include <utf8proc.h>
+
+/* A chunk, its cells and its columns fit in a core's own cache together. */
+enum { CHUNK_BYTES = 256 << 10 };
+
+struct chunker {
+    decoder *source;
+    dialect marks;
+    bool ended;
+    chunk rest; /* read, and not yet handed out */
+};
+
+int64_t chunk_line(const chunk *self, const char *place) {
+    return self->line + bytes_count_lines(self->text, (size_t)(place - self->text));
+}
+
+status chunk_check_text(const chunk *self) {
+    enum { STRETCH = 1024 };
+    const char *end = self->text + self->length;
+    for (const char *at = self->text; at < end;) {
+        const char *stop = end - at > STRETCH ? at + STRETCH : end;
+        if (bytes_are_plain(at, (size_t)(stop - at)))
+            at = stop;
+        while (at < stop) {
+            utf8proc_int32_t point = 0;
+            utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)at, end - at, &point);
+            if (size < 1 || point == 0)
+                return refuse_at(self, at,
+                                 "byte 0x%02X is not UTF-8 text; set the option 'encoding', such "
+                                 "as CP1252, CP949 or UTF-16",
+                                 (uint8_t)*at);
+            at += size;
+        }
+    }
+    return OK;
+}
+
+static void reserve(chunk *self, size_t length) {
+    self->text = arena_reserve(self->memory, self->text, length + 1 + BYTES_PADDING, 1);
+}
+
+static status fill(chunker *self, chunk *into, size_t length) {
+    reserve(into, length + LEAST_ROOM);
+    while (!self->ended && into->length < length) {
+        size_t got = 0;
+        status result = decoder_read(self->source, into->text + into->length,
+                                     length + LEAST_ROOM - into->length, &got);
+        into->length += got;
+        TRY_AT(result, "%s:%lld", into->file,
+               (long long)chunk_line(into, into->text + into->length));
+        self->ended = got == 0;
+    }
+    return OK;
+}
+
+static bool opens_cell(const dialect *marks, const char *text, const char *quote) {
+    span separator = marks->separator;
+    for (const char *at = quote;; at--) {
+        if (at == text || is_line_end(at[-1]) || (is_blank(at[-1]) && dialect_is_spaced(marks)))
+            return true;
+        if ((size_t)(at - text) >= separator.length &&
+            span_equal((span){at - separator.length, separator.length}, separator))
+            return true;
+        if (!is_blank(at[-1]))
+            return false;
+    }
+}
+
+/* The last line end that is outside quotes, or NULL. */
+static const char *last_row_end(const dialect *marks, const char *text, const char *end) {
+    const char *found = NULL;
+    for (const char *at = text; at < end;) {
+        const char *quote = marks->quotes ? memchr(at, '"', (size_t)(end - at)) : NULL;
+        const char *back = quote ? quote : end;
+        while (back > at && !is_line_end(back[-1]))
+            back--;
+        if (back > at)
+            found = back - 1;
+        if (quote && opens_cell(marks, text, quote))
+            quote = closing_quote(quote, end);
+        at = quote ? quote + 1 : end;
+    }
+    return found;
+}
+
+/* Reads on until the chunk holds a whole row, and gives the length of its whole rows. */
+static status fill_rows(chunker *self, chunk *into, size_t *whole) {
+    for (size_t length = CHUNK_BYTES; length <= LONGEST_ROW; length *= 2) {
+        TRY(fill(self, into, length));
+        if (self->ended) {
+            if (into->length > 0 && !is_line_end(into->text[into->length - 1]))
+                into->text[into->length++] = '\n';
+            *whole = into->length;
+            return OK;
+        }
+        const char *end = into->text + into->length;
+        end -= end[-1] == '\r'; /* its LF may be still to come */
+        const char *last = last_row_end(&self->marks, into->text, end);
+        if (last) {
+            *whole = (size_t)(last + 1 - into->text);
+            return OK;
+        }
+    }
+    return refuse_at(into, into->text, "the row is longer than %d MB; is a quote left open?",
+                     LONGEST_ROW >> 20);
+}
+
+/* Makes `to` what follows the first `length` bytes of `from`, which may be the same chunk. */
+static void copy_after(chunk *to, const chunk *from, size_t length) {
+    size_t left = from->length - length;
+    to->line = chunk_line(from, from->text + length);
+    to->file = from->file;
+    reserve(to, left);
+    memmove(to->text, from->text + length, left);
+    to->length = left;
+}
+
+status chunker_next(chunker *self, chunk *into) {
+    size_t whole = 0;
+    copy_after(into, &self->rest, 0);
+    TRY(fill_rows(self, into, &whole));
+    copy_after(&self->rest, into, whole);
+    into->length = whole;
+    return OK;
+}
+
+status chunker_open(arena *memory, tape *source, const char *encoding, dialect marks, size_t skip,
+                    chunker **opened) {
+    static const char order_mark[] = "\ufeff";
+    const size_t mark_length = sizeof order_mark - 1;
+    chunker *self = NEW(memory, chunker, 1);
+    chunk *rest = &self->rest;
+    self->marks = marks;
+    *rest = (chunk){.memory = memory, .file = tape_name(source), .line = 1};
+    TRY_AT(decoder_open(memory, source, encoding, &self->source), "%s", rest->file);
+    TRY(fill(self, rest, mark_length + skip));
+    if (rest->length >= mark_length && memcmp(rest->text, order_mark, mark_length) == 0)
+        skip += mark_length;
+    copy_after(rest, rest, skip < rest->length ? skip : rest->length);
+    *opened = self;
+    return OK;
+}

@@ -1,0 +1,34 @@
+/* Cuts a file's text into chunks of whole rows, which threads can then read side by side. */
+#pragma once
+
+#include "filters/ingest/reader/dialect.h"
+#include "filters/ingest/reader/tape.h"
+
+enum { LONGEST_ROW = 16 << 20 };
+
+/* Start it as `{.memory = ...}`; it keeps its buffer from one use to the next. */
+typedef struct {
+    arena *memory;
+    char *text;    /* ends with a line end, and then BYTES_PADDING bytes that can be read */
+    size_t length; /* 0 after the last chunk */
+    const char *file;
+    int64_t line; /* of the first byte, from 1 */
+} chunk;
+
+typedef struct chunker chunker;
+
+/* Starts where the tape stands, after any byte order mark and `skip` more bytes of text.
+ * `skip` is a place in the first chunk of a pass without quotes. */
+status chunker_open(arena *memory, tape *source, const char *encoding, dialect marks, size_t skip,
+                    chunker **opened);
+status chunker_next(chunker *self, chunk *into);
+
+/* Refuses bytes that are not UTF-8 text. */
+status chunk_check_text(const chunk *self);
+/* The line on which a byte of the chunk stands. */
+int64_t chunk_line(const chunk *self, const char *place);
+
+/* As refuse, with the file and the line of `place` before the message. */
+#define refuse_at(text, place, ...)                                                                \
+    (error_set(__VA_ARGS__),                                                                       \
+     error_prefix("%s:%lld", (text)->file, (long long)chunk_line(text, place)), REFUSED)

@@ -1,0 +1,30 @@
+/* Chooses which of a file's columns are emitted, and under which names. */
+#pragma once
+
+#include "filters/ingest/reader/layout.h"
+#include "pipes/table.h"
+
+typedef struct {
+    const char *name;  /* as emitted */
+    const char *label; /* as the file has it: 'userId', or column 1 */
+    int position;      /* in the file, from 0 */
+    column_type type;
+    bool required;  /* a row without it is dropped */
+    bool carried;   /* kept along, under the file's name for it */
+    time_unit unit; /* for a time; the survey settles it */
+} field;
+
+typedef struct {
+    int count;
+    field *each;
+} field_list;
+
+/* Refuses options that no file could satisfy. */
+status fields_check_options(const reader_settings *with);
+/* The roles in their order, then the rest of `columns`, then the columns kept. */
+status fields_choose(arena *memory, const layout *form, const reader_settings *with,
+                     field_list *chosen);
+/* Narrows and orders a further file's fields to the columns of `earlier`; refuses if one lacks. */
+status fields_match(arena *memory, field_list *self, const table *earlier);
+/* NULL if there is none. */
+field *fields_find(const field_list *self, const char *name);

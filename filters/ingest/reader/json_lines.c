@@ -1,0 +1,102 @@
+#include "filters/ingest/reader/json_lines.h"
+
+#include "pipes/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+bool json_lines_begin(const char *text) {
+    char next = text[1 + strspn(text + 1, " \t")];
+    return (text[0] == '{' && (next == '"' || is_line_end(next))) ||
+           (text[0] == '[' && (next == '{' || is_line_end(next)));
+}
+
+/* Moves `line` on to the next that is not blank. Start it as `{text->text, 0}`. */
+static bool next_line(const chunk *text, span *line) {
+    const char *at = line->start + line->length;
+    const char *end = text->text + text->length;
+    while (at < end && (is_blank(*at) || is_line_end(*at)))
+        at++;
+    *line = (span){at, 0};
+    while (at < end && !is_line_end(at[line->length]))
+        line->length++;
+    return at < end;
+}
+
+/* The arena owns the object. */
+static status parse_line(arena *memory, const chunk *text, span line, json_t **object) {
+    if (*line.start != '{')
+        return refuse_at(text, line.start, "JSON Lines has one {object} on each line%s",
+                         *line.start == '[' ? "; `jq -c '.[]'` makes that of an array" : "");
+    json_error_t fault;
+    *object = json_loadb(line.start, line.length, JSON_REJECT_DUPLICATES, &fault);
+    if (!*object)
+        return refuse_at(text, line.start, "the line is not a whole JSON object: %s", fault.text);
+    json_keep(memory, *object);
+    return OK;
+}
+
+/* The shortest text that gives the same double. */
+static const char *real_text(arena *memory, double value) {
+    for (int digits = 15;; digits++) {
+        const char *text = text_format(memory, "%.*g", digits, value);
+        if (strtod(text, NULL) == value)
+            return text;
+    }
+}
+
+static span cell_of(arena *memory, const json_t *value) {
+    if (!value || json_is_null(value))
+        return span_of("");
+    if (json_is_string(value))
+        return (span){json_string_value(value), json_string_length(value)};
+    if (json_is_integer(value))
+        return span_of(text_format(memory, "%lld", (long long)json_integer_value(value)));
+    if (json_is_real(value))
+        return span_of(real_text(memory, json_real_value(value)));
+    char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    arena_defer(memory, free, text);
+    return span_of(text);
+}
+
+status json_lines_describe(arena *memory, const chunk *sample, layout *found) {
+    *found = (layout){FORMAT_JSONL, .names = NEW(memory, span, MOST_COLUMNS),
+                      .examples = NEW(memory, span, MOST_COLUMNS)};
+    dictionary *keys = dictionary_new(memory, "");
+    for (span line = {sample->text, 0}; next_line(sample, &line);) {
+        json_t *object = NULL;
+        TRY(parse_line(memory, sample, line, &object));
+        const char *key = NULL;
+        json_t *value = NULL;
+        json_object_foreach(object, key, value) {
+            int32_t position = dictionary_add(keys, span_of(key));
+            if (position == MOST_COLUMNS)
+                return refuse_at(sample, line.start, "there are over %d keys", MOST_COLUMNS);
+            found->names[position] = span_of(key);
+            if (found->examples[position].length == 0)
+                found->examples[position] = cell_of(memory, value);
+        }
+    }
+    found->width = keys->count;
+    return OK;
+}
+
+status json_lines_split(records *self, const layout *form) {
+    const chunk *text = &self->text;
+    arena_clear(self->values);
+    self->place = form->width;
+    for (span line = {text->text, 0}; next_line(text, &line);) {
+        json_t *object = NULL;
+        TRY(parse_line(self->values, text, line, &object));
+        span *cells = records_add(self, form->width + 1);
+        size_t matched = 0;
+        for (int each = 0; each < form->width; each++) {
+            const json_t *value = json_object_get(object, form->names[each].start);
+            cells[each] = cell_of(self->values, value);
+            matched += value != NULL;
+        }
+        cells[self->place] = line;
+        self->tally.with_new_keys += matched < json_object_size(object);
+    }
+    return OK;
+}

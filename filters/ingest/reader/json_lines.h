@@ -1,0 +1,11 @@
+/* JSON Lines: one object a line, whose keys are the columns. */
+#pragma once
+
+#include "filters/ingest/reader/records.h"
+
+/* Whether text that ends in a line end opens as JSON does. */
+bool json_lines_begin(const char *text);
+/* The columns are the keys that the sample uses, in the order met. */
+status json_lines_describe(arena *memory, const chunk *sample, layout *found);
+/* Gives each value as the text that a table would hold; null is an empty cell. */
+status json_lines_split(records *self, const layout *form);

@@ -1,0 +1,76 @@
+#include "filters/ingest/reader/tape.h"
+
+#include "pipes/report.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+struct tape {
+    const char *name;
+    FILE *file;
+    off_t start;
+    off_t size;
+    FILE *copy; /* what a pipe has given so far; NULL for a regular file */
+    bool last;
+};
+
+static void close_files(void *thing) {
+    tape *self = thing;
+    if (self->file != stdin)
+        (void)fclose(self->file);
+    if (self->copy)
+        (void)fclose(self->copy);
+}
+
+status tape_open(arena *memory, const char *path, tape **opened) {
+    tape *self = NEW(memory, tape, 1);
+    self->name = same(path, "-") ? "standard input" : path;
+    self->file = same(path, "-") ? stdin : fopen(path, "rbe");
+    if (!self->file)
+        return refuse("%s: %m", path);
+    arena_defer(memory, close_files, self);
+    struct stat about;
+    if (fstat(fileno(self->file), &about) != 0)
+        return refuse("%s: %m", self->name);
+    if (S_ISDIR(about.st_mode))
+        return refuse("%s: this is a folder, not a file", self->name);
+    if (S_ISREG(about.st_mode)) {
+        self->start = ftello(self->file);
+        self->size = about.st_size;
+    } else {
+        self->copy = tmpfile();
+        if (!self->copy)
+            return fail("cannot make a temporary file for %s: %m", self->name);
+    }
+    *opened = self;
+    return OK;
+}
+
+const char *tape_name(const tape *self) {
+    return self->name;
+}
+
+status tape_rewind(tape *self, bool last) {
+    self->last = last;
+    if (fseeko(self->copy ? self->copy : self->file, self->start, SEEK_SET) != 0)
+        return fail("cannot read %s again: %m", self->name);
+    return OK;
+}
+
+status tape_read(tape *self, void *bytes, size_t room, size_t *got) {
+    size_t replayed = self->copy ? fread(bytes, 1, room, self->copy) : 0;
+    char *rest = (char *)bytes + replayed;
+    size_t fresh = feof(self->file) ? 0 : fread(rest, 1, room - replayed, self->file);
+    *got = replayed + fresh;
+    if (ferror(self->file) || (self->copy && ferror(self->copy)))
+        return fail("cannot read: %m");
+    if (self->copy && !self->last && fresh > 0 &&
+        (fwrite(rest, 1, fresh, self->copy) != fresh || fflush(self->copy) != 0))
+        return fail("cannot write a temporary file: %m");
+    return OK;
+}
+
+void tape_report_progress(const tape *self) {
+    if (self->size > 0)
+        report_progress(ftello(self->file), self->size);
+}
