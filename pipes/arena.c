@@ -1,5 +1,6 @@
 #include "pipes/arena.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,7 +57,8 @@ static header *take(size_t bytes) {
         block = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         return checked_mapping(block, bytes);
     }
-    if (posix_memalign(&block, ALIGNMENT, whole) != 0)
+    block = memalign(ALIGNMENT, whole);
+    if (!block)
         out_of_memory((double)bytes);
     return memset(block, 0, whole);
 }
