@@ -4,7 +4,7 @@
  * random number, and take from the end of the line. */
 #pragma once
 
-#include "filters/clean/groups.h"
+#include "filters/math/groups.h"
 
 /* Where a row goes. */
 enum {

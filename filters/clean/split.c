@@ -3,6 +3,7 @@
 #include "filters/clean/emit.h"
 #include "filters/clean/holdout.h"
 #include "filters/ingest/dates.h"
+#include "filters/math/codes.h"
 #include "filters/math/random.h"
 
 typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS } method;

@@ -2,6 +2,7 @@
 
 #include "filters/evaluate/metrics.h"
 #include "filters/evaluate/truth.h"
+#include "filters/math/codes.h"
 #include "filters/math/sort.h"
 
 #include <inttypes.h>
@@ -181,7 +182,7 @@ static status measure_coverage(stage *self, const judge *job, double *coverage) 
         if (!batch)
             break;
         const column *items = table_find(batch, "item");
-        TRY(truth_require_space(job->truth.items, items, "train"));
+        TRY(codes_require_space(job->truth.items, "truth", items, "train"));
         alignment_update(&catalogue, items->words);
         counted = arena_reserve(stage_arena(self), counted, (size_t)items->words->count, 1);
         for (int64_t row = 0; row < batch->rows; row++) {

@@ -1,5 +1,6 @@
 #include "filters/evaluate/truth.h"
 
+#include "filters/math/codes.h"
 #include "filters/math/random.h"
 
 #include <inttypes.h>
@@ -47,26 +48,17 @@ status truth_read(stage *self, double relevant_from, pair_rows *truth) {
         TRY(ignore_irrelevant(truth->rows, relevant_from, users));
     truth->by_user =
         groups_by_code(stage_arena(self), users, truth->rows->rows, truth->users->words->count);
-    if (truth->by_user.largest > 0)
+    if (truth->by_user.largest > 0 || stage_round(self)->role != ROUND_SCORED)
         return OK;
     if (isnan(relevant_from))
         return refuse("the truth has no rows to judge by");
     return refuse("the truth has no rows rated %g or more", relevant_from);
 }
 
-status truth_require_space(const column *truth, const column *other, const char *input) {
-    const char *ours = truth->words->space;
-    const char *theirs = other->words->space;
-    if (*ours && *theirs && !same(ours, theirs))
-        return refuse("the %s ids of `truth` name '%s', but those of `%s` name '%s'", truth->name,
-                      ours, input, theirs);
-    return OK;
-}
-
 status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers) {
     TRY(read_pairs(self, input, answers));
-    TRY(truth_require_space(truth->users, answers->users, input));
-    TRY(truth_require_space(truth->items, answers->items, input));
+    TRY(codes_require_space(truth->users, "truth", answers->users, input));
+    TRY(codes_require_space(truth->items, "truth", answers->items, input));
     SCRATCH(scratch);
     int32_t *users = named_users(scratch, answers, input);
     codes_translate(users, answers->rows->rows, answers->users->words, truth->users->words, false);

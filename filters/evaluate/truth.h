@@ -1,7 +1,7 @@
 /* What the evaluating filters share: the held-out rows, and answers matched to them. */
 #pragma once
 
-#include "filters/clean/groups.h"
+#include "filters/math/groups.h"
 #include "pipes/filter.h"
 
 /* Rows of user and item, grouped by the truth's users. */
@@ -13,15 +13,12 @@ typedef struct {
 } pair_rows;
 
 /* Reads the input `truth`. Rows without a user or an item are in no group, and neither are those
- * rated below `relevant_from`, unless that is NaN. Refuses if none is left. */
+ * rated below `relevant_from`, unless that is NaN. Refuses a scored round that has none left. */
 status truth_read(stage *self, double relevant_from, pair_rows *truth);
 
 /* Reads an input that answers the truth, and refuses ids from another space. The truth's item
  * codes become those of the answers' dictionary, which gains the items that it lacked. */
 status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers);
-
-/* Refuses two id columns that name different kinds of thing. */
-status truth_require_space(const column *truth, const column *other, const char *input);
 
 /* Records the facts by which two runs are known to be comparable: "truth", "users" and
  * "candidates". `candidates` is NULL when the whole catalogue was ranked. */

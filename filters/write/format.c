@@ -1,6 +1,6 @@
 #include "filters/write/format.h"
 
-#include "filters/write/digits.h"
+#include "filters/math/digits.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "filters/write/digits.h"
+#include "filters/math/digits.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,8 +1,6 @@
-#include "filters/clean/groups.h"
+#include "filters/math/groups.h"
 
-#include "filters/math/sort.h"
-
-#include <xxhash.h>
+#include "filters/math/codes.h"
 
 status groups_require(const table *rows) {
     if (rows->rows >= INT32_MAX)
@@ -30,6 +28,11 @@ groups groups_by_code(arena *memory, const int32_t *codes, int64_t rows, int32_t
     return self;
 }
 
+groups groups_of_all(arena *memory, int64_t rows) {
+    SCRATCH(scratch);
+    return groups_by_code(memory, NEW(scratch, int32_t, rows), rows, 1);
+}
+
 int32_t *groups_first_alike(arena *memory, const groups *self, const int32_t *codes, int64_t rows,
                             int32_t count) {
     int32_t *firsts = NEW(memory, int32_t, rows);
@@ -52,10 +55,10 @@ int32_t *groups_first_alike(arena *memory, const groups *self, const int32_t *co
 }
 
 groups groups_by_columns(arena *memory, const column *const *keys, int width, int64_t rows) {
-    groups self = groups_by_code(memory, NEW(memory, int32_t, rows), rows, 1);
+    groups self = groups_of_all(memory, rows);
     for (int at = 0; at < width; at++) {
         SCRATCH(scratch);
-        const column *key = column_coded(scratch, keys[at], rows);
+        const column *key = column_as_text(scratch, keys[at], rows);
         int32_t *codes = groups_first_alike(scratch, &self, key->codes, rows, key->words->count);
         int32_t count = 0;
         for (int32_t row = 0; row < rows; row++)
@@ -68,38 +71,25 @@ groups groups_by_columns(arena *memory, const column *const *keys, int width, in
     return self;
 }
 
-const column *column_coded(arena *memory, const column *source, int64_t rows) {
-    if (source->type == COLUMN_TEXT)
-        return source;
-    table *holder = table_new(memory);
-    table_resize(holder, rows);
-    column *coded = table_add(holder, source->name, COLUMN_TEXT, NULL);
-    for (int64_t row = 0; row < rows; row++) {
-        if (column_missing(source, row)) {
-            coded->codes[row] = NO_CODE;
-            continue;
-        }
-        int64_t key =
-            source->type == COLUMN_NUMBER ? sort_key(source->numbers[row]) : source->integers[row];
-        coded->codes[row] = dictionary_add(coded->words, (span){(const char *)&key, sizeof key});
-    }
-    return coded;
-}
-
-uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed) {
-    uint64_t *hashes = NEW(memory, uint64_t, words->count);
-    for (int32_t code = 0; code < words->count; code++) {
-        span word = dictionary_word(words, code);
-        hashes[code] = XXH3_64bits_withSeed(word.start, word.length, seed);
-    }
-    return hashes;
-}
-
-void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
-                     bool add) {
+int32_t *groups_modes(arena *memory, const groups *self, const column *values, int64_t rows) {
     SCRATCH(scratch);
-    alignment words = {.memory = scratch, .to = to, .add = add};
-    alignment_update(&words, from);
+    const column *text = column_as_text(scratch, values, rows);
+    const int32_t *firsts =
+        groups_first_alike(scratch, self, text->codes, rows, text->words->count);
+    int32_t *votes = NEW(scratch, int32_t, rows);
     for (int64_t row = 0; row < rows; row++)
-        codes[row] = aligned_code(&words, codes[row]);
+        if (firsts[row] != NO_CODE)
+            votes[firsts[row]]++;
+    int32_t *modes = NEW(memory, int32_t, self->count);
+    for (int32_t group = 0; group < self->count; group++) {
+        int32_t most = 0;
+        modes[group] = NO_CODE;
+        for (int32_t at = self->starts[group]; at < self->starts[group + 1]; at++) {
+            if (votes[self->rows[at]] > most) {
+                modes[group] = self->rows[at];
+                most = votes[modes[group]];
+            }
+        }
+    }
+    return modes;
 }

@@ -1,0 +1,59 @@
+#include "filters/math/codes.h"
+
+#include "filters/math/digits.h"
+
+#include <xxhash.h>
+
+static char *put_value(char *to, const column *source, int64_t row) {
+    if (source->type == COLUMN_NUMBER)
+        return digits_number(to, source->numbers[row], source->single);
+    if (source->type == COLUMN_TIME)
+        return digits_time(to, source->integers[row]);
+    return digits_integer(to, source->integers[row]);
+}
+
+const column *column_as_text(arena *memory, const column *source, int64_t rows) {
+    if (source->type == COLUMN_TEXT)
+        return source;
+    table *holder = table_new(memory);
+    table_resize(holder, rows);
+    column *text = table_add(holder, source->name, COLUMN_TEXT, NULL);
+    for (int64_t row = 0; row < rows; row++) {
+        if (column_missing(source, row)) {
+            text->codes[row] = NO_CODE;
+            continue;
+        }
+        char word[LONGEST_DIGITS];
+        size_t length = (size_t)(put_value(word, source, row) - word);
+        text->codes[row] = dictionary_add(text->words, (span){word, length});
+    }
+    return text;
+}
+
+uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed) {
+    uint64_t *hashes = NEW(memory, uint64_t, words->count);
+    for (int32_t code = 0; code < words->count; code++) {
+        span word = dictionary_word(words, code);
+        hashes[code] = XXH3_64bits_withSeed(word.start, word.length, seed);
+    }
+    return hashes;
+}
+
+void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
+                     bool add) {
+    SCRATCH(scratch);
+    alignment words = {.memory = scratch, .to = to, .add = add};
+    alignment_update(&words, from);
+    for (int64_t row = 0; row < rows; row++)
+        codes[row] = aligned_code(&words, codes[row]);
+}
+
+status codes_require_space(const column *left, const char *left_input, const column *right,
+                           const char *right_input) {
+    const char *ours = left->words->space;
+    const char *theirs = right->words->space;
+    if (*ours && *theirs && !same(ours, theirs))
+        return refuse("the column '%s' holds %s ids in `%s`, but %s ids in `%s`", left->name, ours,
+                      left_input, theirs, right_input);
+    return OK;
+}

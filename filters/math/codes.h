@@ -1,0 +1,19 @@
+/* Columns as dictionary codes, and codes across dictionaries. */
+#pragma once
+
+#include "pipes/table.h"
+
+/* The column itself if it is text; otherwise its values as they would be written. */
+const column *column_as_text(arena *memory, const column *source, int64_t rows);
+
+/* [count]: a hash of each word, to tell ids apart whatever their codes. */
+uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed);
+
+/* Turns codes of `from` into codes of `to`. A word that `to` lacks is added to it with `add`, and
+ * becomes NO_CODE without. codes: [rows] */
+void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
+                     bool add);
+
+/* Refuses text columns of two inputs whose ids name different kinds of thing. */
+status codes_require_space(const column *left, const char *left_input, const column *right,
+                           const char *right_input);
