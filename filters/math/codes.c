@@ -30,6 +30,13 @@ const column *column_as_text(arena *memory, const column *source, int64_t rows) 
     return text;
 }
 
+status column_make_numbers(table *rows, column *values) {
+    double *numbers;
+    TRY(table_numbers(rows->memory, rows, values, &numbers));
+    *values = (column){.name = values->name, .type = COLUMN_NUMBER, .numbers = numbers};
+    return OK;
+}
+
 uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed) {
     uint64_t *hashes = NEW(memory, uint64_t, words->count);
     for (int32_t code = 0; code < words->count; code++) {

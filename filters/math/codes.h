@@ -1,10 +1,13 @@
-/* Columns as dictionary codes, and codes across dictionaries. */
+/* Columns as text or as numbers, and codes across dictionaries. */
 #pragma once
 
 #include "pipes/table.h"
 
 /* The column itself if it is text; otherwise its values as they would be written. */
 const column *column_as_text(arena *memory, const column *source, int64_t rows);
+
+/* Turns a column of `rows` into numbers that the table owns, and may change. */
+status column_make_numbers(table *rows, column *values);
 
 /* [count]: a hash of each word, to tell ids apart whatever their codes. */
 uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed);
