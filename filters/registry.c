@@ -10,10 +10,20 @@
     X(ingest_model) \
     X(ingest_sample) \
     X(clean_split) \
+    X(clean_select) \
+    X(clean_keep) \
+    X(clean_drop) \
+    X(clean_duplicates) \
+    X(clean_min_count) \
+    X(clean_join) \
+    X(clean_impute) \
+    X(clean_scale) \
+    X(clean_candidates) \
     X(predict_top) \
     X(predict_pairs) \
     X(predict_similar) \
     X(evaluate_ranking) \
+    X(evaluate_rating) \
     X(write_model) \
     X(write_table)
 // clang-format on

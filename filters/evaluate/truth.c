@@ -25,10 +25,17 @@ static int32_t *named_users(arena *memory, const pair_rows *pairs, const char *i
     return users;
 }
 
+/* What a row must be to count, for a message. */
+static const char *requirement(arena *memory, double relevant_from) {
+    return isinf(relevant_from) ? "rated" : text_format(memory, "rated %g or more", relevant_from);
+}
+
 static status ignore_irrelevant(const table *rows, double relevant_from, int32_t *users) {
+    SCRATCH(scratch);
+    const char *rated = requirement(scratch, relevant_from);
     const column *ratings = table_find(rows, "rating");
     if (!ratings)
-        return refuse("`relevant_from` needs a rating column in the truth");
+        return refuse("only rows that are %s count, but `truth` has no rating column", rated);
     int64_t ignored = 0;
     for (int64_t row = 0; row < rows->rows; row++) {
         if (users[row] == NO_CODE || ratings->numbers[row] >= relevant_from)
@@ -36,7 +43,7 @@ static status ignore_irrelevant(const table *rows, double relevant_from, int32_t
         users[row] = NO_CODE;
         ignored++;
     }
-    report_rows("ignored", ignored, "of `truth` not rated %g or more", relevant_from);
+    report_rows("ignored", ignored, "of `truth` not %s", rated);
     return OK;
 }
 
@@ -51,8 +58,8 @@ status truth_read(stage *self, double relevant_from, pair_rows *truth) {
     if (truth->by_user.largest > 0 || stage_round(self)->role != ROUND_SCORED)
         return OK;
     if (isnan(relevant_from))
-        return refuse("the truth has no rows to judge by");
-    return refuse("the truth has no rows rated %g or more", relevant_from);
+        return refuse("`truth` has no rows to judge by");
+    return refuse("`truth` has no rows that are %s", requirement(scratch, relevant_from));
 }
 
 status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers) {

@@ -1,0 +1,127 @@
+/* evaluate.rating: judge predicted ratings against held-out ones. */
+
+#include "filters/evaluate/truth.h"
+#include "filters/train/train.h"
+
+#include <math.h>
+
+typedef struct {
+    pair_rows truth;
+    pair_rows answers;
+    const double *ratings;  /* [truth's rows] */
+    double *predictions;    /* [answers' rows] */
+    int32_t *predicted_for; /* [items]: the latest user, from 1, with a prediction for the item */
+    double *predicted;      /* [items]: that prediction */
+} judge;
+
+typedef struct {
+    int64_t count;
+    double absolute;
+    double squared;
+} errors;
+
+static status check(const outline *self) {
+    const outline *source = self->sources[0];
+    if (source && same(source->filter->name, "predict.top"))
+        return refuse("predict.top lists only the best items; score the truth with predict.pairs");
+    if (!source || !same(source->filter->name, "predict.pairs"))
+        return OK;
+    const model_kind *kind = train_kind_feeding(source, "model");
+    if (kind && !kind->predicts_ratings)
+        return refuse("the scores of %s rank items, and are not ratings; use train.als, or "
+                      "evaluate.ranking",
+                      kind->name);
+    return OK;
+}
+
+static status prepare(stage *self, judge *job) {
+    arena *memory = stage_arena(self);
+    TRY(truth_read(self, -INFINITY, &job->truth));
+    TRY(truth_read_answers(self, "scores", &job->truth, &job->answers));
+    const column *predictions = table_find(job->answers.rows, "prediction");
+    if (!predictions)
+        return refuse("`scores` has no column 'prediction', so its model does not predict ratings; "
+                      "use train.als, or evaluate.ranking");
+    TRY(table_numbers(memory, job->answers.rows, predictions, &job->predictions));
+    job->ratings = table_find(job->truth.rows, "rating")->numbers;
+    job->predicted_for = NEW(memory, int32_t, job->answers.items->words->count);
+    job->predicted = NEW(memory, double, job->answers.items->words->count);
+    return OK;
+}
+
+static status refuse_pair(const judge *job, const char *fault, int32_t user, int32_t item) {
+    span user_id = dictionary_word(job->truth.users->words, user);
+    span item_id = dictionary_word(job->truth.items->words, item);
+    return refuse("`scores` has %s for user '%.*s' and item '%.*s'", fault, SHOW(user_id),
+                  SHOW(item_id));
+}
+
+static status gather_predictions(judge *job, int32_t user) {
+    const groups *by_user = &job->answers.by_user;
+    for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+        int32_t item = job->answers.items->codes[by_user->rows[at]];
+        double prediction = job->predictions[by_user->rows[at]];
+        if (isnan(prediction))
+            continue;
+        if (job->predicted_for[item] == user + 1 && job->predicted[item] != prediction)
+            return refuse_pair(job, "two different predictions", user, item);
+        job->predicted_for[item] = user + 1;
+        job->predicted[item] = prediction;
+    }
+    return OK;
+}
+
+/* Leaving out a pair that has no prediction would reward a model for skipping the hard ones. */
+static status judge_user(judge *job, int32_t user, errors *sum) {
+    TRY(gather_predictions(job, user));
+    const groups *by_user = &job->truth.by_user;
+    for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+        int32_t item = job->truth.items->codes[by_user->rows[at]];
+        if (job->predicted_for[item] != user + 1)
+            return refuse_pair(job, "no prediction", user, item);
+        double error = job->predicted[item] - job->ratings[by_user->rows[at]];
+        sum->count++;
+        sum->absolute += fabs(error);
+        sum->squared += error * error;
+    }
+    return OK;
+}
+
+static status run(stage *self) {
+    if (stage_round(self)->role != ROUND_SCORED)
+        return truth_skip_round(self, NAMES("mae", "rmse"));
+    judge job = {0};
+    TRY(prepare(self, &job));
+    table *users = truth_users(stage_arena(self), &job.truth);
+    double *maes = table_add(users, "mae", COLUMN_NUMBER, NULL)->numbers;
+    double *rmses = table_add(users, "rmse", COLUMN_NUMBER, NULL)->numbers;
+    errors all = {0};
+    for (int64_t row = 0; row < users->rows; row++) {
+        errors own = {0};
+        TRY(judge_user(&job, users->columns[0]->codes[row], &own));
+        maes[row] = own.absolute / (double)own.count;
+        rmses[row] = sqrt(own.squared / (double)own.count);
+        all =
+            (errors){all.count + own.count, all.absolute + own.absolute, all.squared + own.squared};
+    }
+    if (!isfinite(all.squared))
+        return refuse("the errors are too large to add up");
+    report_metric("mae", all.absolute / (double)all.count);
+    report_metric("rmse", sqrt(all.squared / (double)all.count));
+    truth_report(&job.truth, &job.truth);
+    return stage_emit(self, "users", users);
+}
+
+const filter evaluate_rating = {
+    .name = "evaluate.rating",
+    .summary = "Judge predicted ratings by MAE and RMSE",
+    .details =
+        "It reads the column `prediction`, which predict.pairs adds for a model that predicts "
+        "ratings. Every rated row of the truth needs a prediction, and counts equally, so "
+        "the figures are not the means of the users' own. Only scored rounds are judged.",
+    .inputs = PORTS({"scores", "scores", "the truth's pairs, scored by predict.pairs"},
+                    {"truth", "interactions", "the held-out rows, with ratings"}),
+    .outputs = PORTS({"users", "metrics", "each user's metrics"}),
+    .check = check,
+    .run = run,
+};
