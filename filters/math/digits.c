@@ -133,8 +133,11 @@ static char *put_decimal(char *to, decimal number) {
 /* For the very large and the very small: more digits until they read back. */
 static char *put_by_trial(char *to, double value, bool single) {
     int length = 0;
-    int safe = single ? FLT_DIG : DBL_DIG;
-    for (int digits = safe; digits <= DBL_DECIMAL_DIG; digits++) {
+    /* %g drops trailing zeros, so for a normal number this first try covers all shorter ones. */
+    int fewest = single ? FLT_DIG : DBL_DIG;
+    if (value < (single ? FLT_MIN : DBL_MIN))
+        fewest = 1;
+    for (int digits = fewest; digits <= DBL_DECIMAL_DIG; digits++) {
         length = snprintf(to, LONGEST_DIGITS - 1, "%.*g", digits, value);
         if ((single ? strtof(to, NULL) : strtod(to, NULL)) == value)
             break;

@@ -39,9 +39,9 @@ static inline int32_t sorted_position(const int32_t *indices, int32_t count, int
 }
 
 /* The entry at (row, column), or -1. */
-static inline int64_t sparse_find(const sparse *self, int32_t row, int32_t column) {
+static inline int64_t sparse_find(const sparse *self, int32_t row, int32_t wanted) {
     int64_t start = self->starts[row];
-    int32_t position = sorted_position(self->indices + start, sparse_length(self, row), column);
+    int32_t position = sorted_position(self->indices + start, sparse_length(self, row), wanted);
     return position < 0 ? -1 : start + position;
 }
 
