@@ -1,0 +1,41 @@
+/* ingest.model: load a model that write.model saved. */
+#include "pipes/inlet.h"
+
+typedef struct {
+    const char *path;
+} settings;
+
+static const option options[] = {
+    OPTION_INPUT(settings, path, .required = true, .help = "a file from write.model"),
+    {0},
+};
+
+static status load(arena *memory, inlet *file, parts **model) {
+    const round_label *round;
+    TRY(inlets_next_round(memory, &file, 1, &round));
+    if (!round)
+        return refuse("it holds no model");
+    TRY(inlet_read_parts(file, model));
+    return parts_check_finite(*model);
+}
+
+static status run(stage *self) {
+    const settings *with = stage_settings(self);
+    arena *memory = stage_arena(self);
+    const char *address = text_format(memory, "file:%s", with->path);
+    inlet *file;
+    parts *model;
+    TRY(inlet_open(memory, switchboard_new(memory, 0), "model", (text_list){1, &address}, &file));
+    if (load(memory, file, &model) != OK)
+        return refuse("%s: %s", with->path, error_message());
+    return stage_emit_parts(self, "model", model);
+}
+
+const filter ingest_model = {
+    .name = "ingest.model",
+    .summary = "Load a saved model",
+    .details = "A file that is cut off or damaged is refused.",
+    .outputs = PORTS({"model", "model", "the model, for any predict stage"}),
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,304 @@
+#include "pipes/edge.h"
+
+#include "pipes/events.h"
+#include "pipes/tape.h"
+
+#include <errno.h>
+#include <zmq.h>
+
+/* ZeroMQ's own limit counts messages and drops them at close, so it is off, and bytes are counted
+ * here. */
+enum { WINDOW = 4 << 20, WATCH_MS = 100, LINGER_MS = 2000, RETRY_MS = 1, LONGEST_RETRY_MS = 50 };
+
+struct switchboard {
+    arena *memory;
+    void *context;
+    double patience;
+    double started;
+    edge **receivers;
+    int receiver_count;
+};
+
+struct edge {
+    switchboard *board;
+    const char *address;
+    void *socket;  /* NULL for a saved stream */
+    void *monitor; /* tells of a lost peer */
+    tape *tape;    /* the saved stream, or the spool */
+    zmq_msg_t message;
+    frame *current;
+    framer *replies;
+    const char *type;
+    int64_t frames; /* sent, or arrived */
+    int64_t bytes;
+    int64_t acknowledged;
+    int64_t mark;
+    bool greeted;
+    bool ended; /* the end frame has arrived, or was acknowledged */
+};
+
+switchboard *switchboard_new(arena *memory, double patience) {
+    switchboard *self = NEW(memory, switchboard, 1);
+    *self = (switchboard){.memory = memory, .patience = patience, .started = clock_seconds()};
+    return self;
+}
+
+static void end_context(void *context) {
+    zmq_ctx_term(context);
+}
+
+static void set_option(void *socket, int name, int value) {
+    zmq_setsockopt(socket, name, &value, sizeof value);
+}
+
+static void close_sockets(void *thing) {
+    edge *self = thing;
+    zmq_msg_close(&self->message);
+    set_option(self->socket, ZMQ_LINGER, self->ended ? LINGER_MS : 0);
+    zmq_socket_monitor(self->socket, NULL, 0);
+    zmq_close(self->socket);
+    if (self->monitor)
+        zmq_close(self->monitor);
+}
+
+static status open_sockets(edge *self, int (*attach)(void *, const char *)) {
+    switchboard *board = self->board;
+    if (!board->context) {
+        board->context = zmq_ctx_new();
+        arena_defer(board->memory, end_context, board->context);
+    }
+    self->socket = zmq_socket(board->context, ZMQ_DEALER);
+    if (!self->socket)
+        return fail("cannot open a socket: %s", zmq_strerror(errno));
+    zmq_msg_init(&self->message);
+    arena_defer(board->memory, close_sockets, self);
+    set_option(self->socket, ZMQ_SNDHWM, 0);
+    set_option(self->socket, ZMQ_RCVHWM, 0);
+    set_option(self->socket, ZMQ_RECONNECT_IVL, RETRY_MS);
+    set_option(self->socket, ZMQ_RECONNECT_IVL_MAX, LONGEST_RETRY_MS);
+    zmq_setsockopt(self->socket, ZMQ_MAXMSGSIZE, &(int64_t){LARGEST_FRAME}, sizeof(int64_t));
+    if (board->patience > 0) {
+        const char *address = text_format(board->memory, "inproc://%p", (void *)self);
+        zmq_socket_monitor(self->socket, address, ZMQ_EVENT_DISCONNECTED);
+        self->monitor = zmq_socket(board->context, ZMQ_PAIR);
+        zmq_connect(self->monitor, address);
+    }
+    if (attach(self->socket, self->address) != 0)
+        return refuse("cannot use the address %s: %s", self->address, zmq_strerror(errno));
+    return OK;
+}
+
+static edge *edge_new(switchboard *board, const char *address) {
+    edge *self = NEW(board->memory, edge, 1);
+    self->board = board;
+    self->address = text_from(board->memory, span_of(address));
+    self->current = frame_new(board->memory);
+    self->type = "";
+    return self;
+}
+
+static const char *file_in(const char *address) {
+    return strncmp(address, "file:", strlen("file:")) == 0 ? address + strlen("file:") : NULL;
+}
+
+static bool is_readable(void *socket) {
+    return zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, 1, 0) > 0;
+}
+
+static status check_peer(const edge *self) {
+    if (!self->monitor)
+        return OK;
+    if (is_readable(self->monitor) && !is_readable(self->socket))
+        return fail("the stage at %s went away before the end of the stream", self->address);
+    if (!self->greeted && clock_seconds() - self->board->started > self->board->patience &&
+        !is_readable(self->socket))
+        return fail("no stage came to %s within %g s", self->address, self->board->patience);
+    return OK;
+}
+
+/* Waits until some of the edges have a message, and marks those in `ready`. */
+static status wait_for(edge *const *edges, int count, zmq_pollitem_t *ready) {
+    for (int i = 0; i < count; i++)
+        ready[i] = (zmq_pollitem_t){.socket = edges[i]->socket, .events = ZMQ_POLLIN};
+    for (;;) {
+        int found = zmq_poll(ready, count, edges[0]->monitor ? WATCH_MS : -1);
+        if (found < 0 && errno != EINTR)
+            return fail("cannot wait for %s: %s", edges[0]->address, zmq_strerror(errno));
+        if (found > 0)
+            return OK;
+        for (int i = 0; i < count; i++)
+            TRY(check_peer(edges[i]));
+    }
+}
+
+static status receive(edge *self, zmq_msg_t *message, frame *into) {
+    if (zmq_msg_recv(message, self->socket, ZMQ_DONTWAIT) < 0)
+        return fail("cannot read from %s: %s", self->address, zmq_strerror(errno));
+    return frame_parse(into, (span){zmq_msg_data(message), zmq_msg_size(message)});
+}
+
+static status transmit(void *to, span bytes) {
+    edge *self = to;
+    if (zmq_send(self->socket, bytes.start, bytes.length, ZMQ_DONTWAIT) < 0)
+        return fail("the stage at %s went away before the end of the stream", self->address);
+    return OK;
+}
+
+status sender_open(switchboard *board, const char *address, edge **result) {
+    edge *self = *result = edge_new(board, address);
+    if (file_in(address))
+        return tape_create(board->memory, file_in(address), &self->tape);
+    return open_sockets(self, zmq_connect);
+}
+
+static status take_acknowledgement(edge *self) {
+    TRY(wait_for(&self, 1, &(zmq_pollitem_t){0}));
+    TRY(receive(self, &self->message, self->current));
+    if (!frame_is(self->current, "ack"))
+        return frame_unexpected(self->current);
+    self->greeted = true;
+    return field_integer(&self->current->tree.data, "bytes", &self->acknowledged);
+}
+
+status sender_send(edge *self, span bytes) {
+    if (!self->socket)
+        return tape_append(self->tape, bytes);
+    while (self->bytes - self->acknowledged > WINDOW)
+        TRY(take_acknowledgement(self));
+    self->bytes += (int64_t)bytes.length;
+    return transmit(self, bytes);
+}
+
+status sender_finish(edge *self) {
+    if (!self->socket)
+        return tape_commit(self->tape);
+    while (self->acknowledged < self->bytes)
+        TRY(take_acknowledgement(self));
+    return OK;
+}
+
+static status take_greeting(edge *self, const frame *in) {
+    int64_t protocol;
+    if (!frame_is(in, "hello"))
+        return frame_unexpected(in);
+    TRY(field_integer(&in->tree.data, "protocol", &protocol));
+    if (protocol != PROTOCOL)
+        return refuse("%s is in format version %s, and this Sluice reads version %d", self->address,
+                      text_count(protocol).text, PROTOCOL);
+    self->greeted = true;
+    return field_text(self->board->memory, &in->tree.data, "type", &self->type);
+}
+
+status receiver_open(switchboard *board, const char *address, edge **result) {
+    edge *self = *result = edge_new(board, address);
+    if (!file_in(address)) {
+        PUSH(board->memory, board->receivers, board->receiver_count) = self;
+        self->replies = framer_new(board->memory, transmit, self);
+        return open_sockets(self, zmq_bind);
+    }
+    span bytes;
+    self->ended = true;
+    TRY(tape_open(board->memory, file_in(address), &self->tape));
+    TRY(tape_read(self->tape, &bytes));
+    TRY(frame_parse(self->current, bytes));
+    return take_greeting(self, self->current);
+}
+
+/* Checks a frame that came on the socket against those before it, and acknowledges it. */
+static status admit(edge *self, const frame *in) {
+    int64_t number;
+    TRY(field_integer(&in->tree.data, "number", &number));
+    if (number != self->frames)
+        return fail("frame %s came where frame %s was due", text_count(number).text,
+                    text_count(self->frames).text);
+    if (!self->greeted)
+        TRY(take_greeting(self, in));
+    if (frame_is(in, "end")) {
+        int64_t sent;
+        TRY(field_integer(&in->tree.data, "bytes", &sent));
+        if (sent != self->bytes)
+            return fail("%s bytes were sent and %s arrived", text_count(sent).text,
+                        text_count(self->bytes).text);
+        self->ended = true;
+    }
+    self->frames++;
+    self->bytes += (int64_t)in->bytes.length;
+    framer_begin(self->replies, "ack", 1);
+    pack_integer(self->replies, "bytes", self->bytes);
+    return framer_send(self->replies);
+}
+
+static void close_message(void *message) {
+    zmq_msg_close(message);
+}
+
+/* Leaves `current` alone: the filter may still be reading it. */
+static status spool_one(edge *self) {
+    SCRATCH(scratch);
+    zmq_msg_t *message = NEW(scratch, zmq_msg_t, 1);
+    zmq_msg_init(message);
+    arena_defer(scratch, close_message, message);
+    frame *in = frame_new(scratch);
+    TRY(receive(self, message, in));
+    TRY(admit(self, in));
+    if (self->frames == 1)
+        return OK;
+    if (!self->tape)
+        TRY(tape_spool(self->board->memory, &self->tape));
+    return tape_append(self->tape, in->bytes);
+}
+
+/* Waits until `self` has a message, and spools the other inputs meanwhile. */
+static status await_message(edge *self) {
+    SCRATCH(scratch);
+    switchboard *board = self->board;
+    edge **open = NEW(scratch, edge *, board->receiver_count);
+    zmq_pollitem_t *ready = NEW(scratch, zmq_pollitem_t, board->receiver_count);
+    for (;;) {
+        int count = 1;
+        open[0] = self;
+        for (int i = 0; i < board->receiver_count; i++)
+            if (board->receivers[i] != self && !board->receivers[i]->ended)
+                open[count++] = board->receivers[i];
+        TRY(wait_for(open, count, ready));
+        if (ready[0].revents)
+            return OK;
+        for (int i = 1; i < count; i++)
+            if (ready[i].revents)
+                TRY(spool_one(open[i]));
+    }
+}
+
+status receiver_next(edge *self, const frame **result) {
+    *result = self->current;
+    if (self->tape && (self->ended || self->tape->read_at < self->tape->end)) {
+        span bytes;
+        TRY(tape_read(self->tape, &bytes));
+        return frame_parse(self->current, bytes);
+    }
+    if (self->ended)
+        return fail("the stream ended within a round");
+    do {
+        TRY(await_message(self));
+        TRY(receive(self, &self->message, self->current));
+        TRY(admit(self, self->current));
+    } while (self->frames == 1);
+    return OK;
+}
+
+const char *receiver_type(const edge *self) {
+    return self->type;
+}
+
+status receiver_mark(edge *self) {
+    while (!self->ended) {
+        TRY(await_message(self));
+        TRY(spool_one(self));
+    }
+    self->mark = self->tape->read_at;
+    return OK;
+}
+
+void receiver_rewind(edge *self) {
+    self->tape->read_at = self->mark;
+}

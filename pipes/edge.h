@@ -1,0 +1,34 @@
+/* The two ends of an edge, which delivers every frame, in order, or fails.
+ *
+ * An address is ZeroMQ's (ipc://..., tcp://...), which the receiver binds and the sender connects
+ * to, or "file:PATH" for a saved stream.
+ *
+ * No graph of edges can deadlock. A process that waits for a frame takes in all its other inputs
+ * meanwhile, spooling them to disk. So a sender waits only for a process that is computing or is
+ * itself sending, and that chain ends at a stage with no outputs. */
+#pragma once
+
+#include "pipes/frame.h"
+
+/* All the edges of one process. */
+typedef struct switchboard switchboard;
+typedef struct edge edge;
+
+/* With `patience` above 0, an edge fails when its peer goes away or has not come within that many
+ * seconds. With 0, whoever started the stages watches them. */
+switchboard *switchboard_new(arena *memory, double patience);
+
+status sender_open(switchboard *board, const char *address, edge **result);
+/* Waits while too many bytes are unacknowledged. */
+status sender_send(edge *self, span bytes);
+/* After the end frame: waits until the receiver has it all, or commits the file. */
+status sender_finish(edge *self);
+
+status receiver_open(switchboard *board, const char *address, edge **result);
+/* The next frame after the greeting, up to `end`. It lasts until the next call. */
+status receiver_next(edge *self, const frame **result);
+/* The stream type that the greeting named; "" before the first frame. */
+const char *receiver_type(const edge *self);
+/* Marks this place in the stream, so that receiver_rewind can come back to it. */
+status receiver_mark(edge *self);
+void receiver_rewind(edge *self);

@@ -1,0 +1,123 @@
+#include "pipes/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <xxhash.h>
+
+enum { READ_BYTES = 192 << 10, OPEN_FOLDERS = 16 };
+
+bool path_is_stream(const char *path) {
+    struct stat about;
+    return same(path, "-") ||
+           (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
+}
+
+char *path_folder(arena *memory, const char *path) {
+    return text_from(memory, span_of(dirname(text_from(memory, span_of(path)))));
+}
+
+status folder_make(const char *path) {
+    SCRATCH(scratch);
+    char *partial = text_format(scratch, "%s/", path);
+    for (char *slash = strchr(partial + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        struct stat about;
+        if (mkdir(partial, 0777) != 0) {
+            int cause = errno == EEXIST ? ENOTDIR : errno;
+            if (stat(partial, &about) != 0 || !S_ISDIR(about.st_mode))
+                return refuse("cannot make the folder %s: %s", partial, strerror(cause));
+        }
+        *slash = '/';
+    }
+    return OK;
+}
+
+static int remove_entry(const char *path, const struct stat *about, int type, struct FTW *walk) {
+    (void)about, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path) {
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *folder_for_temporaries(void) {
+    const char *chosen = getenv("TMPDIR");
+    return chosen && *chosen ? chosen : "/tmp";
+}
+
+static void discard(void *thing) {
+    pending_file *self = thing;
+    if (self->file && self->file != stdout)
+        fclose(self->file);
+    if (self->temporary)
+        unlink(self->temporary);
+}
+
+status pending_open(arena *memory, const char *path, pending_file **result) {
+    pending_file *self = *result = NEW(memory, pending_file, 1);
+    self->path = text_from(memory, span_of(path));
+    if (path_is_stream(path)) {
+        self->file = same(path, "-") ? stdout : fopen(path, "we");
+    } else {
+        const char *folder = path_folder(memory, path);
+        TRY(folder_make(folder));
+        char *temporary = text_format(memory, "%s/.sluice-%d-%p", folder, getpid(), (void *)self);
+        self->file = fopen(temporary, "wxe");
+        self->temporary = self->file ? temporary : NULL;
+    }
+    if (!self->file)
+        return refuse("cannot write %s: %m", path);
+    arena_defer(memory, discard, self);
+    return OK;
+}
+
+status pending_commit(pending_file *self) {
+    FILE *file = self->file;
+    self->file = NULL;
+    bool failed = ferror(file);
+    failed |= (file == stdout ? fflush(file) : fclose(file)) != 0;
+    if (failed || (self->temporary && rename(self->temporary, self->path) != 0))
+        return fail("cannot write %s: %m", self->path);
+    self->temporary = NULL;
+    return OK;
+}
+
+static checksum in_hexadecimal(XXH128_hash_t hash) {
+    checksum result;
+    snprintf(result.text, sizeof result.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return result;
+}
+
+checksum checksum_of(span bytes) {
+    return in_hexadecimal(XXH3_128bits(bytes.start, bytes.length));
+}
+
+status checksum_of_file(const char *path, int64_t length, checksum *result) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return refuse("cannot read %s: %m", path);
+    SCRATCH(scratch);
+    char *buffer = NEW(scratch, char, READ_BYTES);
+    XXH3_state_t *state = XXH3_createState();
+    XXH3_128bits_reset(state);
+    size_t left = (size_t)length;
+    ssize_t count;
+    while ((count = read(file, buffer, left < READ_BYTES ? left : READ_BYTES)) > 0) {
+        XXH3_128bits_update(state, buffer, (size_t)count);
+        left -= (size_t)count;
+    }
+    status outcome = count < 0 ? refuse("cannot read %s: %m", path) : OK;
+    *result = in_hexadecimal(XXH3_128bits_digest(state));
+    XXH3_freeState(state);
+    close(file);
+    return outcome;
+}

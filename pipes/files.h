@@ -1,0 +1,37 @@
+/* Files that appear whole or not at all, and the folders around them. */
+#pragma once
+
+#include "pipes/text.h"
+
+#include <stdio.h>
+
+/* Written under a temporary name beside `path`. It goes with the arena unless committed.
+ * "-" is standard output; that, a device or a named pipe is written directly. */
+typedef struct {
+    FILE *file;
+    const char *path;
+    char *temporary;
+} pending_file;
+
+status pending_open(arena *memory, const char *path, pending_file **result);
+status pending_commit(pending_file *self);
+
+/* Whether `path` exists as something that can be read only once, or written only in place. */
+bool path_is_stream(const char *path);
+/* All of `path` before its last name; "." if there is nothing. */
+char *path_folder(arena *memory, const char *path);
+/* As `mkdir -p`. */
+status folder_make(const char *path);
+/* As `rm -rf`. */
+void folder_remove(const char *path);
+/* TMPDIR, or /tmp. */
+const char *folder_for_temporaries(void);
+
+/* A file's XXH3-128 checksum in hexadecimal, as `xxhsum -H2` prints it. */
+typedef struct {
+    char text[33];
+} checksum;
+
+checksum checksum_of(span bytes);
+/* Of the first `length` bytes, or of all if that is negative. */
+status checksum_of_file(const char *path, int64_t length, checksum *result);

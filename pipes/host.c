@@ -1,0 +1,257 @@
+#include "pipes/host.h"
+
+#include "pipes/events.h"
+#include "pipes/files.h"
+#include "pipes/inlet.h"
+#include "pipes/outlet.h"
+
+static const round_label plain_round = {.key = "", .cutoff = NO_INTEGER, .role = ROUND_SCORED};
+
+struct stage {
+    const stage_orders *orders;
+    const filter *filter;
+    void *settings;
+    json_t *options;
+    arena *lasting;
+    arena *memory;
+    void *state;
+    inlet *inlets[MOST_PORTS]; /* NULL where nothing is connected */
+    outlet *outlets[MOST_PORTS];
+    round_label round;
+    bool makes_rounds;
+    pending_file **files;
+    int file_count;
+    double busy_since; /* when the first input came */
+};
+
+const filter *stage_filter(const stage *self) {
+    return self->filter;
+}
+
+const void *stage_settings(const stage *self) {
+    return self->settings;
+}
+
+json_t *stage_options(const stage *self) {
+    return self->options;
+}
+
+uint64_t stage_seed(const stage *self) {
+    return self->orders->seed;
+}
+
+const round_label *stage_round(const stage *self) {
+    return &self->round;
+}
+
+arena *stage_arena(stage *self) {
+    return self->memory;
+}
+
+arena *stage_lasting_arena(stage *self) {
+    return self->lasting;
+}
+
+void *stage_state(stage *self, size_t size) {
+    if (!self->state)
+        self->state = arena_alloc(self->lasting, size, 1);
+    return self->state;
+}
+
+static inlet *inlet_named(const stage *self, const char *name) {
+    int position = port_position(self->filter->inputs, name);
+    return position < 0 ? NULL : self->inlets[position];
+}
+
+static outlet *outlet_named(const stage *self, const char *name) {
+    int position = port_position(self->filter->outputs, name);
+    return position < 0 ? NULL : self->outlets[position];
+}
+
+bool stage_has_input(const stage *self, const char *input) {
+    return inlet_named(self, input) != NULL;
+}
+
+bool stage_has_output(const stage *self, const char *output) {
+    return outlet_named(self, output) != NULL;
+}
+
+static status require_input(const stage *self, const char *input) {
+    return stage_has_input(self, input) ? OK : fail("nothing feeds the input '%s'", input);
+}
+
+status stage_read(stage *self, const char *input, table **rows) {
+    TRY(require_input(self, input));
+    TRY_AT(inlet_read(inlet_named(self, input), rows), "input '%s'", input);
+    return OK;
+}
+
+status stage_next(stage *self, const char *input, table **batch) {
+    TRY(require_input(self, input));
+    TRY_AT(inlet_next(inlet_named(self, input), batch), "input '%s'", input);
+    return OK;
+}
+
+status stage_read_parts(stage *self, const char *input, parts **tree) {
+    TRY(require_input(self, input));
+    TRY_AT(inlet_read_parts(inlet_named(self, input), tree), "input '%s'", input);
+    return OK;
+}
+
+status stage_emit(stage *self, const char *output, const table *rows) {
+    if (!self->filter->inputs)
+        events_count_rows(rows->rows);
+    if (stage_has_output(self, output))
+        TRY_AT(outlet_rows(outlet_named(self, output), &self->round, rows), "output '%s'", output);
+    return OK;
+}
+
+status stage_emit_parts(stage *self, const char *output, const parts *tree) {
+    if (stage_has_output(self, output))
+        TRY_AT(outlet_parts(outlet_named(self, output), &self->round, tree), "output '%s'", output);
+    return OK;
+}
+
+static status close_round(stage *self) {
+    for (int i = 0; i < MOST_PORTS; i++)
+        if (self->outlets[i])
+            TRY_AT(outlet_close_round(self->outlets[i]), "output '%s'",
+                   self->filter->outputs[i].name);
+    return OK;
+}
+
+static void enter_round(stage *self, round_label label) {
+    self->round = label;
+    self->round.key = text_from(self->lasting, span_of(label.key));
+    events_set_round(label.key);
+}
+
+status stage_begin_round(stage *self, round_label label) {
+    if (!*label.key)
+        return fail("a round needs a key");
+    if (self->makes_rounds)
+        TRY(close_round(self));
+    else if (*self->round.key)
+        return refuse("this stage makes rounds, and its input already has them");
+    for (int i = 0; i < MOST_PORTS; i++)
+        if (self->outlets[i] && outlet_in_round(self->outlets[i]))
+            return fail("rows were emitted before the first round began");
+    self->makes_rounds = true;
+    enter_round(self, label);
+    return OK;
+}
+
+status stage_create(stage *self, const char *path, FILE **file) {
+    pending_file *opened;
+    TRY(pending_open(self->lasting, path, &opened));
+    PUSH(self->lasting, self->files, self->file_count) = opened;
+    *file = opened->file;
+    return OK;
+}
+
+static status open_ports(stage *self) {
+    const stage_orders *orders = self->orders;
+    switchboard *board = switchboard_new(self->lasting, orders->patience);
+    for (int i = 0; i < port_count(self->filter->inputs); i++) {
+        const port *each = &self->filter->inputs[i];
+        if (orders->inputs[i].count)
+            TRY_AT(
+                inlet_open(self->lasting, board, each->type, orders->inputs[i], &self->inlets[i]),
+                "input '%s'", each->name);
+        else if (!each->optional)
+            return refuse("nothing feeds the input '%s'", each->name);
+    }
+    for (int i = 0; i < port_count(self->filter->outputs); i++) {
+        const port *each = &self->filter->outputs[i];
+        if (orders->outputs[i].count)
+            TRY_AT(outlet_open(self->lasting, board, each->type, orders->outputs[i],
+                               &self->outlets[i]),
+                   "output '%s'", each->name);
+    }
+    return OK;
+}
+
+static status run_round(stage *self, const round_label *label) {
+    if (!self->busy_since)
+        self->busy_since = clock_seconds();
+    enter_round(self, *label);
+    status outcome = self->filter->run(self);
+    if (outcome != OK && *self->round.key)
+        error_prefix("round %s", self->round.key);
+    TRY(outcome);
+    TRY(close_round(self));
+    arena_clear(self->memory);
+    return OK;
+}
+
+static status run_rounds(stage *self) {
+    bool is_source = true;
+    for (int i = 0; i < MOST_PORTS; i++)
+        is_source &= !self->inlets[i];
+    if (is_source)
+        return run_round(self, &plain_round);
+    for (;;) {
+        const round_label *label;
+        TRY(inlets_next_round(self->memory, self->inlets, MOST_PORTS, &label));
+        if (!label)
+            return OK;
+        TRY(run_round(self, label));
+    }
+}
+
+static status finish(stage *self) {
+    events_set_round("");
+    if (self->filter->finish)
+        TRY(self->filter->finish(self));
+    for (int i = 0; i < MOST_PORTS; i++)
+        if (self->outlets[i])
+            TRY(outlet_end(self->outlets[i]));
+    for (int i = 0; i < MOST_PORTS; i++)
+        if (self->outlets[i])
+            TRY_AT(outlet_wait(self->outlets[i]), "output '%s'", self->filter->outputs[i].name);
+    for (int i = 0; i < self->file_count; i++)
+        TRY(pending_commit(self->files[i]));
+    return OK;
+}
+
+static void report_totals(const stage *self) {
+    json_t *inputs = json_object();
+    json_t *outputs = json_object();
+    for (int i = 0; i < MOST_PORTS; i++) {
+        if (self->inlets[i])
+            json_object_set_new(inputs, self->filter->inputs[i].name,
+                                json_pack("{sI}", "rows", inlet_row_count(self->inlets[i])));
+        if (self->outlets[i])
+            json_object_set_new(outputs, self->filter->outputs[i].name,
+                                json_pack("{sIsI}", "rows", outlet_row_count(self->outlets[i]),
+                                          "bytes", outlet_byte_count(self->outlets[i])));
+    }
+    double seconds = self->busy_since ? clock_seconds() - self->busy_since : 0;
+    events_send("done",
+                json_pack("{sososf}", "inputs", inputs, "outputs", outputs, "seconds", seconds));
+}
+
+static status live(stage *self) {
+    TRY(options_read(self->lasting, self->filter->options, self->orders->options, &self->settings,
+                     &self->options));
+    if (self->filter->check)
+        TRY(self->filter->check(
+            &(outline){.name = "", .filter = self->filter, .settings = self->settings}));
+    TRY(open_ports(self));
+    TRY(run_rounds(self));
+    TRY(finish(self));
+    report_totals(self);
+    return OK;
+}
+
+status host_run(const stage_orders *orders) {
+    SCRATCH(lasting);
+    stage self = {.orders = orders, .filter = orders->filter, .lasting = lasting};
+    self.memory = arena_new(lasting);
+    self.round = plain_round;
+    status outcome = live(&self);
+    arena_clear(self.memory);
+    if (outcome != OK)
+        events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
+    return outcome;
+}

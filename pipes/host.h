@@ -1,0 +1,16 @@
+/* Runs one filter, in this process, from its first round to its last. */
+#pragma once
+
+#include "pipes/filter.h"
+
+typedef struct {
+    const filter *filter;
+    json_t *options;
+    text_list inputs[MOST_PORTS]; /* each port's addresses; see edge.h */
+    text_list outputs[MOST_PORTS];
+    uint64_t seed;
+    double patience; /* see switchboard_new */
+} stage_orders;
+
+/* Ends with a "done" event that gives each port's rows, or an "error" event. */
+status host_run(const stage_orders *orders);

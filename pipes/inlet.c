@@ -1,0 +1,164 @@
+#include "pipes/inlet.h"
+
+#include "pipes/codec.h"
+#include "pipes/events.h"
+#include "pipes/schema.h"
+
+typedef struct {
+    edge *edge;
+    round_label label;
+    bool in_round; /* its `close` is still to be read */
+    bool replayed; /* one plain round beside sources that have many */
+    bool ended;
+} source;
+
+struct inlet {
+    const char *type;
+    source *sources;
+    int source_count;
+    int reading; /* the source whose rows come next */
+    decoder decoder;
+    arena *batch_memory;
+    bool gave_batch;
+    int64_t rows;
+};
+
+status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
+                  inlet **result) {
+    inlet *self = *result = NEW(memory, inlet, 1);
+    self->type = type;
+    self->batch_memory = arena_new(memory);
+    self->source_count = addresses.count;
+    self->sources = NEW(memory, source, addresses.count);
+    if (type && schema_is_parts(type) && addresses.count > 1)
+        return refuse("one %s is needed, and %d were given", type, addresses.count);
+    for (int i = 0; i < addresses.count; i++)
+        TRY(receiver_open(board, addresses.values[i], &self->sources[i].edge));
+    return OK;
+}
+
+static status advance(arena *memory, source *self, const char *type) {
+    const frame *in;
+    if (self->replayed)
+        return OK;
+    while (self->in_round) {
+        TRY(receiver_next(self->edge, &in));
+        self->in_round = !frame_is(in, "close");
+    }
+    TRY(receiver_next(self->edge, &in));
+    if (type && !schema_feeds(receiver_type(self->edge), type))
+        return refuse("expected %s, and was sent %s", type, receiver_type(self->edge));
+    self->ended = frame_is(in, "end");
+    if (self->ended)
+        return OK;
+    if (!frame_is(in, "round"))
+        return frame_unexpected(in);
+    self->in_round = true;
+    return decode_round(memory, in, &self->label);
+}
+
+/* The source whose label the round takes: one with a key, if there is any. */
+static const source *leader_of(source *const *sources, int count) {
+    const source *leader = NULL;
+    for (int i = 0; i < count; i++)
+        if (!sources[i]->replayed && !sources[i]->ended && (!leader || !*leader->label.key))
+            leader = sources[i];
+    return leader;
+}
+
+static status follow(source *self, const source *leader) {
+    if (self->ended)
+        return refuse("one input has the round '%s', and another has ended", leader->label.key);
+    if (!self->replayed && !*self->label.key && *leader->label.key) {
+        self->replayed = true;
+        TRY(receiver_mark(self->edge));
+    }
+    if (self->replayed)
+        receiver_rewind(self->edge);
+    else if (!same(self->label.key, leader->label.key))
+        return refuse("one input has the round '%s' where another has '%s'", leader->label.key,
+                      self->label.key);
+    return OK;
+}
+
+status inlets_next_round(arena *memory, inlet *const *inlets, int count,
+                         const round_label **label) {
+    source **sources = NULL;
+    int source_count = 0;
+    for (int i = 0; i < count; i++) {
+        inlet *each = inlets[i];
+        for (int j = 0; each && j < each->source_count; j++) {
+            PUSH(memory, sources, source_count) = &each->sources[j];
+            TRY(advance(memory, &each->sources[j], each->type));
+            each->decoder = (decoder){.memory = memory};
+            each->reading = 0;
+            each->gave_batch = false;
+        }
+    }
+    const source *leader = leader_of(sources, source_count);
+    *label = leader ? &leader->label : NULL;
+    for (int i = 0; leader && i < source_count; i++)
+        TRY(follow(sources[i], leader));
+    return OK;
+}
+
+static status take_frame(inlet *self) {
+    source *from = &self->sources[self->reading];
+    const frame *in;
+    TRY(receiver_next(from->edge, &in));
+    if (frame_is(in, "close")) {
+        from->in_round = false;
+        self->reading++;
+        return decoder_finish(&self->decoder);
+    }
+    int64_t before = self->decoder.rows ? self->decoder.rows->rows : 0;
+    TRY(decode(&self->decoder, in));
+    if (frame_is(in, "columns") && self->type)
+        return schema_check(self->type, self->decoder.rows);
+    int64_t added = (self->decoder.rows ? self->decoder.rows->rows : 0) - before;
+    self->rows += added;
+    events_count_rows(added);
+    return OK;
+}
+
+static status take_round(inlet *self) {
+    while (self->reading < self->source_count)
+        TRY(take_frame(self));
+    return OK;
+}
+
+status inlet_read(inlet *self, table **rows) {
+    TRY(take_round(self));
+    *rows = self->decoder.rows;
+    return *rows ? OK : fail("expected rows, and was sent tensors");
+}
+
+status inlet_read_parts(inlet *self, parts **tree) {
+    TRY(take_round(self));
+    *tree = self->decoder.tree;
+    return *tree ? OK : fail("expected tensors, and was sent rows");
+}
+
+status inlet_next(inlet *self, table **batch) {
+    decoder *gathered = &self->decoder;
+    arena_clear(self->batch_memory);
+    if (gathered->rows)
+        gathered->rows->rows = 0;
+    while (self->reading < self->source_count && !(gathered->rows && gathered->rows->rows))
+        TRY(take_frame(self));
+    if (!gathered->rows)
+        return fail("expected rows, and was sent tensors");
+    *batch = NULL;
+    if (gathered->rows->rows || !self->gave_batch)
+        *batch = table_view(self->batch_memory, gathered->rows, 0, gathered->rows->rows);
+    self->gave_batch = true;
+    return OK;
+}
+
+const char *inlet_sent_type(const inlet *self) {
+    return receiver_type(self->sources[0].edge);
+}
+
+int64_t inlet_row_count(const inlet *self) {
+    return self->rows;
+}

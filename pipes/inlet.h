@@ -1,0 +1,25 @@
+/* An input port: reads rounds from one or more edges, source after source. */
+#pragma once
+
+#include "pipes/edge.h"
+#include "pipes/filter.h"
+
+typedef struct inlet inlet;
+
+/* `type` is checked against what arrives; NULL takes any stream. */
+status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
+                  inlet **result);
+
+/* Moves all the inlets to their next round, skipping what was left unread. Their keys must agree,
+ * except that a source of one plain round serves every round. Gives NULL after the last round.
+ * What the round reads is put in `memory`. Members of `inlets` may be NULL. */
+status inlets_next_round(arena *memory, inlet *const *inlets, int count, const round_label **label);
+
+/* As stage_read, stage_next and stage_read_parts. */
+status inlet_read(inlet *self, table **rows);
+status inlet_next(inlet *self, table **batch);
+status inlet_read_parts(inlet *self, parts **tree);
+
+/* What the first source says that it sends. */
+const char *inlet_sent_type(const inlet *self);
+int64_t inlet_row_count(const inlet *self);

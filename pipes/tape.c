@@ -1,0 +1,106 @@
+#include "pipes/tape.h"
+
+#include "pipes/frame.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char magic[] = "sluice\n";
+enum { MAGIC_BYTES = sizeof magic - 1, CHECKSUM_BYTES = sizeof(checksum) - 1 };
+
+static void close_tape(void *thing) {
+    close(((tape *)thing)->file);
+}
+
+static tape *tape_new(arena *memory, const char *name, int file) {
+    tape *self = NEW(memory, tape, 1);
+    *self = (tape){.memory = memory, .name = text_from(memory, span_of(name)), .file = file};
+    return self;
+}
+
+static status write_bytes(tape *self, const void *data, size_t size) {
+    for (size_t done = 0; done < size;) {
+        ssize_t count = pwrite(self->file, (const char *)data + done, size - done, self->end);
+        if (count < 0)
+            return fail("cannot write %s: %m", self->name);
+        done += (size_t)count;
+        self->end += count;
+    }
+    return OK;
+}
+
+static bool read_bytes(const tape *self, void *data, size_t size, int64_t at) {
+    return pread(self->file, data, size, at) == (ssize_t)size;
+}
+
+status tape_open(arena *memory, const char *path, tape **result) {
+    if (path_is_stream(path))
+        return refuse("%s: a saved stream must be a regular file", path);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat about;
+    if (file < 0 || fstat(file, &about) != 0)
+        return refuse("cannot read %s: %m", path);
+    tape *self = *result = tape_new(memory, path, file);
+    arena_defer(memory, close_tape, self);
+    self->read_at = MAGIC_BYTES;
+    self->end = about.st_size - CHECKSUM_BYTES;
+    char start[MAGIC_BYTES];
+    if (!read_bytes(self, start, MAGIC_BYTES, 0) || memcmp(start, magic, MAGIC_BYTES) != 0)
+        return refuse("%s is not a model or stream that Sluice saved", path);
+    checksum stated = {0};
+    checksum found;
+    TRY(checksum_of_file(text_format(memory, "/proc/self/fd/%d", file), self->end, &found));
+    if (!read_bytes(self, stated.text, CHECKSUM_BYTES, self->end) || !same(stated.text, found.text))
+        return refuse("%s is cut off or damaged: its checksum does not match", path);
+    return OK;
+}
+
+status tape_create(arena *memory, const char *path, tape **result) {
+    if (path_is_stream(path))
+        return refuse("%s: a saved stream must be a regular file", path);
+    pending_file *saving;
+    TRY(pending_open(memory, path, &saving));
+    *result = tape_new(memory, path, fileno(saving->file));
+    (*result)->saving = saving;
+    return write_bytes(*result, magic, MAGIC_BYTES);
+}
+
+status tape_commit(tape *self) {
+    checksum sum;
+    TRY(checksum_of_file(self->saving->temporary, self->end, &sum));
+    TRY(write_bytes(self, sum.text, CHECKSUM_BYTES));
+    return pending_commit(self->saving);
+}
+
+status tape_spool(arena *memory, tape **result) {
+    char *path = text_format(memory, "%s/sluice-spool-XXXXXX", folder_for_temporaries());
+    int file = mkostemp(path, O_CLOEXEC);
+    if (file < 0)
+        return fail("cannot spool to %s: %m", folder_for_temporaries());
+    unlink(path);
+    *result = tape_new(memory, path, file);
+    arena_defer(memory, close_tape, *result);
+    return OK;
+}
+
+status tape_append(tape *self, span bytes) {
+    uint32_t length = (uint32_t)bytes.length;
+    TRY(write_bytes(self, &length, sizeof length));
+    return write_bytes(self, bytes.start, bytes.length);
+}
+
+status tape_read(tape *self, span *bytes) {
+    uint32_t length;
+    int64_t start = self->read_at + (int64_t)sizeof length;
+    if (!read_bytes(self, &length, sizeof length, self->read_at) || length > LARGEST_FRAME ||
+        start + length > self->end)
+        return refuse("%s ends within its stream", self->name);
+    self->buffer = arena_reserve(self->memory, self->buffer, length, 1);
+    if (!read_bytes(self, self->buffer, length, start))
+        return fail("cannot read %s: %m", self->name);
+    self->read_at = start + length;
+    *bytes = (span){self->buffer, length};
+    return OK;
+}

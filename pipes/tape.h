@@ -1,0 +1,28 @@
+/* Frames on disk, each after its length as four little-endian bytes.
+ *
+ * A saved stream (a model, a cache entry) is the line "sluice\n", a whole stream of such frames,
+ * and the checksum of all that. A spool is the frames alone, in a file without a name. */
+#pragma once
+
+#include "pipes/files.h"
+
+typedef struct {
+    arena *memory;
+    const char *name;
+    pending_file *saving;
+    int file;
+    int64_t read_at; /* set it back to read frames again */
+    int64_t end;
+    char *buffer;
+} tape;
+
+/* Refuses a file that is not a saved stream, or is damaged. */
+status tape_open(arena *memory, const char *path, tape **result);
+status tape_create(arena *memory, const char *path, tape **result);
+status tape_spool(arena *memory, tape **result);
+
+status tape_append(tape *self, span bytes);
+/* The bytes last until the next read. */
+status tape_read(tape *self, span *bytes);
+/* Ends a tape from tape_create, and gives it its name. */
+status tape_commit(tape *self);
