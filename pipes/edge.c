@@ -1,7 +1,7 @@
 #include "pipes/edge.h"
 
 #include "pipes/events.h"
-#include "pipes/tape.h"
+#include "pipes/reel.h"
 
 #include <errno.h>
 #include <zmq.h>
@@ -24,7 +24,8 @@ struct edge {
     const char *address;
     void *socket;  /* NULL for a saved stream */
     void *monitor; /* tells of a lost peer */
-    tape *tape;    /* the saved stream, or the spool */
+    reel *reel;    /* the saved stream, or the spool */
+    arena *spare;  /* holds the reel, if that may be given up */
     zmq_msg_t message;
     frame *current;
     framer *replies;
@@ -34,7 +35,7 @@ struct edge {
     int64_t acknowledged;
     int64_t mark;
     bool greeted;
-    bool ended; /* the end frame has arrived, or was acknowledged */
+    bool ended; /* the end frame has arrived */
 };
 
 switchboard *switchboard_new(arena *memory, double patience) {
@@ -97,8 +98,8 @@ static edge *edge_new(switchboard *board, const char *address) {
     return self;
 }
 
-static const char *file_in(const char *address) {
-    return strncmp(address, "file:", strlen("file:")) == 0 ? address + strlen("file:") : NULL;
+static const char *path_in(const char *address, const char *scheme) {
+    return strncmp(address, scheme, strlen(scheme)) == 0 ? address + strlen(scheme) : NULL;
 }
 
 static bool is_readable(void *socket) {
@@ -139,15 +140,30 @@ static status receive(edge *self, zmq_msg_t *message, frame *into) {
 
 static status transmit(void *to, span bytes) {
     edge *self = to;
-    if (zmq_send(self->socket, bytes.start, bytes.length, ZMQ_DONTWAIT) < 0)
-        return fail("the stage at %s went away before the end of the stream", self->address);
+    /* EAGAIN means that the peer is gone, which its watcher reports with the true cause. */
+    if (zmq_send(self->socket, bytes.start, bytes.length, ZMQ_DONTWAIT) < 0 && errno != EAGAIN)
+        return fail("cannot send to %s: %s", self->address, zmq_strerror(errno));
+    return OK;
+}
+
+static status after_saving(edge *self, status outcome) {
+    if (outcome == OK || !self->spare)
+        return outcome;
+    report_note("going on without a cached copy: %s", error_message());
+    arena_destroy(self->spare);
+    self->reel = NULL;
     return OK;
 }
 
 status sender_open(switchboard *board, const char *address, edge **result) {
     edge *self = *result = edge_new(board, address);
-    if (file_in(address))
-        return tape_create(board->memory, file_in(address), &self->tape);
+    if (path_in(address, "file:"))
+        return reel_create(board->memory, path_in(address, "file:"), &self->reel);
+    if (path_in(address, "spare:")) {
+        self->spare = arena_new(board->memory);
+        return after_saving(self,
+                            reel_create(self->spare, path_in(address, "spare:"), &self->reel));
+    }
     return open_sockets(self, zmq_connect);
 }
 
@@ -162,16 +178,18 @@ static status take_acknowledgement(edge *self) {
 
 status sender_send(edge *self, span bytes) {
     if (!self->socket)
-        return tape_append(self->tape, bytes);
+        return self->reel ? after_saving(self, reel_append(self->reel, bytes)) : OK;
     while (self->bytes - self->acknowledged > WINDOW)
         TRY(take_acknowledgement(self));
     self->bytes += (int64_t)bytes.length;
     return transmit(self, bytes);
 }
 
-status sender_finish(edge *self) {
-    if (!self->socket)
-        return tape_commit(self->tape);
+status sender_end(edge *self) {
+    return self->reel ? after_saving(self, reel_commit(self->reel)) : OK;
+}
+
+status sender_wait(edge *self) {
     while (self->acknowledged < self->bytes)
         TRY(take_acknowledgement(self));
     return OK;
@@ -191,15 +209,15 @@ static status take_greeting(edge *self, const frame *in) {
 
 status receiver_open(switchboard *board, const char *address, edge **result) {
     edge *self = *result = edge_new(board, address);
-    if (!file_in(address)) {
+    if (!path_in(address, "file:")) {
         PUSH(board->memory, board->receivers, board->receiver_count) = self;
         self->replies = framer_new(board->memory, transmit, self);
         return open_sockets(self, zmq_bind);
     }
     span bytes;
     self->ended = true;
-    TRY(tape_open(board->memory, file_in(address), &self->tape));
-    TRY(tape_read(self->tape, &bytes));
+    TRY(reel_open(board->memory, path_in(address, "file:"), &self->reel));
+    TRY(reel_read(self->reel, &bytes));
     TRY(frame_parse(self->current, bytes));
     return take_greeting(self, self->current);
 }
@@ -243,9 +261,9 @@ static status spool_one(edge *self) {
     TRY(admit(self, in));
     if (self->frames == 1)
         return OK;
-    if (!self->tape)
-        TRY(tape_spool(self->board->memory, &self->tape));
-    return tape_append(self->tape, in->bytes);
+    if (!self->reel)
+        TRY(reel_spool(self->board->memory, &self->reel));
+    return reel_append(self->reel, in->bytes);
 }
 
 /* Waits until `self` has a message, and spools the other inputs meanwhile. */
@@ -271,9 +289,9 @@ static status await_message(edge *self) {
 
 status receiver_next(edge *self, const frame **result) {
     *result = self->current;
-    if (self->tape && (self->ended || self->tape->read_at < self->tape->end)) {
+    if (self->reel && (self->ended || self->reel->read_at < self->reel->end)) {
         span bytes;
-        TRY(tape_read(self->tape, &bytes));
+        TRY(reel_read(self->reel, &bytes));
         return frame_parse(self->current, bytes);
     }
     if (self->ended)
@@ -295,10 +313,10 @@ status receiver_mark(edge *self) {
         TRY(await_message(self));
         TRY(spool_one(self));
     }
-    self->mark = self->tape->read_at;
+    self->mark = self->reel->read_at;
     return OK;
 }
 
 void receiver_rewind(edge *self) {
-    self->tape->read_at = self->mark;
+    self->reel->read_at = self->mark;
 }

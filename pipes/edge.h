@@ -1,7 +1,8 @@
 /* The two ends of an edge, which delivers every frame, in order, or fails.
  *
  * An address is ZeroMQ's (ipc://..., tcp://...), which the receiver binds and the sender connects
- * to, or "file:PATH" for a saved stream.
+ * to, or "file:PATH" for a saved stream. A sender's "spare:PATH" is a saved stream that is given
+ * up, without failing, if it cannot be written.
  *
  * No graph of edges can deadlock. A process that waits for a frame takes in all its other inputs
  * meanwhile, spooling them to disk. So a sender waits only for a process that is computing or is
@@ -21,8 +22,10 @@ switchboard *switchboard_new(arena *memory, double patience);
 status sender_open(switchboard *board, const char *address, edge **result);
 /* Waits while too many bytes are unacknowledged. */
 status sender_send(edge *self, span bytes);
-/* After the end frame: waits until the receiver has it all, or commits the file. */
-status sender_finish(edge *self);
+/* After the end frame: commits a file. */
+status sender_end(edge *self);
+/* Then waits until the receiver has it all. */
+status sender_wait(edge *self);
 
 status receiver_open(switchboard *board, const char *address, edge **result);
 /* The next frame after the greeting, up to `end`. It lasts until the next call. */

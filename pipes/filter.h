@@ -48,6 +48,7 @@ struct filter {
     status (*finish)(stage *self); /* after the last round; may be NULL */
     const void *data;              /* for filters that share their callbacks */
     bool live;                     /* its result may change though no input did: never cached */
+    bool external;                 /* another program, which may not give the same bytes twice */
 };
 
 /* Where `name` stands among the ports, or -1; and how many there are. `ports` may be NULL. */

@@ -206,9 +206,6 @@ static status finish(stage *self) {
     for (int i = 0; i < MOST_PORTS; i++)
         if (self->outlets[i])
             TRY(outlet_end(self->outlets[i]));
-    for (int i = 0; i < MOST_PORTS; i++)
-        if (self->outlets[i])
-            TRY_AT(outlet_wait(self->outlets[i]), "output '%s'", self->filter->outputs[i].name);
     for (int i = 0; i < self->file_count; i++)
         TRY(pending_commit(self->files[i]));
     return OK;
@@ -241,6 +238,9 @@ static status live(stage *self) {
     TRY(run_rounds(self));
     TRY(finish(self));
     report_totals(self);
+    for (int i = 0; i < MOST_PORTS; i++)
+        if (self->outlets[i])
+            TRY_AT(outlet_wait(self->outlets[i]), "output '%s'", self->filter->outputs[i].name);
     return OK;
 }
 

@@ -12,5 +12,6 @@ typedef struct {
     double patience; /* see switchboard_new */
 } stage_orders;
 
-/* Ends with a "done" event that gives each port's rows, or an "error" event. */
+/* Sends a "done" event, with each port's rows, once all that is left is to see its streams
+ * arrive; or an "error" event. */
 status host_run(const stage_orders *orders);

@@ -77,12 +77,15 @@ status outlet_close_round(outlet *self) {
 status outlet_end(outlet *self) {
     framer_begin(self->out, "end", 1);
     pack_integer(self->out, "bytes", self->out->bytes);
-    return framer_send(self->out);
+    TRY(framer_send(self->out));
+    for (int i = 0; i < self->edge_count; i++)
+        TRY(sender_end(self->edges[i]));
+    return OK;
 }
 
 status outlet_wait(outlet *self) {
     for (int i = 0; i < self->edge_count; i++)
-        TRY(sender_finish(self->edges[i]));
+        TRY(sender_wait(self->edges[i]));
     return OK;
 }
 

@@ -16,7 +16,7 @@ status outlet_parts(outlet *self, const round_label *label, const parts *tree);
 bool outlet_in_round(const outlet *self);
 status outlet_close_round(outlet *self);
 
-/* End every outlet before waiting for any. */
+/* Ending commits saved streams. End every outlet before waiting for any. */
 status outlet_end(outlet *self);
 status outlet_wait(outlet *self);
 

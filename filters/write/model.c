@@ -27,9 +27,8 @@ static status run(stage *self) {
     TRY(outlet_open(memory, switchboard_new(memory, 0), "model", (text_list){1, &address}, &file));
     TRY(outlet_parts(file, &(round_label){.key = "", .cutoff = stage_round(self)->cutoff}, model));
     TRY(outlet_close_round(file));
-    TRY(outlet_end(file));
     ((state *)stage_state(self, sizeof(state)))->saved = true;
-    return outlet_wait(file);
+    return outlet_end(file);
 }
 
 static status finish(stage *self) {

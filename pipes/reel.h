@@ -14,15 +14,15 @@ typedef struct {
     int64_t read_at; /* set it back to read frames again */
     int64_t end;
     char *buffer;
-} tape;
+} reel;
 
 /* Refuses a file that is not a saved stream, or is damaged. */
-status tape_open(arena *memory, const char *path, tape **result);
-status tape_create(arena *memory, const char *path, tape **result);
-status tape_spool(arena *memory, tape **result);
+status reel_open(arena *memory, const char *path, reel **result);
+status reel_create(arena *memory, const char *path, reel **result);
+status reel_spool(arena *memory, reel **result);
 
-status tape_append(tape *self, span bytes);
+status reel_append(reel *self, span bytes);
 /* The bytes last until the next read. */
-status tape_read(tape *self, span *bytes);
-/* Ends a tape from tape_create, and gives it its name. */
-status tape_commit(tape *self);
+status reel_read(reel *self, span *bytes);
+/* Ends a reel from reel_create, and gives it its name. */
+status reel_commit(reel *self);

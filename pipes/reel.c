@@ -1,4 +1,4 @@
-#include "pipes/tape.h"
+#include "pipes/reel.h"
 
 #include "pipes/frame.h"
 
@@ -10,17 +10,17 @@
 static const char magic[] = "sluice\n";
 enum { MAGIC_BYTES = sizeof magic - 1, CHECKSUM_BYTES = sizeof(checksum) - 1 };
 
-static void close_tape(void *thing) {
-    close(((tape *)thing)->file);
+static void close_reel(void *thing) {
+    close(((reel *)thing)->file);
 }
 
-static tape *tape_new(arena *memory, const char *name, int file) {
-    tape *self = NEW(memory, tape, 1);
-    *self = (tape){.memory = memory, .name = text_from(memory, span_of(name)), .file = file};
+static reel *reel_new(arena *memory, const char *name, int file) {
+    reel *self = NEW(memory, reel, 1);
+    *self = (reel){.memory = memory, .name = text_from(memory, span_of(name)), .file = file};
     return self;
 }
 
-static status write_bytes(tape *self, const void *data, size_t size) {
+static status write_bytes(reel *self, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count = pwrite(self->file, (const char *)data + done, size - done, self->end);
         if (count < 0)
@@ -31,19 +31,19 @@ static status write_bytes(tape *self, const void *data, size_t size) {
     return OK;
 }
 
-static bool read_bytes(const tape *self, void *data, size_t size, int64_t at) {
+static bool read_bytes(const reel *self, void *data, size_t size, int64_t at) {
     return pread(self->file, data, size, at) == (ssize_t)size;
 }
 
-status tape_open(arena *memory, const char *path, tape **result) {
+status reel_open(arena *memory, const char *path, reel **result) {
     if (path_is_stream(path))
         return refuse("%s: a saved stream must be a regular file", path);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     struct stat about;
     if (file < 0 || fstat(file, &about) != 0)
         return refuse("cannot read %s: %m", path);
-    tape *self = *result = tape_new(memory, path, file);
-    arena_defer(memory, close_tape, self);
+    reel *self = *result = reel_new(memory, path, file);
+    arena_defer(memory, close_reel, self);
     self->read_at = MAGIC_BYTES;
     self->end = about.st_size - CHECKSUM_BYTES;
     char start[MAGIC_BYTES];
@@ -57,41 +57,41 @@ status tape_open(arena *memory, const char *path, tape **result) {
     return OK;
 }
 
-status tape_create(arena *memory, const char *path, tape **result) {
+status reel_create(arena *memory, const char *path, reel **result) {
     if (path_is_stream(path))
         return refuse("%s: a saved stream must be a regular file", path);
     pending_file *saving;
     TRY(pending_open(memory, path, &saving));
-    *result = tape_new(memory, path, fileno(saving->file));
+    *result = reel_new(memory, path, fileno(saving->file));
     (*result)->saving = saving;
     return write_bytes(*result, magic, MAGIC_BYTES);
 }
 
-status tape_commit(tape *self) {
+status reel_commit(reel *self) {
     checksum sum;
     TRY(checksum_of_file(self->saving->temporary, self->end, &sum));
     TRY(write_bytes(self, sum.text, CHECKSUM_BYTES));
     return pending_commit(self->saving);
 }
 
-status tape_spool(arena *memory, tape **result) {
+status reel_spool(arena *memory, reel **result) {
     char *path = text_format(memory, "%s/sluice-spool-XXXXXX", folder_for_temporaries());
     int file = mkostemp(path, O_CLOEXEC);
     if (file < 0)
         return fail("cannot spool to %s: %m", folder_for_temporaries());
     unlink(path);
-    *result = tape_new(memory, path, file);
-    arena_defer(memory, close_tape, *result);
+    *result = reel_new(memory, path, file);
+    arena_defer(memory, close_reel, *result);
     return OK;
 }
 
-status tape_append(tape *self, span bytes) {
+status reel_append(reel *self, span bytes) {
     uint32_t length = (uint32_t)bytes.length;
     TRY(write_bytes(self, &length, sizeof length));
     return write_bytes(self, bytes.start, bytes.length);
 }
 
-status tape_read(tape *self, span *bytes) {
+status reel_read(reel *self, span *bytes) {
     uint32_t length;
     int64_t start = self->read_at + (int64_t)sizeof length;
     if (!read_bytes(self, &length, sizeof length, self->read_at) || length > LARGEST_FRAME ||
