@@ -1,13 +1,22 @@
 #include "pipes/dictionary.h"
 
+#include <endian.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* The index is an open-addressed table, built only when a search needs it. A slot holds the upper
- * half of a word's hash above its code + 1, so most wrong words cost no look at their bytes. */
+/* The index is an open-addressed table, built only when a search needs it. A search costs what
+ * its cache misses cost, so a slot holds a short word itself, as most ids are, and only a long one
+ * has to be compared with the dictionary's bytes. */
+typedef struct dictionary_slot {
+    uint64_t head;  /* a short word's first bytes, or a long one's hash */
+    uint32_t tail;  /* a short word's last bytes, and in the top byte its length; or LONG_WORD */
+    int32_t number; /* the code + 1; 0 in an empty slot */
+} slot;
+
+enum { LONGEST_SHORT_WORD = 11, LONG_WORD = (LONGEST_SHORT_WORD + 1) << 24, GROUP = 512 };
 
 dictionary *dictionary_new(arena *memory, const char *space) {
     static _Atomic uint64_t made;
@@ -20,18 +29,51 @@ dictionary *dictionary_new(arena *memory, const char *space) {
     return self;
 }
 
-static uint64_t hash_of(span word) {
-    return XXH3_64bits(word.start, word.length) & ~(uint64_t)UINT32_MAX;
+static inline uint64_t four_bytes(const char *at) {
+    uint32_t bytes = 0;
+    memcpy(&bytes, at, sizeof bytes);
+    return le32toh(bytes);
+}
+
+/* Reads that overlap cover a word of any length without a loop. */
+__attribute__((always_inline)) static inline slot key_of(span word) {
+    const char *first = word.start;
+    size_t length = word.length;
+    if (length > LONGEST_SHORT_WORD)
+        return (slot){XXH3_64bits(first, length), LONG_WORD};
+    slot key = {.tail = (uint32_t)length << 24};
+    if (length >= 4) {
+        key.head = four_bytes(first) | four_bytes(first + (length < 8 ? length - 4 : 4)) << 32;
+        key.tail |= (uint32_t)four_bytes(first + length - 4) >> 8;
+    } else if (length > 0) {
+        key.head = (uint8_t)first[0] | (uint8_t)first[length / 2] << 8 |
+                   (uint8_t)first[length - 1] << 16;
+    }
+    return key;
+}
+
+static inline uint32_t hash_of(slot key) {
+    const uint64_t golden = UINT64_C(0x9E3779B97F4A7C15);
+    uint64_t mixed = (key.head ^ key.tail * golden) * golden;
+    return (uint32_t)((mixed ^ mixed >> 32) * golden >> 32);
+}
+
+/* From `at` on, the first slot that has this key or is empty. */
+static inline slot *probe(const dictionary *self, slot key, uint32_t at) {
+    for (;; at++) {
+        slot *found = &self->slots[at & self->slot_mask];
+        if ((found->head == key.head && found->tail == key.tail) || !found->number)
+            return found;
+    }
 }
 
 /* The slot that holds the word, or the empty one where it belongs. */
-static uint64_t *slot_of(const dictionary *self, span word, uint64_t hash) {
-    for (uint32_t at = (uint32_t)(hash >> 32);; at++) {
-        uint64_t *slot = &self->slots[at & self->slot_mask];
-        if (!*slot || ((*slot ^ hash) >> 32 == 0 &&
-                       span_equal(dictionary_word(self, (int32_t)((uint32_t)*slot - 1)), word)))
-            return slot;
-    }
+static inline slot *slot_of(const dictionary *self, span word, slot key) {
+    slot *found = probe(self, key, hash_of(key));
+    while (key.tail == LONG_WORD && found->number &&
+           !span_equal(dictionary_word(self, found->number - 1), word))
+        found = probe(self, key, (uint32_t)(found - self->slots) + 1);
+    return found;
 }
 
 void dictionary_index(dictionary *self) {
@@ -40,14 +82,15 @@ void dictionary_index(dictionary *self) {
         while (size < 3 * (uint64_t)self->count && size <= UINT32_MAX)
             size *= 2;
         arena_free(self->slots);
-        self->slots = NEW(self->memory, uint64_t, size);
+        self->slots = NEW(self->memory, slot, size);
         self->slot_mask = (uint32_t)(size - 1);
         self->indexed = 0;
     }
     for (; self->indexed < self->count; self->indexed++) {
         span word = dictionary_word(self, self->indexed);
-        uint64_t hash = hash_of(word);
-        *slot_of(self, word, hash) = hash | (uint64_t)(self->indexed + 1);
+        slot key = key_of(word);
+        key.number = self->indexed + 1;
+        *slot_of(self, word, key) = key;
     }
 }
 
@@ -63,23 +106,55 @@ int32_t dictionary_append(dictionary *self, span word) {
 
 int32_t dictionary_add(dictionary *self, span word) {
     dictionary_index(self);
-    uint64_t hash = hash_of(word);
-    uint64_t *slot = slot_of(self, word, hash);
-    if (!*slot) {
-        *slot = hash | (uint64_t)(dictionary_append(self, word) + 1);
+    slot key = key_of(word);
+    slot *found = slot_of(self, word, key);
+    if (!found->number) {
+        key.number = dictionary_append(self, word) + 1;
+        *found = key;
         self->indexed++;
     }
-    return (int32_t)((uint32_t)*slot - 1);
+    return found->number - 1;
+}
+
+/* Each step is taken for the whole group before the next, so that its cache misses overlap. */
+static void add_group(dictionary *self, const span *words, int count, int32_t *codes) {
+    slot keys[GROUP];
+    uint32_t hashes[GROUP];
+    span known[GROUP];
+    bool any_long = false;
+    dictionary_index(self);
+    for (int each = 0; each < count; each++) {
+        keys[each] = key_of(words[each]);
+        hashes[each] = hash_of(keys[each]);
+        any_long |= keys[each].tail == LONG_WORD;
+        __builtin_prefetch(&self->slots[hashes[each] & self->slot_mask], 0, 2);
+    }
+    for (int each = 0; each < count; each++)
+        codes[each] = probe(self, keys[each], hashes[each])->number - 1;
+    for (int each = 0; any_long && each < count; each++) {
+        known[each] = codes[each] == NO_CODE ? span_of("") : dictionary_word(self, codes[each]);
+        __builtin_prefetch(known[each].start);
+        __builtin_prefetch(known[each].start + known[each].length);
+    }
+    for (int each = 0; any_long && each < count; each++)
+        if (keys[each].tail == LONG_WORD && !span_equal(known[each], words[each]))
+            codes[each] = NO_CODE;
+    for (int each = 0; each < count; each++)
+        if (!words[each].start)
+            codes[each] = NO_CODE;
+        else if (codes[each] == NO_CODE)
+            codes[each] = dictionary_add(self, words[each]);
 }
 
 void dictionary_add_all(dictionary *self, const span *words, int64_t count, int32_t *codes) {
-    for (int64_t each = 0; each < count; each++)
-        codes[each] = words[each].start ? dictionary_add(self, words[each]) : NO_CODE;
+    for (int64_t first = 0; first < count; first += GROUP)
+        add_group(self, words + first, count - first < GROUP ? (int)(count - first) : GROUP,
+                  codes + first);
 }
 
 int32_t dictionary_find(dictionary *self, span word) {
     dictionary_index(self);
-    return (int32_t)((uint32_t)*slot_of(self, word, hash_of(word)) - 1);
+    return slot_of(self, word, key_of(word))->number - 1;
 }
 
 /* Most comparisons are settled by a word's first eight bytes, read as one big-endian number. */

@@ -13,7 +13,7 @@ typedef struct {
 
     arena *memory;
     uint64_t serial; /* differs between any two dictionaries of a process */
-    uint64_t *slots;
+    struct dictionary_slot *slots;
     uint32_t slot_mask;
     int32_t indexed;
 } dictionary;

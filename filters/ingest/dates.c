@@ -65,7 +65,7 @@ static inline void skip_spaces(cursor *text) {
 }
 
 /* The position of the name that is `word`, or that three or more letters of it begin; or -1. */
-static int find_name(span word, const char *const *names) {
+__attribute__((noinline)) static int find_name(span word, const char *const *names) {
     for (int each = 0; names[each]; each++)
         if (strncasecmp(word.start, names[each], word.length) == 0 &&
             (word.length >= 3 || !names[each][word.length]))
@@ -225,7 +225,7 @@ static inline bool interpret(const writing *date, date_order order, int64_t *tim
     return true;
 }
 
-bool date_parse(span text, date_order order, int64_t *time) {
+__attribute__((flatten)) bool date_parse(span text, date_order order, int64_t *time) {
     writing date = {0};
     if (!read_writing(text, &date))
         return false;

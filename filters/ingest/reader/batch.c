@@ -7,12 +7,14 @@ batch *batch_new(arena *memory, const recipe *how, const table *pattern) {
 }
 
 /* Returns how many went. */
-static int32_t drop_missing(records *rows, const recipe *how, int position) {
+static int32_t drop_missing(records *rows, text_list missing, int position) {
+    const span *cells = rows->cells + position;
+    int32_t *firsts = rows->firsts;
     int32_t count = rows->count;
     int32_t kept = 0;
     for (int32_t row = 0; row < count; row++)
-        if (!recipe_is_missing(how, records_cell(rows, row, position)))
-            rows->firsts[kept++] = rows->firsts[row];
+        if (!is_missing(missing, cells[firsts[row]]))
+            firsts[kept++] = firsts[row];
     rows->count = kept;
     return count - kept;
 }
@@ -23,7 +25,7 @@ status batch_select(records *rows, const recipe *how) {
         const field *id = &how->fields.each[each];
         if (id->required)
             *(same(id->name, "user") ? &rows->tally.without_user : &rows->tally.without_item) +=
-                drop_missing(rows, how, id->position);
+                drop_missing(rows, how->with->missing, id->position);
     }
     return OK;
 }
@@ -34,7 +36,7 @@ static void drop_returns(records *rows, const recipe *how, int position) {
     for (int32_t row = 0; row < rows->count; row++) {
         span cell = records_cell(rows, row, position);
         double count = 0;
-        if (!value_number(cell, how->decimal, &count) || count > 0 || recipe_is_missing(how, cell))
+        if (!value_number(cell, how->decimal, &count) || count > 0 || is_missing(how->with->missing, cell))
             rows->firsts[kept++] = rows->firsts[row];
     }
     rows->tally.returns += rows->count - kept;
@@ -72,7 +74,7 @@ static status read_values(const batch *self, const field *source, column *target
     const records *rows = self->rows;
     for (int32_t row = 0; row < rows->count; row++) {
         span cell = records_cell(rows, row, source->position);
-        bool missing = recipe_is_missing(how, cell);
+        bool missing = is_missing(how->with->missing, cell);
         if (!missing &&
             (source->type == COLUMN_NUMBER ? value_number(cell, how->decimal, &target->numbers[row])
              : source->type == COLUMN_TIME
@@ -89,12 +91,13 @@ static status read_values(const batch *self, const field *source, column *target
 
 static status gather_words(const batch *self, const field *source, span *words) {
     const records *rows = self->rows;
+    const text_list missing = self->how->with->missing;
     for (int32_t row = 0; row < rows->count; row++) {
         span cell = records_cell(rows, row, source->position);
         if (cell.length > LONGEST_WORD)
             return refuse_row(rows, row, "a cell in %s is longer than %d MB", source->label,
                               LONGEST_WORD >> 20);
-        words[row] = !source->required && recipe_is_missing(self->how, cell) ? (span){0} : cell;
+        words[row] = is_missing(missing, cell) ? (span){0} : cell;
     }
     return OK;
 }

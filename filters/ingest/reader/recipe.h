@@ -20,10 +20,9 @@ static inline status recipe_start(arena *memory, const recipe *self, bool last, 
 }
 
 /* Whether the cell is empty, or is listed in the option `missing`. */
-static inline bool recipe_is_missing(const recipe *self, span cell) {
-    const text_list *missing = &self->with->missing;
-    for (int each = 0; each < missing->count; each++)
-        if (span_equal(cell, span_of(missing->values[each])))
+static inline bool is_missing(text_list missing, span cell) {
+    for (int each = 0; each < missing.count; each++)
+        if (span_equal(cell, span_of(missing.values[each])))
             return true;
     return cell.length == 0;
 }

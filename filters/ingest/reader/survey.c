@@ -96,7 +96,7 @@ static time_unit find_unit(const survey *self, const field *source) {
     for (int32_t row = 0; row < self->rows->count; row++) {
         span cell = records_cell(self->rows, row, source->position);
         double number = 0;
-        if (recipe_is_missing(self->how, cell) || value_is_unknown(cell))
+        if (is_missing(self->how->with->missing, cell) || value_is_unknown(cell))
             continue;
         if ((!value_number(cell, NO_DECIMAL, &number) && !value_number(cell, ',', &number)) ||
             is_packed_date(cell)) {
@@ -122,7 +122,7 @@ static bool weigh_field(survey *self, field *source) {
     const question *asked = dates ? &self->order : &self->decimal;
     for (int32_t row = 0; row < self->rows->count && !is_settled(asked); row++) {
         span cell = records_cell(self->rows, row, source->position);
-        if (!recipe_is_missing(self->how, cell))
+        if (!is_missing(self->how->with->missing, cell))
             (dates ? weigh_date : weigh_number)(self, row, cell);
     }
     return source->type != COLUMN_TIME || source->unit != UNIT_AUTO;

@@ -1,5 +1,6 @@
 #include "filters/ingest/reader/values.h"
 
+#include <endian.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -34,9 +35,25 @@ static inline bool take(const char **at, const char *end, const char *wanted) {
     return found;
 }
 
+/* Reads eight digits as one word, joining neighbours into pairs, fours and the whole. */
+static inline void take_eight_digits(const char **at, numeral *number) {
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    uint64_t word = 0;
+    memcpy(&word, *at, sizeof word);
+    word = le64toh(word) ^ each_byte * '0';
+    if ((word | (word + each_byte * 6)) & each_byte * 0xF0)
+        return;
+    word = (word * 10 + (word >> 8)) & UINT64_C(0x00FF00FF00FF00FF);
+    word = (word * 100 + (word >> 16)) & UINT64_C(0x0000FFFF0000FFFF);
+    number->digits = (word * 10000 + (word >> 32)) & UINT32_MAX;
+    *at += 8;
+}
+
 /* Returns how many digits it took. */
 static inline int take_digits(const char **at, const char *end, numeral *number) {
     const char *start = *at;
+    if (end - start >= 8 && number->digits == 0)
+        take_eight_digits(at, number);
     for (; is_digit_at(*at, end); ++*at) {
         if (number->digits < power_of_ten(MOST_DIGITS - 1))
             number->digits = number->digits * 10 + (uint64_t)(**at - '0');
@@ -53,6 +70,7 @@ static inline bool take_group_mark(const char **at, const char *end, char decima
 }
 
 static inline bool take_exponent(const char **at, const char *end, numeral *number) {
+    ++*at;
     bool negative = !take(at, end, "+") && take(at, end, "-");
     numeral power = {0};
     if (take_digits(at, end, &power) == 0 || power.digits > LARGEST_EXPONENT)
@@ -61,7 +79,7 @@ static inline bool take_exponent(const char **at, const char *end, numeral *numb
     return true;
 }
 
-__attribute__((always_inline)) static inline bool read_numeral(span cell, char decimal,
+static inline bool read_numeral(span cell, char decimal,
                                                                numeral *number) {
     const char *at = cell.start;
     const char *end = at + cell.length;
@@ -83,19 +101,19 @@ __attribute__((always_inline)) static inline bool read_numeral(span cell, char d
         number->exponent -= places;
         count += places;
     }
-    if ((take(&at, end, "e") || take(&at, end, "E")) && !take_exponent(&at, end, number))
+    if (at < end && (*at == 'e' || *at == 'E') && !take_exponent(&at, end, number))
         return false;
     return count > 0 && at == end;
 }
 
 /* Leaves the rounding to the C library. */
-static double nearest_double(uint64_t digits, int exponent) {
+__attribute__((noinline)) static double nearest_double(uint64_t digits, int exponent) {
     char text[48];
     (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", digits, exponent);
     return strtod(text, NULL);
 }
 
-bool value_number(span cell, char decimal, double *value) {
+__attribute__((flatten)) bool value_number(span cell, char decimal, double *value) {
     numeral number;
     if (!read_numeral(cell, decimal, &number))
         return false;
@@ -153,7 +171,7 @@ static inline bool count_time(numeral number, time_unit unit, int64_t *time) {
            *time < DAYS_AFTER * MICROSECONDS_PER_DAY;
 }
 
-bool value_time(span cell, char decimal, time_unit unit, date_order order, int64_t *time) {
+__attribute__((flatten)) bool value_time(span cell, char decimal, time_unit unit, date_order order, int64_t *time) {
     numeral number;
     if (unit > UNIT_DATES && read_numeral(cell, decimal, &number))
         return count_time(number, unit, time);
