@@ -46,8 +46,8 @@ __attribute__((always_inline)) static inline slot key_of(span word) {
         key.head = four_bytes(first) | four_bytes(first + (length < 8 ? length - 4 : 4)) << 32;
         key.tail |= (uint32_t)four_bytes(first + length - 4) >> 8;
     } else if (length > 0) {
-        key.head = (uint8_t)first[0] | (uint8_t)first[length / 2] << 8 |
-                   (uint8_t)first[length - 1] << 16;
+        key.head =
+            (uint8_t)first[0] | (uint8_t)first[length / 2] << 8 | (uint8_t)first[length - 1] << 16;
     }
     return key;
 }

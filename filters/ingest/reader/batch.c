@@ -36,7 +36,8 @@ static void drop_returns(records *rows, const recipe *how, int position) {
     for (int32_t row = 0; row < rows->count; row++) {
         span cell = records_cell(rows, row, position);
         double count = 0;
-        if (!value_number(cell, how->decimal, &count) || count > 0 || is_missing(how->with->missing, cell))
+        if (!value_number(cell, how->decimal, &count) || count > 0 ||
+            is_missing(how->with->missing, cell))
             rows->firsts[kept++] = rows->firsts[row];
     }
     rows->tally.returns += rows->count - kept;
@@ -52,16 +53,12 @@ static inline bool read_time(const recipe *how, const field *source, span cell, 
 
 static const char *explain(const recipe *how, const field *source, span cell) {
     double number = 0;
-    int64_t time = 0;
-    bool suits_other_mark = !value_number(cell, how->decimal, &number) &&
-                            value_number(cell, how->decimal == ',' ? '.' : ',', &number);
-    if (suits_other_mark)
+    if (!value_number(cell, how->decimal, &number) && value_any_number(cell, &number))
         return "has another decimal mark than the file is read with; see the option 'decimal'";
     if (source->type == COLUMN_TIME && value_number(cell, how->decimal, &number))
         return "is not a time of the same kind as the others; see the option 'time_unit'";
-    for (date_order order = ORDER_DMY; source->type == COLUMN_TIME && order <= ORDER_YMD; order++)
-        if (date_parse(cell, order, &time))
-            return "does not suit the order of the file's dates; see the option 'date_order'";
+    if (source->type == COLUMN_TIME && value_is_date(cell))
+        return "does not suit the order of the file's dates; see the option 'date_order'";
     if (source->type == COLUMN_TIME)
         return "is not a date or time; if it stands for none, add it to the option 'missing'";
     if (source->type == COLUMN_INTEGER)

@@ -44,6 +44,13 @@ static void reserve(chunk *self, size_t length) {
     self->text = arena_reserve(self->memory, self->text, length + 1 + BYTES_PADDING, 1);
 }
 
+void chunk_append(chunk *self, const chunk *more) {
+    reserve(self, self->length + more->length);
+    memcpy(self->text + self->length, more->text, more->length);
+    self->length += more->length;
+    self->text[self->length] = '\0';
+}
+
 static status fill(chunker *self, chunk *into, size_t length) {
     reserve(into, length + LEAST_ROOM);
     while (!self->ended && into->length < length) {

@@ -17,12 +17,13 @@ typedef struct {
 
 typedef struct chunker chunker;
 
-/* Starts where the tape stands, after any byte order mark and `skip` more bytes of text.
- * `skip` is a place in the first chunk of a pass without quotes. */
+/* Starts where the tape stands, after any byte order mark and `skip` more bytes of text. */
 status chunker_open(arena *memory, tape *source, const char *encoding, dialect marks, size_t skip,
                     chunker **opened);
 status chunker_next(chunker *self, chunk *into);
 
+/* Adds the text that follows it in the file, and then a NUL. */
+void chunk_append(chunk *self, const chunk *more);
 /* Refuses bytes that are not UTF-8 text. */
 status chunk_check_text(const chunk *self);
 /* The line on which a byte of the chunk stands. */

@@ -5,8 +5,8 @@
 
 typedef struct decoder decoder;
 
-/* The longest character in UTF-8. */
-enum { LEAST_ROOM = 4 };
+/* Room for whatever one character of any encoding becomes in UTF-8. */
+enum { LEAST_ROOM = 16 };
 
 /* Starts where the tape stands. `encoding` is iconv's name for it, or NULL for UTF-8. */
 status decoder_open(arena *memory, tape *source, const char *encoding, decoder **opened);

@@ -94,16 +94,7 @@ static status seek_by_name(choice *self, role part) {
 
 static bool is_number(span cell) {
     double number = 0;
-    return value_is_unknown(cell) || value_number(cell, '.', &number) ||
-           value_number(cell, ',', &number);
-}
-
-/* No rating reaches ten million, and every yyyymmdd and every second since April 1970 does. */
-static bool is_time(span cell) {
-    double number = 0;
-    int64_t time = 0;
-    return date_parse(cell, ORDER_DMY, &time) || date_parse(cell, ORDER_MDY, &time) ||
-           (value_number(cell, '.', &number) && number >= 1e7);
+    return value_is_unknown(cell) || value_any_number(cell, &number);
 }
 
 static void offer(choice *self, role part, int position) {
@@ -127,7 +118,8 @@ static void seek_by_position(choice *self) {
     offer(self, ROLE_ITEM, 1);
     for (int each = 2; each < form->width; each++) {
         span example = form->examples[each];
-        if (is_time(example) || (each == 3 && is_number(example) && !is_time(form->examples[2])))
+        if (value_is_time(example) ||
+            (each == 3 && is_number(example) && !value_is_time(form->examples[2])))
             offer(self, ROLE_TIME, each);
         else if (is_number(example))
             offer(self, ROLE_RATING, each);

@@ -20,13 +20,6 @@ int usual_width(const grid *sample, int32_t *rows) {
     return usual;
 }
 
-static bool is_value(span cell) {
-    double number = 0;
-    int64_t time = 0;
-    return value_number(cell, '.', &number) || value_number(cell, ',', &number) ||
-           date_parse(cell, ORDER_DMY, &time) || date_parse(cell, ORDER_MDY, &time);
-}
-
 static bool is_filled(span cell) {
     return cell.length > 0;
 }
@@ -56,7 +49,7 @@ static int count_known_names(const grid *sample, int32_t row, const reader_setti
     int count = 0;
     for (int each = 0; each < grid_width(sample, row); each++) {
         span name = grid_row(sample, row)[each];
-        if (is_value(name))
+        if (value_is_number_or_date(name))
             continue;
         bool known = is_among(name, with->columns.values, with->columns.count) ||
                      is_among(name, with->keep.values, with->keep.count);
@@ -74,26 +67,32 @@ static bool is_comment(const grid *sample, int32_t row, int width) {
     return grid_width(sample, row) != width || first.length == 1 || first.start[1] == ' ';
 }
 
-/* A title has fewer cells than the header below it, and is no row of numbers. One known name
- * may be chance, so it counts only in a row that is fuller than all above and holds no value. */
+/* Such as `user,2023,2024`. */
+static bool opens_with_id_name(const grid *sample, row_meaning as) {
+    span first = grid_row(sample, 0)[0];
+    return role_fit(ROLE_USER, as, first) == BEST_FIT || role_fit(ROLE_ITEM, as, first) == BEST_FIT;
+}
+
+/* The row with the most known names, above the first full row of data. One known name may be
+ * chance, so it counts only in a row of words that is fuller than any title above it. */
 static table_start find_named_row(const grid *sample, const reader_settings *with, int width) {
     table_start best = {.kind = START_HEADER};
     int fullest = 0;
     for (int32_t row = 0; row < sample->rows && row <= MOST_ROWS_ABOVE; row++) {
         int filled = count_cells(sample, row, is_filled);
-        int values = count_cells(sample, row, is_value);
         int known = count_known_names(sample, row, with);
+        bool comment = is_comment(sample, row, width);
+        bool wordy = count_cells(sample, row, value_is_number_or_date) == 0 ||
+                     (row == 0 && filled > 2 && opens_with_id_name(sample, with->as));
         int below = row + 1 < sample->rows ? grid_used_width(sample, row + 1) : 0;
-        bool spans = grid_width(sample, row) >= below || grid_width(sample, row) >= width;
-        bool likely = known >= 2
-                          ? spans || row == 0
-                          : spans && filled > fullest && values == 0 &&
-                                (filled > 1 || width == 1) && !is_comment(sample, row, width);
-        if (likely && known > best.known_names)
+        bool spans = grid_width(sample, row) >= (below < width ? below : width);
+        bool stands_out =
+            spans && wordy && !comment && filled > fullest && (filled > 1 || width == 1);
+        if (known > best.known_names && (known >= 2 ? spans || row == 0 : stands_out))
             best = (table_start){row, START_HEADER, known};
-        if (is_comment(sample, row, width))
+        if (comment)
             continue;
-        if (filled >= width && (values > 0 || best.known_names >= 2))
+        if (filled >= width && (!wordy || best.known_names >= 2))
             break;
         fullest = filled > fullest ? filled : fullest;
     }
@@ -101,25 +100,25 @@ static table_start find_named_row(const grid *sample, const reader_settings *wit
 }
 
 /* The first row that is neither a comment nor a title in a lone cell. */
-static int32_t find_first_row(const grid *sample, int width) {
+static int32_t first_full_row(const grid *sample, int width) {
     int32_t row = 0;
     while (row + 1 < sample->rows &&
            (is_comment(sample, row, width) || (width > 1 && grid_used_width(sample, row) == 1 &&
-                                               !is_value(grid_row(sample, row)[0]))))
+                                               !value_is_number_or_date(grid_row(sample, row)[0]))))
         row++;
     return row;
 }
 
 /* A name does not come again in its column, and is unlike the numbers below it. */
 static start_kind judge_unknown_names(const grid *sample, int32_t first, row_meaning as) {
-    if (count_cells(sample, first, is_value) > 0)
+    if (count_cells(sample, first, value_is_number_or_date) > 0)
         return START_DATA;
     const span *names = grid_row(sample, first);
     for (int32_t row = first + 1; row < sample->rows; row++)
         for (int each = 0; each < grid_width(sample, first) && each < grid_width(sample, row);
              each++) {
             span cell = grid_row(sample, row)[each];
-            if (row == first + 1 && is_value(cell) && !value_is_unknown(names[each]))
+            if (row == first + 1 && value_is_number_or_date(cell) && !value_is_unknown(names[each]))
                 return START_HEADER;
             if (cell.length > 0 && span_equal(cell, names[each]))
                 return START_DATA;
@@ -129,16 +128,28 @@ static start_kind judge_unknown_names(const grid *sample, int32_t first, row_mea
     return count_cells(sample, first, has_digit) > 0 ? START_DATA : START_UNCLEAR;
 }
 
+static bool asks_by_name(const text_map *columns) {
+    int64_t position = 0;
+    for (int each = 0; each < columns->count; each++)
+        if (!same(columns->values[each], "none") &&
+            !text_to_integer(span_of(columns->values[each]), &position))
+            return true;
+    return false;
+}
+
 table_start header_find(const grid *sample, const reader_settings *with) {
     int32_t rows = 0;
     int width = usual_width(sample, &rows);
+    int32_t first = first_full_row(sample, width);
     if (with->header == HEADER_ABSENT)
-        return (table_start){find_first_row(sample, width), START_DATA};
+        return (table_start){first, START_DATA};
     table_start named = find_named_row(sample, with, width);
-    if (named.known_names > 0)
-        return named;
-    int32_t row = find_first_row(sample, width);
     if (with->header == HEADER_PRESENT)
-        return (table_start){row, START_HEADER};
-    return (table_start){row, judge_unknown_names(sample, row, with->as)};
+        return named.known_names > 0 ? named : (table_start){first, START_HEADER};
+    start_kind judged = judge_unknown_names(sample, first, with->as);
+    /* Interactions need two names; in `u1,book` the one is an item. */
+    bool by_chance = named.known_names == 1 && with->as == AS_INTERACTIONS &&
+                     judged == START_DATA && !asks_by_name(&with->columns) &&
+                     !opens_with_id_name(sample, with->as);
+    return named.known_names > 0 && !by_chance ? named : (table_start){first, judged};
 }

@@ -5,12 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-bool json_lines_begin(const char *text) {
-    char next = text[1 + strspn(text + 1, " \t")];
-    return (text[0] == '{' && (next == '"' || is_line_end(next))) ||
-           (text[0] == '[' && (next == '{' || is_line_end(next)));
-}
-
 /* Moves `line` on to the next that is not blank. Start it as `{text->text, 0}`. */
 static bool next_line(const chunk *text, span *line) {
     const char *at = line->start + line->length;
@@ -21,6 +15,18 @@ static bool next_line(const chunk *text, span *line) {
     while (at < end && !is_line_end(at[line->length]))
         line->length++;
     return at < end;
+}
+
+/* Looks past comments, so that they are refused as JSON and the rest is not taken for a table. */
+bool json_lines_begin(const chunk *sample) {
+    span line = {sample->text, 0};
+    while (next_line(sample, &line) && strchr("#/`", *line.start)) {
+    }
+    if (line.length == 0)
+        return false;
+    char next = line.start[1 + strspn(line.start + 1, " \t")];
+    return (*line.start == '{' && (next == '"' || is_line_end(next))) ||
+           (*line.start == '[' && (next == '{' || is_line_end(next)));
 }
 
 /* The arena owns the object. */

@@ -3,8 +3,8 @@
 
 #include "filters/ingest/reader/records.h"
 
-/* Whether text that ends in a line end opens as JSON does. */
-bool json_lines_begin(const char *text);
+/* Whether the sample opens as JSON does. */
+bool json_lines_begin(const chunk *sample);
 /* The columns are the keys that the sample uses, in the order met. */
 status json_lines_describe(arena *memory, const chunk *sample, layout *found);
 /* Gives each value as the text that a table would hold; null is an empty cell. */

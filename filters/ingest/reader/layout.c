@@ -1,10 +1,11 @@
 #include "filters/ingest/reader/layout.h"
 
+#include "filters/ingest/reader/adjacency.h"
 #include "filters/ingest/reader/header.h"
 #include "filters/ingest/reader/json_lines.h"
-#include "filters/math/bytes.h"
 #include "pipes/table.h"
 
+#include <math.h>
 #include <strings.h>
 
 /* In the order that settles a tie: `1;4,5;3,5` has semicolons. */
@@ -39,8 +40,18 @@ const char *layout_separator_name(const layout *self) {
     return self->marks.separator.start;
 }
 
+static bool is_row_of_numbers(const grid *cells, int32_t row) {
+    int64_t whole = 0;
+    double number = 0;
+    bool numbers = text_to_integer(*grid_row(cells, row), &whole);
+    for (int each = 1; each < grid_width(cells, row); each++)
+        numbers &= value_any_number(grid_row(cells, row)[each], &number);
+    return numbers;
+}
+
 /* Known names count most, then rows of one width, then more columns. Spaces are in much text
- * that they do not separate, so without names they come last, and only for interactions. */
+ * that they do not separate, so they come last, and only for interactions, unless they part
+ * names or nothing but numbers, as in `1 10 4,5`. */
 static double score(const trial *self, int32_t even_rows, const reader_settings *with) {
     bool spaced = dialect_is_spaced(&self->marks);
     int start_width = grid_width(&self->cells, self->start.row);
@@ -48,6 +59,8 @@ static double score(const trial *self, int32_t even_rows, const reader_settings 
     evenness = evenness < 1 ? evenness : 1;
     if (self->start.known_names >= 2 && (!spaced || start_width == self->width))
         return 10 + evenness - spaced;
+    if (spaced && start_width > 2 && is_row_of_numbers(&self->cells, self->start.row))
+        return 2.5;
     if (spaced)
         return with->as == AS_INTERACTIONS && self->width > 1 ? 0.5 : -1;
     if (self->width < 2 || start_width < 2)
@@ -58,7 +71,9 @@ static double score(const trial *self, int32_t even_rows, const reader_settings 
 static status try_separator(arena *memory, const chunk *sample, span separator,
                             const reader_settings *with, trial *result) {
     *result = (trial){{separator, with->quotes}, *sample, {.memory = memory}, .score = -2};
-    result->text.text = arena_copy(memory, sample->text, sample->length + BYTES_PADDING);
+    result->text.text = NULL;
+    result->text.length = 0;
+    chunk_append(&result->text, sample);
     /* The sample may end inside quotes; a true fault is met again when the rows are read. */
     status split = grid_split(&result->cells, &result->text, &result->marks);
     if (result->cells.rows == 0)
@@ -72,18 +87,15 @@ static status try_separator(arena *memory, const chunk *sample, span separator,
 
 static status choose_separator(arena *memory, const chunk *sample, const char *stated,
                                const reader_settings *with, trial *best) {
-    span separator = stated ? separator_from_option(stated) : span_of(",");
-    trial first;
-    (void)try_separator(memory, sample, separator, with, &first);
-    first.score -= 1e-9;
-    *best = first;
-    for (int each = 0; !stated && each < COUNT_OF(separators); each++) {
-        span other = span_of(separators[each].text);
-        if (!memmem(sample->text, sample->length, other.start, other.length))
+    best->score = -INFINITY;
+    for (int each = 0; each < (stated ? 1 : COUNT_OF(separators)); each++) {
+        span separator = stated ? separator_from_option(stated) : span_of(separators[each].text);
+        bool fallback = stated || span_equal(separator, span_of(","));
+        if (!fallback && !memmem(sample->text, sample->length, separator.start, separator.length))
             continue;
         trial next;
-        (void)try_separator(memory, sample, other, with, &next);
-        if (next.score > best->score && next.score > 0)
+        (void)try_separator(memory, sample, separator, with, &next);
+        if (next.score > best->score && (fallback || next.score > 0))
             *best = next;
     }
     /* Without rows after the header, the fault that hid them is the thing to report. */
@@ -107,39 +119,28 @@ static const char *take_separator_line(arena *memory, chunk *sample) {
     return separator;
 }
 
-static bool repeats_first_cell(const grid *cells) {
-    SCRATCH(scratch);
-    dictionary *seen = dictionary_new(scratch, "");
-    for (int32_t row = 0; row < cells->rows; row++)
-        if (grid_row(cells, row)->length <= LONGEST_WORD &&
-            dictionary_add(seen, *grid_row(cells, row)) < row)
-            return true;
-    return false;
-}
-
-/* Rows of spaced ids without a header are an adjacency list if their lengths vary widely, and a
- * table if they are even and a user comes twice. `1 10 4` alone could be either. */
-static status tell_list_from_table(const trial *self, file_format *format) {
-    int32_t even_rows = 0;
-    int width = usual_width(&self->cells, &even_rows);
-    int32_t rows = self->cells.rows - self->start.row;
-    bool repeats = repeats_first_cell(&self->cells);
-    if (even_rows >= rows ? width == 2 || repeats : repeats && even_rows * 2 > rows)
-        *format = FORMAT_TABLE;
-    else if (even_rows * 2 <= rows && rows > 2)
-        *format = FORMAT_ADJACENCY;
-    else
-        return refuse("%s: this may be a table or an adjacency list (a user, then their items); "
-                      "set the option 'format' to table or adjacency",
-                      self->text.file);
-    return OK;
-}
-
 static const char *line_start(const trial *self, int32_t row) {
     const char *at = grid_row(&self->cells, row)->start;
     while (at > self->text.text && !is_line_end(at[-1]))
         at--;
     return at;
+}
+
+/* A number or date if the column's first cells are mostly such, so that one bad cell is refused
+ * later and does not change what the column is taken for. */
+static span typical_cell(const grid *cells, int32_t first, int position) {
+    enum { ENOUGH = 20 };
+    span examples[2] = {0}; /* of text, and of values */
+    int counts[2] = {0};
+    for (int32_t row = first; row < cells->rows && counts[0] + counts[1] < ENOUGH; row++) {
+        if (position >= grid_width(cells, row) || grid_row(cells, row)[position].length == 0)
+            continue;
+        span cell = grid_row(cells, row)[position];
+        bool is_value = value_is_number_or_date(cell);
+        if (counts[is_value]++ == 0)
+            examples[is_value] = cell;
+    }
+    return examples[counts[1] > 0 && counts[1] * 3 >= counts[0]];
 }
 
 static status describe_table(arena *memory, const trial *self, layout *found) {
@@ -160,55 +161,72 @@ static status describe_table(arena *memory, const trial *self, layout *found) {
         found->names = cells->cells + cells->starts[first++];
     found->skip = (size_t)(line_start(self, first) - self->text.text);
     found->examples = NEW(memory, span, width);
-    for (int32_t row = first; row < cells->rows; row++)
-        for (int each = 0; each < width && each < grid_width(cells, row); each++)
-            if (found->examples[each].length == 0 && grid_row(cells, row)[each].length > 0) {
-                found->examples[each] = grid_row(cells, row)[each];
-                found->width = each < found->width ? found->width : each + 1;
-            }
+    for (int each = 0; each < width; each++) {
+        found->examples[each] = typical_cell(cells, first, each);
+        if (found->examples[each].length > 0 && each >= found->width)
+            found->width = each + 1;
+    }
     return OK;
 }
 
-static void describe_list(arena *memory, const char *separator, layout *found) {
-    *found = (layout){FORMAT_ADJACENCY,
-                      {separator_from_option(separator ? separator : " ")},
-                      .skip = found->skip,
-                      .width = 2,
-                      .examples = NEW(memory, span, 2)};
+/* Reads the first chunk, and more where long rows leave it with few lines. */
+static status read_sample(arena *memory, tape *source, const char *encoding, chunk *sample) {
+    enum { ENOUGH_LINES = 64, ENOUGH_BYTES = 2 << 20 };
+    chunker *lines = NULL;
+    chunk more = {.memory = memory};
+    *sample = (chunk){.memory = memory, .file = tape_name(source), .line = 1};
+    TRY(chunker_open(memory, source, encoding, (dialect){0}, 0, &lines));
+    do {
+        TRY(chunker_next(lines, &more));
+        chunk_append(sample, &more);
+    } while (more.length > 0 && sample->length < ENOUGH_BYTES &&
+             chunk_line(sample, sample->text + sample->length) < ENOUGH_LINES);
+    TRY(chunk_check_text(sample));
+    if (strspn(sample->text, " \t\r\n") >= sample->length)
+        return refuse("%s: the file is empty", sample->file);
+    return OK;
+}
+
+/* Blanks part the ids, unless the sample has commas in their place. */
+static status describe_list(arena *memory, const chunk *sample, const reader_settings *with,
+                            layout *found) {
+    bool commas = memchr(sample->text, ',', sample->length) && !strpbrk(sample->text, " \t");
+    const char *separator = with->separator ? with->separator : commas ? "," : " ";
+    trial lines;
+    (void)try_separator(memory, sample, separator_from_option(separator), with, &lines);
+    *found = (layout){FORMAT_ADJACENCY, lines.marks, .width = 2, .examples = NEW(memory, span, 2)};
+    int32_t first = adjacency_first_row(&lines.cells, with);
+    if (first > 0 && first == lines.cells.rows)
+        return refuse("%s: there is a header but no rows", sample->file);
+    if (first > 0) {
+        found->skip = (size_t)(line_start(&lines, first) - lines.text.text);
+        found->lines_above = chunk_line(&lines.text, line_start(&lines, first)) - 1;
+    }
+    return OK;
 }
 
 status layout_find(arena *memory, tape *source, const reader_settings *with, layout *found) {
-    chunker *lines = NULL;
-    chunk sample = {.memory = memory};
-    TRY(chunker_open(memory, source, with->encoding, (dialect){0}, 0, &lines));
-    TRY(chunker_next(lines, &sample));
-    TRY(chunk_check_text(&sample));
-    size_t blanks = 0;
-    while (blanks < sample.length &&
-           (is_blank(sample.text[blanks]) || is_line_end(sample.text[blanks])))
-        blanks++;
-    if (blanks == sample.length)
-        return refuse("%s: the file is empty", sample.file);
-
-    *found = (layout){with->format};
-    if (with->format == FORMAT_JSONL ||
-        (with->format == FORMAT_AUTO && json_lines_begin(sample.text + blanks)))
+    chunk sample;
+    TRY(read_sample(memory, source, with->encoding, &sample));
+    if (with->format == FORMAT_JSONL || (with->format == FORMAT_AUTO && json_lines_begin(&sample)))
         return json_lines_describe(memory, &sample, found);
-    if (with->format == FORMAT_ADJACENCY) {
-        describe_list(memory, with->separator, found);
-        return OK;
-    }
+    if (with->format == FORMAT_ADJACENCY)
+        return describe_list(memory, &sample, with, found);
+
     const char *stated = take_separator_line(memory, &sample);
     trial best;
     TRY(choose_separator(memory, &sample, with->separator ? with->separator : stated, with, &best));
+    file_format format = FORMAT_TABLE;
+    if (with->format == FORMAT_AUTO && with->as == AS_INTERACTIONS &&
+        !text_map_get(&with->columns, "item") && with->header != HEADER_PRESENT &&
+        best.start.known_names < 2)
+        format = adjacency_or_table(&best.cells, best.start, dialect_is_spaced(&best.marks));
+    if (format == FORMAT_AUTO)
+        return refuse("%s: this may be a table or an adjacency list (a user, then their items); "
+                      "set the option 'format' to table or adjacency",
+                      sample.file);
+    if (format == FORMAT_ADJACENCY)
+        return describe_list(memory, &sample, with, found);
     *found = (layout){FORMAT_TABLE, best.marks};
-    if (with->format == FORMAT_AUTO && with->columns.count == 0 && with->as == AS_INTERACTIONS &&
-        with->header != HEADER_PRESENT && best.start.known_names < 2 &&
-        dialect_is_spaced(&best.marks))
-        TRY(tell_list_from_table(&best, &found->format));
-    if (found->format == FORMAT_TABLE)
-        return describe_table(memory, &best, found);
-    found->skip = (size_t)(line_start(&best, best.start.row) - best.text.text);
-    describe_list(memory, NULL, found);
-    return OK;
+    return describe_table(memory, &best, found);
 }

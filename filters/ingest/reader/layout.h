@@ -11,7 +11,7 @@ typedef struct {
     int64_t lines_above; /* titles, comments and the like, above the header or the data */
     int width;
     span *names;    /* [width]; NULL without a header */
-    span *examples; /* [width]: each column's first cell that is not empty */
+    span *examples; /* [width]: a typical cell of each column, or an empty one */
 } layout;
 
 /* Refuses a file without rows, and one whose layout has two readings. */

@@ -4,7 +4,7 @@
 
 const char *const role_names[] = {"user", "item", "rating", "count", "time", "name", NULL};
 
-enum { TIERS = 3, LONGEST_NAME = 255 };
+enum { TIERS = BEST_FIT, LONGEST_NAME = 255 };
 
 /* Folded names, the best tier first. */
 static const char *const *const usual_names[ROLES][TIERS] = {

@@ -6,6 +6,8 @@
 
 typedef enum { ROLE_USER, ROLE_ITEM, ROLE_RATING, ROLE_COUNT, ROLE_TIME, ROLE_NAME, ROLES } role;
 
+enum { BEST_FIT = 3 };
+
 /* "user", "item", "rating", "count", "time", "name", NULL */
 extern const char *const role_names[];
 
@@ -13,7 +15,7 @@ column_type role_type(role part);
 /* Whether rows of this meaning must have the role; and whether it is looked for unaided. */
 bool role_is_required(role part, row_meaning as);
 bool role_is_sought(role part, row_meaning as);
-/* How well a column's name suits the role: 0 for not at all, and more for better. */
+/* How well a column's name suits the role: from 0, not at all, to BEST_FIT. */
 int role_fit(role part, row_meaning as, span name);
 
 /* A name without the type that RecBole puts after it, as in `user_id:token`. */

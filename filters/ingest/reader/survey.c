@@ -98,8 +98,7 @@ static time_unit find_unit(const survey *self, const field *source) {
         double number = 0;
         if (is_missing(self->how->with->missing, cell) || value_is_unknown(cell))
             continue;
-        if ((!value_number(cell, NO_DECIMAL, &number) && !value_number(cell, ',', &number)) ||
-            is_packed_date(cell)) {
+        if (!value_any_number(cell, &number) || is_packed_date(cell)) {
             dates++;
             continue;
         }

@@ -79,8 +79,7 @@ static inline bool take_exponent(const char **at, const char *end, numeral *numb
     return true;
 }
 
-static inline bool read_numeral(span cell, char decimal,
-                                                               numeral *number) {
+static inline bool read_numeral(span cell, char decimal, numeral *number) {
     const char *at = cell.start;
     const char *end = at + cell.length;
     *number = (numeral){0};
@@ -171,7 +170,8 @@ static inline bool count_time(numeral number, time_unit unit, int64_t *time) {
            *time < DAYS_AFTER * MICROSECONDS_PER_DAY;
 }
 
-__attribute__((flatten)) bool value_time(span cell, char decimal, time_unit unit, date_order order, int64_t *time) {
+__attribute__((flatten)) bool value_time(span cell, char decimal, time_unit unit, date_order order,
+                                         int64_t *time) {
     numeral number;
     if (unit > UNIT_DATES && read_numeral(cell, decimal, &number))
         return count_time(number, unit, time);
@@ -189,4 +189,27 @@ bool value_is_unknown(span cell) {
             strncasecmp(cell.start, words[each], cell.length) == 0)
             return true;
     return false;
+}
+
+bool value_any_number(span cell, double *value) {
+    return value_number(cell, '.', value) || value_number(cell, ',', value);
+}
+
+bool value_is_date(span cell) {
+    int64_t time = 0;
+    for (date_order order = ORDER_DMY; order <= ORDER_YMD; order++)
+        if (date_parse(cell, order, &time))
+            return true;
+    return false;
+}
+
+bool value_is_number_or_date(span cell) {
+    double number = 0;
+    return value_any_number(cell, &number) || value_is_date(cell);
+}
+
+/* Every yyyymmdd is over ten million, and so is every second since April 1970. */
+bool value_is_time(span cell) {
+    double number = 0;
+    return value_is_date(cell) || (value_any_number(cell, &number) && number >= 1e7);
 }

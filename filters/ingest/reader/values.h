@@ -27,3 +27,10 @@ bool value_integer(span cell, char decimal, int64_t *value);
 bool value_time(span cell, char decimal, time_unit unit, date_order order, int64_t *time);
 /* Whether the cell is one of the usual ways to say that a number is unknown: NA, null, ?... */
 bool value_is_unknown(span cell);
+
+/* For a first look at a file, before its decimal mark and date order are settled. */
+bool value_any_number(span cell, double *value);
+bool value_is_date(span cell);
+bool value_is_number_or_date(span cell);
+/* A date, or a number too large for a rating. */
+bool value_is_time(span cell);
