@@ -4,26 +4,28 @@
 
 #include <math.h>
 
-enum { AHEAD = 6 };
-
-INLINE float margin_of(const float *user, const float *liked, const float *other, int64_t width) {
+/* user . (liked - other) */
+INLINE float margin_of(const pairwise *self, triple chosen) {
+    const float *user = matrix_row(self->users, chosen.user);
+    const float *liked = matrix_row(self->items, chosen.liked);
+    const float *other = matrix_row(self->items, chosen.other);
     lanes sum = {0};
-    for (int64_t at = 0; at < width; at += LANES)
+    for (int64_t at = 0; at < self->users->width; at += LANES)
         sum += LANES_AT(user + at) * (LANES_AT(liked + at) - LANES_AT(other + at));
     return lanes_total(&sum);
 }
 
-/* Returns 1 + exp(-margin), whose logarithm is the loss. */
-INLINE float take_step(const pairwise *self, triple chosen) {
-    const float widest_margin = 30; /* keeps exp finite, and the step a normal number */
+/* 1 + exp(-margin), whose logarithm is the loss. */
+INLINE float odds_of(float margin) {
+    const float widest = 30; /* keeps the odds finite */
+    return 1 + expf(fabsf(margin) > widest ? copysignf(widest, -margin) : -margin);
+}
+
+INLINE void take_step(const pairwise *self, triple chosen, float odds) {
     int64_t width = self->users->width;
     float *user = matrix_row(self->users, chosen.user);
     float *liked = matrix_row(self->items, chosen.liked);
     float *other = matrix_row(self->items, chosen.other);
-    float margin = margin_of(user, liked, other, width);
-    if (fabsf(margin) > widest_margin)
-        margin = copysignf(widest_margin, margin);
-    float odds = 1 + expf(-margin);
     float pull = self->learning_rate * (odds - 1) / odds;
     float keep = 1 - self->learning_rate * self->l2;
     bool items_learn = !self->items_fixed;
@@ -38,27 +40,33 @@ INLINE float take_step(const pairwise *self, triple chosen) {
         }
     }
     user[self->held] = 1;
-    return odds;
+}
+
+INLINE void prefetch_triple(const pairwise *self, triple chosen) {
+    vector_prefetch(matrix_row(self->users, chosen.user), self->users->width);
+    vector_prefetch(matrix_row(self->items, chosen.liked), self->items->width);
+    vector_prefetch(matrix_row(self->items, chosen.other), self->items->width);
 }
 
 INLINE double pairwise_descend_body(const pairwise *self, const triple *triples, int64_t count) {
-    /* Losses are summed as a product, to take few logarithms. */
     double loss = 0;
-    double product = 1;
-    for (int64_t at = 0; at < count; at++) {
-        if (at + AHEAD < count) {
-            triple next = triples[at + AHEAD];
-            vector_prefetch(matrix_row(self->users, next.user), self->users->width);
-            vector_prefetch(matrix_row(self->items, next.liked), self->items->width);
-            vector_prefetch(matrix_row(self->items, next.other), self->items->width);
+    for (int64_t first = 0; first < count; first += PAIRWISE_BATCH) {
+        int64_t size = count - first < PAIRWISE_BATCH ? count - first : PAIRWISE_BATCH;
+        float odds[PAIRWISE_BATCH];
+        double product = 1;
+        for (int64_t at = 0; at < size; at++)
+            odds[at] = margin_of(self, triples[first + at]);
+        for (int64_t at = 0; at < size; at++)
+            odds[at] = odds_of(odds[at]);
+        for (int64_t at = 0; at < size; at++) {
+            if (first + at + 2 * PAIRWISE_BATCH < count)
+                prefetch_triple(self, triples[first + at + 2 * PAIRWISE_BATCH]);
+            take_step(self, triples[first + at], odds[at]);
+            product *= odds[at];
         }
-        product *= take_step(self, triples[at]);
-        if (product > 1e200) {
-            loss += log(product);
-            product = 1;
-        }
+        loss += log(product);
     }
-    return loss + log(product);
+    return loss;
 }
 KERNEL(double, pairwise_descend, (const pairwise *self, const triple *triples, int64_t count),
        (self, triples, count))

@@ -4,6 +4,9 @@
 
 #include "filters/math/matrix.h"
 
+/* So many steps find their margins before any is taken, so that they need not wait in turn. */
+enum { PAIRWISE_BATCH = 8 };
+
 typedef struct {
     int32_t user;
     int32_t liked;

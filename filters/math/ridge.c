@@ -10,6 +10,8 @@
 /* Of the first squared residual: below this, what is left is rounding. */
 #define SETTLED 1e-12F
 
+enum { BLOCK_ROWS = 64 };
+
 typedef enum {
     RESIDUAL,  /* adds (weight_j (y_j . x) - target_j) y_j */
     PRODUCT,   /* adds weight_j (y_j . x) y_j */
@@ -76,18 +78,21 @@ INLINE void group_add(const group *self, const lanes *shares, int64_t width, flo
     }
 }
 
-/* Fetches the vectors of entries that come soon, in this row or the next. */
-INLINE void look_ahead(const ridge *self, int64_t first, int64_t count) {
-    enum { AHEAD = 2 * LANES };
-    if (first + AHEAD + count > sparse_entries(self->pairs))
-        return;
-    for (int64_t at = first + AHEAD; at < first + AHEAD + count; at++)
+/* Fetches the vectors of a few entries that come soon, in this row or later ones. Every sweep takes
+ * a share, so that the wait for memory overlaps with all of the arithmetic. */
+INLINE void look_ahead(const ridge *self, int64_t needed, int64_t *fetched) {
+    enum { NEAREST = 2 * LANES, FARTHEST = 8 * LANES, SHARE = 2 };
+    int64_t until = *fetched < needed + FARTHEST ? *fetched + SHARE : *fetched;
+    until = until > needed + NEAREST ? until : needed + NEAREST;
+    until = until < sparse_entries(self->pairs) ? until : sparse_entries(self->pairs);
+    for (int64_t at = *fetched; at < until; at++)
         vector_prefetch(matrix_row(self->known, self->pairs->indices[at]), self->known->width);
+    *fetched = until;
 }
 
 /* Sets `sum` to A x, less b for a RESIDUAL. Returns x' A x, less 2 b' x for a RESIDUAL. */
 INLINE float sweep(const ridge *self, int32_t row, sweep_kind kind, const float *diagonal,
-                   const float *x, float *sum) {
+                   const float *x, float *sum, int64_t *fetched) {
     int64_t width = self->known->width;
     lanes objective = {0};
     for (int64_t at = 0; at < width; at += LANES) {
@@ -96,8 +101,7 @@ INLINE float sweep(const ridge *self, int32_t row, sweep_kind kind, const float 
     }
     int64_t end = self->pairs->starts[row + 1];
     for (int64_t first = self->pairs->starts[row]; first < end; first += LANES) {
-        if (kind == RESIDUAL)
-            look_ahead(self, first, end - first < LANES ? end - first : LANES);
+        look_ahead(self, kind == RESIDUAL ? first : end, fetched);
         group entries;
         lanes dots;
         group_read(&entries, self, first, end - first);
@@ -133,7 +137,7 @@ static inline float penalty_of(const ridge *self, int32_t row) {
     return length > 1 ? self->l2 * powf((float)length, self->l2_exponent) : self->l2;
 }
 
-INLINE float ridge_solve_body(const ridge *self, int32_t row, float *x) {
+INLINE float solve_row(const ridge *self, int32_t row, float *x, int64_t *fetched) {
     int64_t width = self->known->width;
     _Alignas(64) float space[5 * WIDEST_RIDGE];
     float *diagonal = space;
@@ -151,7 +155,7 @@ INLINE float ridge_solve_body(const ridge *self, int32_t row, float *x) {
     if (self->held != NO_COLUMN)
         diagonal[self->held] = inverse[self->held] = 0;
 
-    float objective = sweep(self, row, RESIDUAL, diagonal, x, gradient);
+    float objective = sweep(self, row, RESIDUAL, diagonal, x, gradient, fetched);
     float error = weighted_square(inverse, gradient, width);
     float enough = fmaxf(error * SETTLED, 1e-30F);
     float momentum = 0;
@@ -160,8 +164,9 @@ INLINE float ridge_solve_body(const ridge *self, int32_t row, float *x) {
             LANES_AT(direction + at) = momentum * LANES_AT(direction + at) -
                                        LANES_AT(inverse + at) * LANES_AT(gradient + at);
         bool last = step >= self->steps;
-        float stride = error / (last ? sweep(self, row, CURVATURE, diagonal, direction, product)
-                                     : sweep(self, row, PRODUCT, diagonal, direction, product));
+        float stride =
+            error / (last ? sweep(self, row, CURVATURE, diagonal, direction, product, fetched)
+                          : sweep(self, row, PRODUCT, diagonal, direction, product, fetched));
         add_scaled(x, stride, direction, width);
         objective -= stride * error;
         if (last)
@@ -173,17 +178,30 @@ INLINE float ridge_solve_body(const ridge *self, int32_t row, float *x) {
     }
     return objective;
 }
-KERNEL(float, ridge_solve, (const ridge *self, int32_t row, float *x), (self, row, x))
+
+INLINE double ridge_solve_body(const ridge *self, int32_t first, int32_t count, float *x) {
+    int64_t fetched = self->pairs->starts[first];
+    double objective = 0;
+    for (int64_t at = 0; at < count; at++)
+        objective += solve_row(self, (int32_t)(first + at), x + at * self->known->width, &fetched);
+    return objective;
+}
+KERNEL(double, ridge_solve, (const ridge *self, int32_t first, int32_t count, float *x),
+       (self, first, count, x))
 
 double ridge_solve_all(const ridge *self, matrix *unknown) {
     SCRATCH(scratch);
-    float *objectives = NEW(scratch, float, unknown->rows);
-#pragma omp parallel for schedule(dynamic, 64)
-    for (int32_t row = 0; row < unknown->rows; row++)
-        objectives[row] = ridge_solve(self, row, matrix_row(unknown, row));
+    int64_t blocks = ((int64_t)unknown->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
+    double *objectives = NEW(scratch, double, blocks);
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t block = 0; block < blocks; block++) {
+        int32_t first = (int32_t)(block * BLOCK_ROWS);
+        int32_t count = unknown->rows - first < BLOCK_ROWS ? unknown->rows - first : BLOCK_ROWS;
+        objectives[block] = ridge_solve(self, first, count, matrix_row(unknown, first));
+    }
     double sum = 0;
-    for (int32_t row = 0; row < unknown->rows; row++)
-        sum += objectives[row];
+    for (int64_t block = 0; block < blocks; block++)
+        sum += objectives[block];
     return sum;
 }
 

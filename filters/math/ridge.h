@@ -30,9 +30,10 @@ typedef struct {
     int32_t steps; /* the most to take; it stops once x is as exact as floats allow */
 } ridge;
 
-/* Improves x [width] from the value it has, and returns the objective there. */
-float ridge_solve(const ridge *self, int32_t row, float *x);
-/* Does so for every row of `unknown`, with threads, and returns the sum. */
+/* Improves x [count, width] for the rows from `first` on, starting from the values it has. Returns
+ * the sum of their objectives. */
+double ridge_solve(const ridge *self, int32_t first, int32_t count, float *x);
+/* Does so for every row of `unknown`, with threads. */
 double ridge_solve_all(const ridge *self, matrix *unknown);
 /* The sum of penalty * x_f^2 alone, over every row of `unknown`. */
 double ridge_penalties(const ridge *self, const matrix *unknown);

@@ -158,8 +158,8 @@ INLINE void begin_search(const screen *self, searches *open, int32_t query, cons
     open->bytes_per_unit[at] = (float)(scale * length);
     open->error[at] = round_to_bytes(vector, width, scale, bytes) / open->bytes_per_unit[at];
     int32_t sum = 0;
-    for (int32_t column = 0; column < width; column++)
-        sum += bytes[column];
+    for (int32_t byte = 0; byte < width; byte++)
+        sum += bytes[byte];
     open->shift[at] = ITEM_ZERO * sum;
 }
 

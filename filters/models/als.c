@@ -1,8 +1,8 @@
 /* als: rating = mean + user's bias + item's bias + user . item, by alternating least squares.
  *
  * The biases ride in two columns after the factors, so that a rating is one dot product:
- *     user: factors, bias, 1
- *     item: factors, 1, mean + bias */
+ *     user: factors, bias / ANCHOR, ANCHOR
+ *     item: factors, ANCHOR, (mean + bias) / ANCHOR */
 
 #include "filters/math/ridge.h"
 #include "filters/models/factors.h"
@@ -13,6 +13,7 @@
 #define MOST_L2 1e6
 #define LEAST_DEVIATION 1e-9
 #define LARGEST_RATING 1e12
+/* What a bias is multiplied by. At 2, a bias bears a quarter of the penalty of a factor. */
 #define ANCHOR 2.0F
 
 enum { USER_BIAS, ITEM_BIAS, BIASES };
@@ -22,16 +23,13 @@ typedef struct {
     int64_t factors;
     int64_t epochs;
     double l2;
-    double l2_exponent;
 } settings;
 
 static const option options[] = {
     OPTION_FACTORS(settings, 32),
     OPTION_EPOCHS(settings, 15),
-    OPTION_REAL(settings, l2, 10, .min = LEAST_L2, .max = MOST_L2,
+    OPTION_REAL(settings, l2, 12, .min = LEAST_L2, .max = MOST_L2,
                 .help = "penalty on the squared length of each vector"),
-    OPTION_REAL(settings, l2_exponent, 0, .max = 1,
-                .help = "the penalty grows as a user's or item's number of ratings to this power"),
     {0},
 };
 
@@ -70,14 +68,13 @@ static ridge problem_for(const settings *with, const scale *ratings, const spars
         .target = {(float)(-ratings->mean / ratings->deviation), (float)(1 / ratings->deviation)},
         .diagonal = no_diagonal,
         .l2 = (float)with->l2,
-        .l2_exponent = (float)with->l2_exponent,
         .held = held,
         .steps = STEPS};
 }
 
-static void fill_column(matrix *vectors, int32_t column, float value) {
+static void fill_column(matrix *vectors, int32_t at, float value) {
     for (int32_t row = 0; row < vectors->rows; row++)
-        matrix_row(vectors, row)[column] = value;
+        matrix_row(vectors, row)[at] = value;
 }
 
 /* Makes the dot product a rating on the data's own scale. */
@@ -106,7 +103,6 @@ static status fit(const training *data, const void *given, parts *weights) {
     sparse by_item = sparse_transpose(scratch, by_user);
     embeddings fitted = factors_add(weights, data, with->factors, BIASES);
     parts_put_number(weights, "l2", with->l2);
-    parts_put_number(weights, "l2_exponent", with->l2_exponent);
     parts_put_number(weights, "deviation", ratings.deviation);
     parts_put_number(weights, "lowest", ratings.lowest);
     parts_put_number(weights, "highest", ratings.highest);
@@ -135,7 +131,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
     problem.pairs = &asked->taken.seen;
     problem.known = &fitted->items;
     vector[problem.held] = ANCHOR;
-    ridge_solve(&problem, query, vector);
+    ridge_solve(&problem, query, 1, vector);
 }
 
 static status load(model *self, const parts *weights) {
@@ -145,7 +141,6 @@ static status load(model *self, const parts *weights) {
     settings with = {0};
     double deviation = 0;
     TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_L2, &with.l2));
-    TRY(factors_get_setting(weights, "l2_exponent", 0, 1, &with.l2_exponent));
     TRY(factors_get_setting(weights, "deviation", LEAST_DEVIATION, LARGEST_RATING, &deviation));
     /* The saved items are on the ratings' scale, where squared errors are deviation^2 larger. */
     scale restored = {.deviation = deviation * deviation};

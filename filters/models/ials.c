@@ -25,11 +25,11 @@ typedef struct {
 static const option options[] = {
     OPTION_FACTORS(settings, 64),
     OPTION_EPOCHS(settings, 15),
-    OPTION_REAL(settings, l2, 10, .min = LEAST_L2, .max = MOST_WEIGHT,
+    OPTION_REAL(settings, l2, 25, .min = LEAST_L2, .max = MOST_WEIGHT,
                 .help = "penalty on the squared length of each vector"),
     OPTION_REAL(settings, l2_exponent, 0.5, .max = 1,
                 .help = "the penalty grows as a user's or item's number of pairs to this power"),
-    OPTION_REAL(settings, alpha, 40, .max = MOST_WEIGHT,
+    OPTION_REAL(settings, alpha, 50, .max = MOST_WEIGHT,
                 .help = "a liked pair weighs 1 + alpha * its strength, and any other pair 1"),
     OPTION_INT(settings, steps, 2, .min = 1, .max = 1000,
                .help = "conjugate gradient steps per vector and epoch"),
@@ -93,7 +93,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
     ridge problem = *(const ridge *)context;
     problem.pairs = &asked->taken.liked;
     problem.known = &fitted->items;
-    ridge_solve(&problem, query, vector);
+    ridge_solve(&problem, query, 1, vector);
 }
 
 static status load(model *self, const parts *weights) {
