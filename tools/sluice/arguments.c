@@ -1,4 +1,4 @@
-/* A command's `option` and getopt's `struct option` are different types. */
+/* Mind the names: `option` is a command's, and `struct option` is getopt's. */
 
 #include "tools/sluice/arguments.h"
 
@@ -25,7 +25,7 @@ char *flag_name(arena *memory, const option *self) {
 
 static parser parser_new(arena *memory, const option *options) {
     int count = 0;
-    while (options && options[count].name)
+    while (options[count].name)
         count++;
     parser self = {
         .memory = memory,
@@ -104,7 +104,8 @@ static status check_operands(const command *chosen, text_list operands) {
 
 status arguments_read(arena *memory, const command *chosen, int count, char **words,
                       arguments *result) {
-    parser self = parser_new(memory, chosen->options);
+    static const option none[] = {{0}};
+    parser self = parser_new(memory, chosen->options ? chosen->options : none);
     *result = (arguments){.operands.values = NEW(memory, const char *, count)};
     text_list *operands = &result->operands;
     for (;;) {

@@ -67,7 +67,7 @@ class Desk:
     def sluice(self, *words, status=0, **how):
         how = {"stdout": subprocess.PIPE, "input": "", "cwd": self.folder, **how}
         done = subprocess.run(
-            [BINARY, *words], stderr=subprocess.PIPE, errors="replace", timeout=20, **how
+            [BINARY, *words], stderr=subprocess.PIPE, errors="replace", timeout=20, check=False, **how
         )
         assert done.returncode == status, done.stderr
         return done
