@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+enum { AHEAD = 2 * PAIRWISE_BATCH };
+
 /* user . (liked - other) */
 INLINE float margin_of(const pairwise *self, triple chosen) {
     const float *user = matrix_row(self->users, chosen.user);
@@ -59,8 +61,8 @@ INLINE double pairwise_descend_body(const pairwise *self, const triple *triples,
         for (int64_t at = 0; at < size; at++)
             odds[at] = odds_of(odds[at]);
         for (int64_t at = 0; at < size; at++) {
-            if (first + at + 2 * PAIRWISE_BATCH < count)
-                prefetch_triple(self, triples[first + at + 2 * PAIRWISE_BATCH]);
+            if (first + at + AHEAD < count)
+                prefetch_triple(self, triples[first + at + AHEAD]);
             take_step(self, triples[first + at], odds[at]);
             product *= odds[at];
         }

@@ -8,12 +8,12 @@
 
 #include "filters/math/screen.h"
 
+#include "filters/math/sort.h"
 #include "filters/math/tile.h"
 #include "filters/math/vector.h"
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -30,12 +30,11 @@ typedef struct {
 
 struct screen {
     matrix items;
-    float lowest;
-    float highest;
+    float ceiling;
     double unit;
     int32_t depth; /* the width, rounded up to QUAD */
     int32_t tiles;
-    scored *order;       /* [items]: each with its length, longest first */
+    int32_t *order;      /* [items], longest first */
     uint8_t *bytes;      /* [tiles, depth * TILE_ITEMS] */
     tile_bounds *bounds; /* [tiles] */
 };
@@ -78,21 +77,38 @@ static int32_t items_in_tile(const screen *self, int64_t tile) {
     return left < TILE_ITEMS ? (int32_t)left : TILE_ITEMS;
 }
 
+static double length_of(const screen *self, int32_t item) {
+    return vector_norm(matrix_row(&self->items, item), self->items.width);
+}
+
+static void order_by_length(screen *self) {
+    SCRATCH(scratch);
+    int32_t count = self->items.rows;
+    keyed_row *sorted = NEW(scratch, keyed_row, count);
+    for (int32_t item = 0; item < count; item++) {
+        double length = length_of(self, item);
+        sorted[item] = (keyed_row){sort_key(-length), item};
+        self->unit = fmax(self->unit, length);
+    }
+    sort_rows(sorted, NEW(scratch, keyed_row, count), count);
+    for (int32_t at = 0; at < count; at++)
+        self->order[at] = sorted[at].row;
+}
+
 /* spare: [depth], zero past the width */
 INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
-    const scored *members = self->order + tile * TILE_ITEMS;
+    const int32_t *members = self->order + tile * TILE_ITEMS;
     int32_t count = items_in_tile(self, tile);
     int32_t width = self->items.width;
     double largest = self->unit * 1e-12;
     for (int32_t slot = 0; slot < count; slot++)
-        largest =
-            fmax(largest, largest_magnitude(matrix_row(&self->items, members[slot].item), width));
+        largest = fmax(largest, largest_magnitude(matrix_row(&self->items, members[slot]), width));
 
     double scale = INT8_MAX / largest;
     uint8_t *bytes = self->bytes + tile * self->depth * TILE_ITEMS;
     float lost = 0;
     for (int32_t slot = 0; slot < count; slot++) {
-        const float *item = matrix_row(&self->items, members[slot].item);
+        const float *item = matrix_row(&self->items, members[slot]);
         lost = fmaxf(lost, round_to_bytes(item, width, scale, spare));
         for (int32_t at = 0; at < self->depth; at += QUAD)
             memcpy(bytes + tile_position(slot, at), spare + at, QUAD);
@@ -101,7 +117,7 @@ INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
         bytes[at] += ITEM_ZERO;
 
     /* The margin covers rounding in the float product and in these bounds themselves. */
-    double length = (members[0].score + FLT_MIN) / self->unit;
+    double length = length_of(self, members[0]) / self->unit;
     double margin = length * (width + 64) * FLT_EPSILON;
     double error = lost / (scale * self->unit) + margin;
     self->bounds[tile] =
@@ -110,22 +126,16 @@ INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
 static void pack_tile(screen *self, int64_t tile, int8_t *spare);
 KERNEL(void, pack_tile, (screen * self, int64_t tile, int8_t *spare), (self, tile, spare))
 
-screen *screen_new(arena *memory, const matrix *items, float lowest, float highest) {
+screen *screen_new(arena *memory, const matrix *items, float ceiling) {
     screen *self = NEW(memory, screen, 1);
-    *self = (screen){.items = *items, .lowest = lowest, .highest = highest, .unit = FLT_MIN};
+    *self = (screen){.items = *items, .ceiling = ceiling, .unit = FLT_MIN};
     self->depth = (items->width + QUAD - 1) / QUAD * QUAD;
     self->tiles = (int32_t)(((int64_t)items->rows + TILE_ITEMS - 1) / TILE_ITEMS);
-    self->order = NEW(memory, scored, items->rows);
+    self->order = NEW(memory, int32_t, items->rows);
     self->bytes = NEW(memory, uint8_t, (int64_t)self->tiles * self->depth * TILE_ITEMS);
     self->bounds = NEW(memory, tile_bounds, self->tiles);
 
-    shortlist longest = shortlist_over(self->order, items->rows);
-    for (int32_t item = 0; item < items->rows; item++) {
-        float length = (float)vector_norm(matrix_row(items, item), items->width);
-        shortlist_offer(&longest, item, length);
-        self->unit = fmax(self->unit, length);
-    }
-    shortlist_sort(&longest);
+    order_by_length(self);
     int8_t *spare = NEW(memory, int8_t, self->depth);
     for (int32_t tile = 0; tile < self->tiles; tile++)
         pack_tile(self, tile, spare);
@@ -134,14 +144,11 @@ screen *screen_new(arena *memory, const matrix *items, float lowest, float highe
 
 float screen_score(const screen *self, const float *query, int32_t item) {
     float product = vector_dot(query, matrix_row(&self->items, item), self->items.width);
-    product = product < self->lowest ? self->lowest : product;
-    return product > self->highest ? self->highest : product;
+    return product > self->ceiling ? self->ceiling : product;
 }
 
-/* FLT_MIN covers products that underflow. A bar at the clamp is reached by any product. */
-INLINE float needed_for(const screen *self, const shortlist *list, double per_score) {
-    if (list->bar <= self->lowest)
-        return -INFINITY;
+/* FLT_MIN covers products that underflow. */
+INLINE float needed_for(const shortlist *list, double per_score) {
     return (float)(((double)list->bar - FLT_MIN) * per_score);
 }
 
@@ -151,10 +158,10 @@ INLINE void begin_search(const screen *self, searches *open, int32_t query, cons
     int32_t width = self->items.width;
     int8_t *bytes = open->bytes + (int64_t)at * self->depth;
     double length = fmax(vector_norm(vector, width), FLT_MIN);
-    double scale = tile_query_reach() / fmax(largest_magnitude(vector, width), FLT_MIN);
+    double scale = (double)tile_query_reach() / fmaxf(largest_magnitude(vector, width), FLT_MIN);
     open->query[at] = query;
     open->per_score[at] = 1 / (length * self->unit);
-    open->needed[at] = needed_for(self, list, open->per_score[at]);
+    open->needed[at] = needed_for(list, open->per_score[at]);
     open->bytes_per_unit[at] = (float)(scale * length);
     open->error[at] = round_to_bytes(vector, width, scale, bytes) / open->bytes_per_unit[at];
     int32_t sum = 0;
@@ -213,10 +220,10 @@ INLINE void rank_block_body(const screen *self, searches *open, const float *con
                 continue;
             int32_t query = open->query[at];
             for (uint64_t bits = passed[at] & present; bits; bits &= bits - 1) {
-                int32_t item = self->order[tile * TILE_ITEMS + __builtin_ctzll(bits)].item;
+                int32_t item = self->order[tile * TILE_ITEMS + __builtin_ctzll(bits)];
                 shortlist_offer(&lists[query], item, screen_score(self, queries[query], item));
             }
-            open->needed[at] = needed_for(self, &lists[query], open->per_score[at]);
+            open->needed[at] = needed_for(&lists[query], open->per_score[at]);
         }
     }
 }

@@ -10,8 +10,8 @@ enum { WIDEST_SCREEN = 16384 };
 
 typedef struct screen screen;
 
-/* `items` must outlive it. Scores are clamped to lowest .. highest, which may be infinite. */
-screen *screen_new(arena *memory, const matrix *items, float lowest, float highest);
+/* `items` must outlive it. No score exceeds `ceiling`, which may be infinite. */
+screen *screen_new(arena *memory, const matrix *items, float ceiling);
 
 /* The score of one pair. query: [width] */
 float screen_score(const screen *self, const float *query, int32_t item);

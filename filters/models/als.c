@@ -37,17 +37,15 @@ static const option options[] = {
 typedef struct {
     double mean;
     double deviation;
-    double lowest;
-    double highest;
+    double largest; /* magnitude */
 } scale;
 
 static scale scale_of(const sparse *ratings) {
     int64_t count = sparse_entries(ratings);
-    scale found = {.lowest = INFINITY, .highest = -INFINITY};
+    scale found = {0};
     for (int64_t at = 0; at < count; at++) {
         found.mean += sparse_value(ratings, at);
-        found.lowest = fmin(found.lowest, sparse_value(ratings, at));
-        found.highest = fmax(found.highest, sparse_value(ratings, at));
+        found.largest = fmax(found.largest, fabsf(sparse_value(ratings, at)));
     }
     found.mean /= (double)count;
     for (int64_t at = 0; at < count; at++)
@@ -96,16 +94,14 @@ static status fit(const training *data, const void *given, parts *weights) {
     const settings *with = given;
     const sparse *by_user = &data->taken.seen;
     scale ratings = scale_of(by_user);
-    if (fmax(-ratings.lowest, ratings.highest) > LARGEST_RATING)
-        return refuse("ratings run from %g to %g, and must stay within %g of 0", ratings.lowest,
-                      ratings.highest, LARGEST_RATING);
+    if (ratings.largest > LARGEST_RATING)
+        return refuse("a rating has the magnitude %g, and the limit is %g", ratings.largest,
+                      LARGEST_RATING);
     SCRATCH(scratch);
     sparse by_item = sparse_transpose(scratch, by_user);
     embeddings fitted = factors_add(weights, data, with->factors, BIASES);
     parts_put_number(weights, "l2", with->l2);
     parts_put_number(weights, "deviation", ratings.deviation);
-    parts_put_number(weights, "lowest", ratings.lowest);
-    parts_put_number(weights, "highest", ratings.highest);
 
     ridge for_users =
         problem_for(with, &ratings, by_user, &fitted.items, fitted.factors + ITEM_BIAS);
@@ -137,7 +133,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
 static status load(model *self, const parts *weights) {
     ridge *problem = NEW(self->memory, ridge, 1);
     embeddings fitted;
-    TRY(factors_load_folding(self, weights, BIASES, fold, problem, &fitted));
+    TRY(factors_load(self, weights, BIASES, fold, problem, &fitted));
     settings with = {0};
     double deviation = 0;
     TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_L2, &with.l2));
@@ -153,12 +149,11 @@ static status load(model *self, const parts *weights) {
 const model_kind als_model = {
     .name = "als",
     .summary = "Predict ratings from biases and vectors, by alternating least squares",
-    .details =
-        "A rating is the mean, plus the user's and the item's bias, plus the dot product of "
-        "their vectors, clamped to the range of the training ratings. It learns only from "
-        "rated pairs, so it suits evaluate.rating; for lists, `ials` does much better. "
-        "`l2` applies to ratings scaled to deviation 1, and so suits any scale. A new user's "
-        "vector is solved from their ratings.",
+    .details = "A score is the mean rating, plus the user's and the item's bias, plus the dot "
+               "product of their vectors; predict.pairs holds it within the scale as `prediction`. "
+               "It learns only from rated pairs, so it suits evaluate.rating; for lists, `ials` "
+               "does much better. `l2` applies to ratings scaled to deviation 1, and so suits any "
+               "scale. A new user's vector is solved from their ratings.",
     .options = options,
     .predicts_ratings = true,
     .bytes = bytes,

@@ -80,7 +80,7 @@ static status load(model *self, const parts *weights) {
     TRY(factors_get_setting(weights, "learning_rate", 0, MOST_RATE, &with->learning_rate));
     TRY(factors_get_setting(weights, "l2", 0, MOST_L2, &with->l2));
     with->epochs = (int64_t)fmin(epochs, MOST_FOLD_EPOCHS);
-    return factors_load_folding(self, weights, BIAS_COLUMNS, fold, with, NULL);
+    return factors_load(self, weights, BIAS_COLUMNS, fold, with, NULL);
 }
 
 const model_kind bpr_model = {

@@ -5,7 +5,6 @@
 #include "filters/math/vector.h"
 #include "pipes/report.h"
 
-#include <float.h>
 #include <math.h>
 
 /* The items' taste columns at length 1. Made on first use, since most runs never ask. */
@@ -86,12 +85,6 @@ status factors_get_setting(const parts *weights, const char *name, double least,
     return refuse("the model's %s is %g, outside %g to %g", name, *value, least, most);
 }
 
-/* Leaves `value` as it is when the weights do not have it. */
-static status get_optional(const parts *weights, const char *name, double least, double most,
-                           double *value) {
-    return parts_has(weights, name) ? factors_get_setting(weights, name, least, most, value) : OK;
-}
-
 static status get_embeddings(const model *self, const parts *weights, embeddings *fitted) {
     const tensor *users = NULL;
     const tensor *items = NULL;
@@ -102,15 +95,16 @@ static status get_embeddings(const model *self, const parts *weights, embeddings
                       WIDEST_SCREEN);
     TRY(parts_get(weights, "users", ELEMENT_F32, SHAPE(self->users->count, width), &users));
     double factors = (double)width;
-    TRY(get_optional(weights, "factors", 1, factors, &factors));
+    if (parts_has(weights, "factors"))
+        TRY(factors_get_setting(weights, "factors", 1, factors, &factors));
     *fitted = (embeddings){.users = {self->users->count, (int32_t)width, users->data},
                            .items = {self->items->count, (int32_t)width, items->data},
                            .factors = (int32_t)factors};
     return factors_check(fitted) == OK ? OK : REFUSED;
 }
 
-status factors_load_folding(model *self, const parts *weights, int32_t extra, fold_in *fold,
-                            const void *context, embeddings *fitted) {
+status factors_load(model *self, const parts *weights, int32_t extra, fold_in *fold,
+                    const void *context, embeddings *fitted) {
     state *loaded = NEW(self->memory, state, 1);
     *loaded = (state){.fold = fold, .context = context};
     TRY(get_embeddings(self, weights, &loaded->fitted));
@@ -119,21 +113,13 @@ status factors_load_folding(model *self, const parts *weights, int32_t extra, fo
     if (fold && (factors > MOST_FACTORS || width != lanes_padded(factors + extra)))
         return refuse("the model's vectors are %d wide, which does not suit %d factors", width,
                       factors);
-    double lowest = -FLT_MAX;
-    double highest = FLT_MAX;
-    TRY(get_optional(weights, "lowest", lowest, highest, &lowest));
-    TRY(get_optional(weights, "highest", lowest, highest, &highest));
-    loaded->screen = screen_new(self->memory, &loaded->fitted.items, (float)lowest, (float)highest);
+    loaded->screen = screen_new(self->memory, &loaded->fitted.items, INFINITY);
     loaded->directions = NEW(self->memory, directions, 1);
     loaded->directions->memory = arena_new(self->memory);
     self->state = loaded;
     if (fitted)
         *fitted = loaded->fitted;
     return OK;
-}
-
-status factors_load(model *self, const parts *weights) {
-    return factors_load_folding(self, weights, 0, NULL, NULL, NULL);
 }
 
 static const float *unless_zero(const float *vector, int32_t width) {
@@ -179,7 +165,7 @@ static void find_directions(directions *self, const embeddings *fitted) {
         for (int32_t at = 0; length > 0 && at < fitted->factors; at++)
             matrix_row(&self->vectors, item)[at] = (float)(vector[at] / length);
     }
-    self->screen = screen_new(self->memory, &self->vectors, -1, 1);
+    self->screen = screen_new(self->memory, &self->vectors, 1);
 }
 
 void factors_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,

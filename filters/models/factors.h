@@ -1,8 +1,7 @@
 /* Scoring for any model whose score is a dot product of a user's vector and an item's.
  *
- * Its weights are `users` [users, width] and `items` [items, width], as floats, and optionally
- *     factors            how many leading columns describe taste; similar items ignore the rest
- *     lowest, highest    what scores are clamped to
+ * Its weights are `users` [users, width] and `items` [items, width], as floats. An optional number,
+ * `factors`, says how many leading columns describe taste: similar items ignore the rest.
  * A user whose vector is all zeros gets no answer from the model. Items are alike by cosine. */
 #pragma once
 
@@ -43,12 +42,11 @@ status factors_report_epoch(int64_t epoch, int64_t epochs, double loss);
 /* Fails unless the vectors are finite, and small enough to multiply. */
 status factors_check(const embeddings *fitted);
 
-/* The `load` of a kind that knows only the users it was trained on. */
-status factors_load(model *self, const parts *weights);
-/* The same for vectors from factors_add with as many `extra` columns, and a way to answer for new
- * users. Gives the vectors' shape in `fitted`, unless that is NULL. */
-status factors_load_folding(model *self, const parts *weights, int32_t extra, fold_in *fold,
-                            const void *context, embeddings *fitted);
+/* The work of a kind's `load`; it gives the vectors in `fitted`, unless that is NULL. With `fold`,
+ * they must be from factors_add with as many `extra` columns. Without, any width will do, and new
+ * users get no answer from the model. */
+status factors_load(model *self, const parts *weights, int32_t extra, fold_in *fold,
+                    const void *context, embeddings *fitted);
 /* Reads a number that `fit` stored, and refuses one outside least .. most. */
 status factors_get_setting(const parts *weights, const char *name, double least, double most,
                            double *value);

@@ -9,6 +9,7 @@
 
 #include "filters/math/ridge.h"
 #include "filters/models/factors.h"
+#include "pipes/report.h"
 
 #define LEAST_L2 1e-6
 #define MOST_WEIGHT 1e6
@@ -76,15 +77,20 @@ static status fit(const training *data, const void *given, parts *weights) {
     ridge for_users = problem_for(with, by_user, &fitted.items, spectrum);
     ridge for_items = problem_for(with, &by_item, &fitted.users, spectrum);
     double confidence = total_confidence(by_user, with->alpha);
+    double loss = 1;
     /* Users come last, so that the saved spectrum is the items', which new users need. */
     for (int64_t epoch = 1; epoch <= with->epochs; epoch++) {
         TRY(matrix_diagonalize(&fitted.users, &fitted.items, fitted.factors, spectrum));
         ridge_solve_all(&for_items, &fitted.items);
         TRY(matrix_diagonalize(&fitted.items, &fitted.users, fitted.factors, spectrum));
-        double loss = confidence + ridge_solve_all(&for_users, &fitted.users) +
-                      ridge_penalties(&for_items, &fitted.items);
-        TRY(factors_report_epoch(epoch, with->epochs, loss / confidence));
+        double objective =
+            ridge_solve_all(&for_users, &fitted.users) + ridge_penalties(&for_items, &fitted.items);
+        loss = 1 + objective / confidence; /* vectors of zeros lose 1 */
+        TRY(factors_report_epoch(epoch, with->epochs, loss));
     }
+    if (loss > 0.9999)
+        report_note(
+            "the vectors are close to zero, so the scores mean little; lower l2 or raise alpha");
     return factors_check(&fitted);
 }
 
@@ -99,7 +105,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
 static status load(model *self, const parts *weights) {
     ridge *problem = NEW(self->memory, ridge, 1);
     embeddings fitted;
-    TRY(factors_load_folding(self, weights, 0, fold, problem, &fitted));
+    TRY(factors_load(self, weights, 0, fold, problem, &fitted));
     settings with = {.steps = 2 * (int64_t)fitted.items.width};
     const tensor *spectrum = NULL;
     TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_WEIGHT, &with.l2));

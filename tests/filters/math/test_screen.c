@@ -11,7 +11,7 @@ typedef struct {
     int32_t width;
     int32_t k;
     float (*reshape)(float normal, int32_t row, int32_t at); /* or NULL */
-    float clamp;                                             /* or 0 */
+    float ceiling;                                           /* or 0 */
 } trial;
 
 static matrix vectors_for(arena *memory, const trial *self, int32_t rows, uint64_t seed) {
@@ -56,7 +56,7 @@ static void check(trial self) {
     matrix users = vectors_for(memory, &self, self.queries, 2);
     const float **queries = NEW(memory, const float *, self.queries);
     shortlist *lists = NEW(memory, shortlist, self.queries);
-    float clamp = self.clamp > 0 ? self.clamp : INFINITY;
+    float ceiling = self.ceiling > 0 ? self.ceiling : INFINITY;
     AT_EVERY_LEVEL(level) {
         for (int32_t query = 0; query < self.queries; query++) {
             queries[query] = matrix_row(&users, query);
@@ -64,7 +64,7 @@ static void check(trial self) {
             lists[query].excluded = excluded;
             lists[query].excluded_count = query % COUNT_OF(excluded);
         }
-        const screen *index = screen_new(memory, &items, -clamp, clamp);
+        const screen *index = screen_new(memory, &items, ceiling);
         screen_rank(index, memory, queries, self.queries, lists);
         for (int32_t query = 0; query < self.queries; query++)
             check_list(&self, index, queries[query], &lists[query]);
@@ -92,8 +92,8 @@ static float small_integers(float normal, int32_t row, int32_t at) {
 
 Test(screen, breaks_ties_by_item) {
     check((trial){.items = 900, .queries = 30, .width = 4, .k = 20, .reshape = small_integers});
-    check((trial){.items = 900, .queries = 30, .width = 9, .k = 20, .clamp = 2});
-    check((trial){.items = 900, .queries = 30, .width = 9, .k = 800, .clamp = 0.5F});
+    check((trial){.items = 900, .queries = 30, .width = 9, .k = 20, .ceiling = 2});
+    check((trial){.items = 900, .queries = 30, .width = 9, .k = 800, .ceiling = 0.5F});
 }
 
 static float nearly_equal(float normal, int32_t row, int32_t at) {
@@ -122,12 +122,12 @@ Test(screen, is_exact_where_bytes_cannot_tell_items_apart) {
     check((trial){.items = 300, .queries = 9, .width = 6, .k = 10, .reshape = underflowing});
 }
 
-Test(screen, scores_are_clamped_dot_products) {
+Test(screen, scores_are_dot_products_up_to_the_ceiling) {
     SCRATCH(memory);
     matrix items = {3, 2, (float[]){1, 2, 4, 4, -3, 1}};
-    const screen *index = screen_new(memory, &items, 1, 5);
+    const screen *index = screen_new(memory, &items, 5);
     const float query[] = {1, 0.75F};
     cr_assert_eq(screen_score(index, query, 0), 2.5F);
     cr_assert_eq(screen_score(index, query, 1), 5);
-    cr_assert_eq(screen_score(index, query, 2), 1);
+    cr_assert_eq(screen_score(index, query, 2), -2.25F);
 }
