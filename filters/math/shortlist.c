@@ -3,6 +3,7 @@
 #include "filters/math/shortlist.h"
 
 #include "filters/math/sparse.h"
+#include "filters/math/vector.h"
 
 #include <math.h>
 
@@ -63,10 +64,29 @@ void shortlist_admit(shortlist *self, int32_t item, float score) {
     self->bar = self->entries[0].score;
 }
 
-void shortlist_offer_range(shortlist *self, int32_t first, const float *scores, int32_t count) {
-    for (int32_t at = 0; at < count; at++)
+/* Few scores reach the bar, so a whole run of them is tested at once. */
+INLINE void shortlist_offer_range_body(shortlist *self, int32_t first, const float *scores,
+                                       int32_t count) {
+    enum { RUN = 32 };
+    int32_t at = 0;
+    for (; count - at >= RUN; at += RUN) {
+        float bar = self->bar;
+        uint32_t reached = 0;
+#pragma omp simd reduction(| : reached)
+        for (int32_t lane = 0; lane < RUN; lane++)
+            reached |= (uint32_t)(scores[at + lane] >= bar) << lane;
+        for (; reached != 0; reached &= reached - 1) {
+            int32_t item = at + __builtin_ctz(reached);
+            shortlist_offer(self, first + item, scores[item]);
+        }
+    }
+    for (; at < count; at++)
         shortlist_offer(self, first + at, scores[at]);
 }
+
+KERNEL(void, shortlist_offer_range,
+       (shortlist * self, int32_t first, const float *scores, int32_t count),
+       (self, first, scores, count))
 
 void shortlist_sort(shortlist *self) {
     if (self->count < self->capacity)

@@ -28,14 +28,20 @@ static inline float sparse_value(const sparse *self, int64_t entry) {
     for (int64_t at = (matrix)->starts[row], at##_end = (matrix)->starts[(row) + 1];               \
          (at) < at##_end; (at)++)
 
-/* Where `wanted` stands among ascending indices, or -1. It takes no unpredictable branch. */
-static inline int32_t sorted_position(const int32_t *indices, int32_t count, int32_t wanted) {
+/* How many of some ascending indices are below `wanted`. It takes no unpredictable branch. */
+static inline int32_t sorted_below(const int32_t *indices, int32_t count, int32_t wanted) {
     if (count == 0)
-        return -1;
+        return 0;
     int32_t first = 0;
     for (; count > 1; count -= count / 2)
-        first += indices[first + count / 2] <= wanted ? count / 2 : 0;
-    return indices[first] == wanted ? first : -1;
+        first += indices[first + count / 2] < wanted ? count / 2 : 0;
+    return first + (indices[first] < wanted);
+}
+
+/* Where `wanted` stands among them, or -1. */
+static inline int32_t sorted_position(const int32_t *indices, int32_t count, int32_t wanted) {
+    int32_t position = sorted_below(indices, count, wanted);
+    return position < count && indices[position] == wanted ? position : -1;
 }
 
 /* The entry at (row, column), or -1. */

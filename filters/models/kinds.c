@@ -6,7 +6,9 @@
     X(als) \
     X(bpr) \
     X(ials) \
-    X(popular)
+    X(popular) \
+    X(item_knn) \
+    X(ease)
 // clang-format on
 
 #define DECLARE(name) extern const model_kind name##_model;

@@ -1,0 +1,128 @@
+/* A row keeps a large share of its entries, so selecting among them all at once beats a heap. */
+
+#include "filters/math/neighbors.h"
+
+#include "filters/math/products.h"
+
+#include <sys/param.h>
+
+/* An entry as one integer: its value's bits, which order as positive floats do, above its column's
+ * complement. The larger key is the better entry, and no two keys of a row are equal. */
+typedef union {
+    float value;
+    uint32_t bits;
+} float_bits;
+
+static uint64_t key_of(float value, int32_t column) {
+    return (uint64_t)(float_bits){.value = value}.bits << 32 | (uint32_t)~column;
+}
+
+/* Moves a pivot to its place in descending order, with the larger keys before it, and gives that
+ * place. The loop has no branch to mispredict. */
+static int32_t partition(uint64_t *keys, int32_t count) {
+    uint64_t scrambled = (keys[0] ^ keys[count - 1]) * 0x9E3779B97F4A7C15U;
+    uint64_t *chosen = &keys[(scrambled >> 32) * (uint64_t)count >> 32];
+    uint64_t pivot = *chosen;
+    *chosen = keys[count - 1];
+    int32_t place = 0;
+    for (int32_t at = 0; at < count - 1; at++) {
+        uint64_t key = keys[at];
+        keys[at] = keys[place];
+        keys[place] = key;
+        place += key > pivot;
+    }
+    keys[count - 1] = keys[place];
+    keys[place] = pivot;
+    return place;
+}
+
+static void move_largest_to_front(uint64_t *keys, int32_t count, int32_t wanted) {
+    while (wanted > 0 && wanted < count) {
+        int32_t place = partition(keys, count);
+        if (place >= wanted) {
+            count = place;
+        } else {
+            keys += place + 1;
+            count -= place + 1;
+            wanted -= place + 1;
+        }
+    }
+}
+
+/* Writes keys that have the column's complement on top as entries, in the order of their columns. */
+static void write_in_order(uint64_t *keys, int32_t count, int32_t *columns, float *values) {
+    enum { FEW = 16 };
+    while (count > FEW) {
+        int32_t place = partition(keys, count);
+        int32_t done = MAX(1, place);
+        write_in_order(keys, done, columns, values);
+        keys += done;
+        columns += done;
+        values += done;
+        count -= done;
+    }
+    for (int32_t at = 0; at < count; at++) {
+        int32_t place = 0;
+        for (int32_t other = 0; other < count; other++)
+            place += keys[other] > keys[at];
+        columns[place] = (int32_t) ~(keys[at] >> 32);
+        values[place] = (float_bits){.bits = (uint32_t)keys[at]}.value;
+    }
+}
+
+/* Fills the head of the row's room in `result`, and gives how much. keys: [columns + 1] */
+static int32_t find_row(row_multiplier *product, int32_t row, const float *scales, uint64_t *keys,
+                        sparse *result) {
+    int32_t reached = row_multiplier_run(product, row);
+    int32_t count = 0;
+    for (int32_t at = 0; at < reached; at++) {
+        int32_t column = product->columns[at];
+        float value = product->sums[column] * scales[column];
+        product->sums[column] = 0;
+        keys[count] = key_of(value, column);
+        count += (value > 0) & (column != row);
+    }
+    int32_t kept = MIN(count, sparse_length(result, row));
+    move_largest_to_front(keys, count, kept);
+    for (int32_t at = 0; at < kept; at++)
+        keys[at] = keys[at] << 32 | keys[at] >> 32;
+    write_in_order(keys, kept, result->indices + result->starts[row],
+                   result->values + result->starts[row]);
+    return kept;
+}
+
+static void close_gaps(sparse *self, const int32_t *lengths) {
+    int64_t to = 0;
+    for (int32_t row = 0; row < self->rows; row++) {
+        int64_t from = self->starts[row];
+        memmove(self->indices + to, self->indices + from, (size_t)lengths[row] * sizeof(int32_t));
+        memmove(self->values + to, self->values + from, (size_t)lengths[row] * sizeof(float));
+        self->starts[row] = to;
+        to += lengths[row];
+    }
+    self->starts[self->rows] = to;
+}
+
+sparse nearest_neighbors(arena *memory, const sparse *left, const sparse *right,
+                         const float *scales, int64_t most) {
+    SCRATCH(scratch);
+    sparse result = {left->rows, right->columns, NEW(memory, int64_t, (int64_t)left->rows + 1)};
+    for (int32_t row = 0; row < left->rows; row++) {
+        int64_t work = sparse_product_work(left, row, right);
+        result.starts[row + 1] = result.starts[row] + MIN(work, MIN(most, right->columns));
+    }
+    result.indices = NEW(memory, int32_t, sparse_entries(&result));
+    result.values = NEW(memory, float, sparse_entries(&result));
+    int32_t *lengths = NEW(scratch, int32_t, left->rows);
+#pragma omp parallel
+    {
+        SCRATCH(own);
+        row_multiplier product = row_multiplier_new(own, left, right);
+        uint64_t *keys = NEW(own, uint64_t, (int64_t)right->columns + 1);
+#pragma omp for schedule(dynamic, 32)
+        for (int32_t row = 0; row < left->rows; row++)
+            lengths[row] = find_row(&product, row, scales, keys, &result);
+    }
+    close_gaps(&result, lengths);
+    return result;
+}

@@ -1,0 +1,31 @@
+/* Products with a sparse matrix on the left. */
+#pragma once
+
+#include "filters/math/sparse.h"
+
+/* How many multiplications one row of  left right  takes. */
+int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right);
+/* That row, as a matrix of its own. It takes time for every column of `right`. */
+sparse sparse_row_product(arena *memory, const sparse *left, int32_t row, const sparse *right);
+
+/* Finds the rows of a product of two sparse matrices, one at a time, on one thread. */
+typedef struct {
+    const sparse *left;
+    const sparse *right;
+    float *sums;      /* [right->columns], zeros between calls */
+    int32_t *columns; /* [right->columns + 1] */
+} row_multiplier;
+
+row_multiplier row_multiplier_new(arena *memory, const sparse *left, const sparse *right);
+/* Leaves the row in `sums`, and gives how many of `columns` now list where it may not be 0, in any
+ * order and perhaps twice. The caller puts each sum back to 0 as it reads it. */
+int32_t row_multiplier_run(row_multiplier *self, int32_t row);
+
+/* Adds the lower triangle of self self' to gram [rows, rows]. Uses threads. */
+void sparse_gram(const sparse *self, const sparse *transposed, float *gram);
+
+enum { STRIP = 64 };
+/* sums = (row `row` of left) dense, for `width` columns of a matrix whose rows are `stride` apart.
+ * width: at most STRIP, and fastest at that */
+void sparse_row_times_strip(const sparse *left, int32_t row, const float *dense, int64_t stride,
+                            int32_t width, float *sums);

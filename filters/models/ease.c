@@ -1,0 +1,205 @@
+/* ease: predict each item's column of X [users, items] from the others, by ridge regression
+ * (Steck 2019). With P = (X'X + l2 I)^-1,
+ *
+ *     W[i, j] = -P[i, j] / P[j, j]  and  W[j, j] = 0
+ *
+ * With fewer users than items, it keeps K = (X X' + l2 I)^-1 instead, and never forms W. By the
+ * Woodbury identity l2 P = I - X'K X, so with the leverages h = diag(X'K X), a history x scores
+ *
+ *     (x X'K X - x h) / (1 - h),  element by element. */
+
+#include "filters/math/inverse.h"
+#include "filters/math/products.h"
+#include "filters/models/item_weights.h"
+
+#include <float.h>
+#include <sys/param.h>
+
+typedef struct {
+    double l2;
+} settings;
+
+static const option options[] = {
+    OPTION_REAL(settings, l2, 300, .above = true, .max = 1e12,
+                .help = "ridge penalty; more of it leans towards popular items"),
+    {0},
+};
+
+static double bytes(const training *data, const void *own) {
+    (void)own;
+    const sparse *liked = &data->taken.liked;
+    int32_t side = MIN(liked->rows, liked->columns);
+    /* The stage that predicts takes its copy while this one still holds the first. */
+    return 2.0 * sizeof(float) * side * side + symmetric_invert_bytes(side) +
+           (double)sparse_entries(liked) * (sizeof(int32_t) + sizeof(float));
+}
+
+static status too_little(double l2) {
+    return refuse("l2 of %g is too small for this data to be solved accurately; raise it", l2);
+}
+
+/* inverse [rows, rows] = (side side' + l2 I)^-1 */
+static status invert_gram(const sparse *side, const sparse *transposed, double l2, float *inverse) {
+    int64_t size = side->rows;
+    sparse_gram(side, transposed, inverse);
+    for (int64_t at = 0; at < size; at++) {
+        /* Rounding would lose most of a smaller penalty. */
+        if (l2 < 8 * FLT_EPSILON * inverse[at * size + at])
+            return too_little(l2);
+        inverse[at * size + at] += (float)l2;
+    }
+    return symmetric_invert(inverse, side->rows) ? OK : too_little(l2);
+}
+
+static status fit_by_items(const sparse *liked, const sparse *fans, double l2, parts *weights) {
+    SCRATCH(scratch);
+    int64_t items = liked->columns;
+    float *values = parts_add(weights, "dense", ELEMENT_F32, SHAPE(items, items));
+    TRY(invert_gram(fans, liked, l2, values));
+    float *scales = NEW(scratch, float, items);
+    for (int64_t item = 0; item < items; item++)
+        scales[item] = -1 / values[item * items + item];
+#pragma omp parallel for
+    for (int64_t from = 0; from < items; from++) {
+        for (int64_t to = 0; to < items; to++)
+            values[from * items + to] *= scales[to];
+        values[from * items + from] = 0;
+    }
+    return OK;
+}
+
+static float leverage(const sparse *fans, int32_t item, const float *inverse) {
+    double total = 0;
+    FOR_ENTRIES(at, fans, item) {
+        const float *row = inverse + (int64_t)fans->indices[at] * fans->columns;
+        double earlier = 0;
+        for (int64_t other = fans->starts[item]; other < at; other++)
+            earlier += sparse_value(fans, other) * row[fans->indices[other]];
+        float strength = sparse_value(fans, at);
+        total += strength * (2 * earlier + strength * row[fans->indices[at]]);
+    }
+    return (float)total;
+}
+
+static status fit_by_users(const sparse *liked, const sparse *fans, double l2, parts *weights) {
+    float *inverse = parts_add(weights, "inverse", ELEMENT_F32, SHAPE(liked->rows, liked->rows));
+    float *leverages = parts_add(weights, "leverages", ELEMENT_F32, SHAPE(liked->columns));
+    TRY(invert_gram(liked, fans, l2, inverse));
+#pragma omp parallel for schedule(dynamic, 64)
+    for (int32_t item = 0; item < liked->columns; item++)
+        leverages[item] = leverage(fans, item, inverse);
+    for (int32_t item = 0; item < liked->columns; item++)
+        if (!(1 - leverages[item] > 1000 * FLT_EPSILON))
+            return too_little(l2);
+    parts_put_number(weights, "l2", l2);
+    return OK;
+}
+
+static status fit(const training *data, const void *own, parts *weights) {
+    SCRATCH(scratch);
+    const settings *with = own;
+    const sparse *liked = &data->taken.liked;
+    sparse fans = sparse_transpose(scratch, liked);
+    return liked->rows < liked->columns ? fit_by_users(liked, &fans, with->l2, weights)
+                                        : fit_by_items(liked, &fans, with->l2, weights);
+}
+
+typedef struct {
+    full_scorer scorer;
+    sparse fans;            /* X' */
+    const float *inverse;   /* [users, users]: K */
+    const float *leverages; /* [items] */
+    double l2;
+} user_side;
+
+/* Writes x X'K, a weight for each training user, down one column of blend [users, STRIP]. For a
+ * training user's own row of X, that is the row of  I - l2 K. */
+static void blend_users(const user_side *self, const queries *asked, int32_t query, float *blend) {
+    int64_t users = self->fans.columns;
+    int32_t known = asked->users[query];
+    if (known != NO_CODE) {
+        for (int64_t user = 0; user < users; user++)
+            blend[user * STRIP] =
+                (float)((user == known) - self->l2 * self->inverse[known * users + user]);
+        return;
+    }
+    SCRATCH(scratch);
+    sparse overlap = sparse_row_product(scratch, &asked->taken.liked, query, &self->fans);
+    float sums[STRIP];
+    for (int64_t first = 0; first < users; first += STRIP) {
+        int32_t width = (int32_t)MIN(STRIP, users - first);
+        sparse_row_times_strip(&overlap, 0, self->inverse + first, users, width, sums);
+        for (int32_t at = 0; at < width; at++)
+            blend[(first + at) * STRIP] = sums[at];
+    }
+}
+
+/* Scores the queries first .. first + count) on every item, a square of STRIP at a time. */
+static void score_blends(const user_side *self, const sparse *liked, int32_t first, int32_t count,
+                         const float *blend, const score_sink *sink) {
+    float sums[STRIP][STRIP]; /* [item, query] */
+    float scores[STRIP];
+    int64_t next_liked[STRIP];
+    memcpy(next_liked, liked->starts + first, (size_t)count * sizeof(int64_t));
+    for (int32_t start = 0; start < liked->columns; start += STRIP) {
+        int32_t width = MIN(STRIP, liked->columns - start);
+        const float *leverages = self->leverages + start;
+        for (int32_t at = 0; at < width; at++)
+            sparse_row_times_strip(&self->fans, start + at, blend, STRIP, STRIP, sums[at]);
+        for (int32_t query = 0; query < count; query++) {
+            for (int32_t at = 0; at < width; at++)
+                scores[at] = sums[at][query];
+            int64_t *next = &next_liked[query];
+            int64_t end = liked->starts[first + query + 1];
+            for (; *next < end && liked->indices[*next] < start + width; ++*next) {
+                int32_t at = liked->indices[*next] - start;
+                scores[at] -= sparse_value(liked, *next) * leverages[at];
+            }
+            for (int32_t at = 0; at < width; at++)
+                scores[at] /= 1 - leverages[at];
+            sink_take(sink, first + query, start, scores, width);
+        }
+    }
+}
+
+static void score_by_users(const void *state, const queries *asked, const score_sink *sink) {
+    const user_side *self = state;
+    float *blend = NEW(asked->memory, float, (int64_t)self->fans.columns * STRIP);
+    for (int32_t first = 0; first < asked->count; first += STRIP) {
+        int32_t count = MIN(STRIP, asked->count - first);
+        for (int32_t at = 0; at < count; at++)
+            blend_users(self, asked, first + at, blend + at);
+        score_blends(self, &asked->taken.liked, first, count, blend, sink);
+    }
+}
+
+static status load(model *self, const parts *weights) {
+    if (!parts_has(weights, "inverse"))
+        return item_weights_load(self, weights);
+    const sparse *liked = &self->taken.liked;
+    const tensor *inverse;
+    const tensor *leverages;
+    user_side *state = NEW(self->memory, user_side, 1);
+    TRY(parts_get(weights, "inverse", ELEMENT_F32, SHAPE(liked->rows, liked->rows), &inverse));
+    TRY(parts_get(weights, "leverages", ELEMENT_F32, SHAPE(liked->columns), &leverages));
+    TRY(parts_get_number(weights, "l2", &state->l2));
+    state->scorer.score_all = score_by_users;
+    state->fans = sparse_transpose(self->memory, liked);
+    state->inverse = inverse->data;
+    state->leverages = leverages->data;
+    self->state = state;
+    return OK;
+}
+
+const model_kind ease_model = {
+    .name = "ease",
+    .summary = "Predict each item from all the others, by ridge regression",
+    .details = "It has one option, no randomness, and is often the most accurate on a small or "
+               "dense log. It inverts a square matrix over the users or the items, whichever are "
+               "fewer: for n of them, that takes 4 n^2 bytes and n^3 operations.",
+    .options = options,
+    .bytes = bytes,
+    .fit = fit,
+    .load = load,
+    SCORED_IN_FULL,
+};

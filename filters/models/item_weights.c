@@ -1,0 +1,63 @@
+#include "filters/models/item_weights.h"
+
+#include "filters/math/products.h"
+
+#include <sys/param.h>
+
+typedef struct {
+    full_scorer scorer;
+    const float *dense; /* [items, items] */
+    sparse sparse;
+} item_weights;
+
+/* A strip of columns stays in the cache while every query of the block uses it. */
+static void score_dense(const void *state, const queries *asked, const score_sink *sink) {
+    const item_weights *self = state;
+    const sparse *liked = &asked->taken.liked;
+    float scores[STRIP];
+    for (int32_t first = 0; first < liked->columns; first += STRIP) {
+        int32_t width = MIN(STRIP, liked->columns - first);
+        for (int32_t query = 0; query < asked->count; query++) {
+            sparse_row_times_strip(liked, query, self->dense + first, liked->columns, width,
+                                   scores);
+            sink_take(sink, query, first, scores, width);
+        }
+    }
+}
+
+static void copy_wanted(const score_sink *sink, int32_t query, const float *sums) {
+    FOR_ENTRIES(at, sink->candidates, query)
+        if (sums[sink->candidates->indices[at]] != 0)
+            sink->scores[at] = sums[sink->candidates->indices[at]];
+}
+
+static void score_sparse(const void *state, const queries *asked, const score_sink *sink) {
+    const item_weights *self = state;
+    row_multiplier product = row_multiplier_new(asked->memory, &asked->taken.liked, &self->sparse);
+    for (int32_t query = 0; query < asked->count; query++) {
+        int32_t reached = row_multiplier_run(&product, query);
+        if (!sink->lists)
+            copy_wanted(sink, query, product.sums);
+        for (int32_t at = 0; at < reached; at++) {
+            int32_t item = product.columns[at];
+            if (sink->lists && product.sums[item] != 0)
+                shortlist_offer(&sink->lists[query], item, product.sums[item]);
+            product.sums[item] = 0;
+        }
+    }
+}
+
+status item_weights_load(model *self, const parts *weights) {
+    int32_t items = self->items->count;
+    item_weights *state = NEW(self->memory, item_weights, 1);
+    self->state = state;
+    if (!parts_has(weights, "dense")) {
+        state->scorer.score_all = score_sparse;
+        return sparse_get(weights, "sparse", items, items, &state->sparse);
+    }
+    const tensor *dense;
+    TRY(parts_get(weights, "dense", ELEMENT_F32, SHAPE(items, items), &dense));
+    state->scorer.score_all = score_dense;
+    state->dense = dense->data;
+    return OK;
+}
