@@ -59,7 +59,8 @@ static double score(const trial *self, int32_t even_rows, const reader_settings 
     evenness = evenness < 1 ? evenness : 1;
     if (self->start.known_names >= 2 && (!spaced || start_width == self->width))
         return 10 + evenness - spaced;
-    if (spaced && start_width > 2 && is_row_of_numbers(&self->cells, self->start.row))
+    if (spaced && start_width > 2 && !memchr(self->text.text, '\t', self->text.length) &&
+        is_row_of_numbers(&self->cells, self->start.row))
         return 2.5;
     if (spaced)
         return with->as == AS_INTERACTIONS && self->width > 1 ? 0.5 : -1;
