@@ -87,6 +87,18 @@ static status parse_subject(arena *memory, const char *text, condition *self, co
     return OK;
 }
 
+/* Whether a value is really the rest of `x = 1 and y = 2`, which would silently match nothing. */
+static bool joins_conditions(span value) {
+    SCRATCH(scratch);
+    const char *text = text_from(scratch, value);
+    const char *const *joints = NAMES(" and ", " or ", " && ", " || ");
+    for (; *joints; joints++)
+        for (const char *at = strcasestr(text, *joints); at && *at; at++)
+            if (operator_at(at + 1))
+                return true;
+    return false;
+}
+
 /* Reads one value, up to any of `stops`, and leaves `*at` there. */
 static status parse_literal(const char **at, const char *stops, literal *value) {
     const char *start = skip_spaces(*at);
@@ -98,6 +110,8 @@ static status parse_literal(const char **at, const char *stops, literal *value) 
     value->text = quote ? (span){start + 1, (size_t)(quote - start - 1)} : trimmed(start, *at);
     if (!quote && value->text.length == 0)
         return refuse("a value is missing");
+    if (!quote && joins_conditions(value->text))
+        return refuse("give each test as a condition of its own, or quote the value");
     value->is_number = text_to_real(value->text, &value->number);
     value->is_integer = text_to_integer(value->text, &value->integer);
     value->is_time = date_parse(value->text, ORDER_AUTO, &value->time);

@@ -1,5 +1,6 @@
 #include "filters/math/digits.h"
 
+#include <endian.h>
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
@@ -58,16 +59,40 @@ static int digit_count(uint64_t value) {
     return estimate + ((value | 1) >= power_of_ten(estimate));
 }
 
-/* The last `count` digits of the value, with leading zeros. */
-static char *put_digits(char *to, uint64_t value, int count) {
-    for (int place = count - 1; place >= 0; place--) {
-        to[place] = (char)('0' + value % 10);
-        value /= 10;
-    }
+/* Eight digits as the bytes of one word, the first digit lowest. Each step halves every group of
+ * digits at once: n * 10486 >> 20 is n / 100, and n * 103 >> 10 is n / 10. */
+static uint64_t eight_digits(uint32_t value) {
+    uint64_t fours = value / 10000 | (uint64_t)(value % 10000) << 32;
+    uint64_t hundreds = (fours * 10486 >> 20) & 0x0000007f0000007fU;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = (twos * 103 >> 10) & 0x000f000f000f000fU;
+    return (tens | (twos - 10 * tens) << 8) + 0x3030303030303030U;
+}
+
+/* The last 1 to 8 digits of the value, with leading zeros. It writes eight bytes. */
+static inline char *put_few_digits(char *to, uint64_t value, int count) {
+    uint64_t bytes = htole64(eight_digits((uint32_t)(value % 100000000)) >> (64 - 8 * count));
+    memcpy(to, &bytes, sizeof bytes);
     return to + count;
 }
 
+/* Likewise for up to 24 digits. */
+static inline char *put_digits(char *to, uint64_t value, int count) {
+    if (count > 16)
+        to = put_few_digits(to, value / power_of_ten(16), count - 16);
+    if (count > 8)
+        to = put_few_digits(to, value / power_of_ten(8), count > 16 ? 8 : count - 8);
+    return put_few_digits(to, value, count > 8 ? 8 : count);
+}
+
 char *digits_integer(char *to, int64_t value) {
+    /* Most are ranks, flags and ratings. */
+    if (value >= 0 && value < 100) {
+        *to = (char)('0' + value / 10);
+        to += value >= 10;
+        *to = (char)('0' + value % 10);
+        return to + 1;
+    }
     if (value < 0)
         *to++ = '-';
     uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value;

@@ -1,13 +1,13 @@
 /* Numbers and times as text, without printf's cost.
  *
- * Each function writes at most LONGEST_DIGITS bytes at `to`, with no terminator, and returns
- * where it stopped. */
+ * Each function needs LONGEST_DIGITS bytes at `to`, and returns where its text ends. What
+ * follows the text is left undefined, so there is no terminator. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { LONGEST_DIGITS = 32 };
+enum { LONGEST_DIGITS = 40 };
 
 char *digits_integer(char *to, int64_t value);
 /* The fewest digits that read back as the same double or, with `single`, the same float. */

@@ -44,7 +44,8 @@ static status learn_fill(arena *memory, const imputer_settings *with, const tabl
     observations seen;
     TRY(step_observe(memory, rows, name, &seen));
     char *text = NEW(memory, char, LONGEST_DIGITS + 1);
-    digits_number(text, with->method == IMPUTE_MEAN ? seen.mean : step_quantile(&seen, 0.5), false);
+    double middle = with->method == IMPUTE_MEAN ? seen.mean : step_quantile(&seen, 0.5);
+    *digits_number(text, middle, false) = '\0';
     *fill = text;
     return OK;
 }

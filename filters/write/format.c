@@ -7,11 +7,24 @@
 const char *const text_form_names[] = {"csv", "tsv", "jsonl", NULL};
 
 enum {
-    FLUSH_BYTES = 1 << 18,
+    FLUSH_BYTES = 1 << 16,
+    ROWS_AHEAD = 8,
     SHORT_COPY = 16,    /* short texts are copied as this many bytes, in one instruction */
     LONGEST_ESCAPE = 6, /* \u001f */
     WORD_MARGIN = 3,    /* two quotes and an apostrophe */
 };
+
+/* A word, quoted and escaped. Most ids fit in place, and so cost one cache miss and not two. */
+typedef union {
+    struct {
+        char text[SHORT_COPY - 1];
+        uint8_t length; /* 0 for a word that is kept apart */
+    } near;
+    struct {
+        int64_t start;
+        int32_t length;
+    } apart;
+} rendered;
 
 /* What is prepared for a column, so that writing a cell is mostly copying. */
 typedef struct {
@@ -19,8 +32,9 @@ typedef struct {
     span before; /* the separator, and in JSON the key */
     uint64_t serial;
     int32_t count;
-    int64_t *ends; /* [count + 1]: the dictionary's words, quoted and escaped */
-    char *bytes;
+    rendered *words; /* [count], by code */
+    char *bytes;     /* [used]: the words that are kept apart */
+    int64_t used;
     size_t longest;
 } field;
 
@@ -98,19 +112,30 @@ static char *put_word(const formatter *self, char *to, span word) {
 }
 
 static void render_new_words(const formatter *self, field *cells, const dictionary *words) {
-    if (cells->serial != words->serial)
+    if (cells->serial != words->serial) {
+        cells->serial = words->serial;
         cells->count = 0;
-    cells->serial = words->serial;
-    cells->ends =
-        arena_reserve(self->memory, cells->ends, (size_t)words->count + 1, sizeof(int64_t));
+        cells->used = 0;
+    }
+    cells->words =
+        arena_reserve(self->memory, cells->words, (size_t)words->count, sizeof(rendered));
     for (; cells->count < words->count; cells->count++) {
         span word = dictionary_word(words, cells->count);
-        int64_t start = cells->ends[cells->count];
-        cells->bytes = arena_reserve(self->memory, cells->bytes, (size_t)start + room_for(word), 1);
-        int64_t end = put_word(self, cells->bytes + start, word) - cells->bytes;
-        cells->ends[cells->count + 1] = end;
-        if ((size_t)(end - start) > cells->longest)
-            cells->longest = (size_t)(end - start);
+        cells->bytes =
+            arena_reserve(self->memory, cells->bytes, (size_t)cells->used + room_for(word), 1);
+        char *start = cells->bytes + cells->used;
+        size_t length = (size_t)(put_word(self, start, word) - start);
+        rendered *slot = memset(&cells->words[cells->count], 0, sizeof *slot);
+        if (length < SHORT_COPY) {
+            memcpy(slot->near.text, start, length);
+            slot->near.length = (uint8_t)length;
+        } else {
+            slot->apart.start = cells->used;
+            slot->apart.length = (int32_t)length;
+            cells->used += (int64_t)length;
+        }
+        if (length > cells->longest)
+            cells->longest = length;
     }
 }
 
@@ -172,8 +197,10 @@ static char *put_cell(const formatter *self, char *to, const field *cells, const
         int32_t code = source->codes[row];
         if (code == NO_CODE)
             return put_text(to, self->missing);
-        int64_t start = cells->ends[code];
-        return put_text(to, (span){cells->bytes + start, (size_t)(cells->ends[code + 1] - start)});
+        const rendered *word = &cells->words[code];
+        if (word->near.length > 0)
+            return put_text(to, (span){(const char *)word, word->near.length});
+        return put_text(to, (span){cells->bytes + word->apart.start, (size_t)word->apart.length});
     }
     if (source->type == COLUMN_NUMBER) {
         double value = source->numbers[row];
@@ -185,6 +212,18 @@ static char *put_cell(const formatter *self, char *to, const field *cells, const
     if (value == NO_INTEGER)
         return put_text(to, self->missing);
     return source->type == COLUMN_TIME ? put_time(self, to, value) : digits_integer(to, value);
+}
+
+static char *put_row(const formatter *self, char *to, const table *rows, int64_t row) {
+    int64_t later = row + ROWS_AHEAD < rows->rows ? row + ROWS_AHEAD : row;
+    for (int at = 0; at < rows->width; at++) {
+        const field *cells = &self->fields[at];
+        const column *source = rows->columns[at];
+        if (source->type == COLUMN_TEXT && source->codes[later] != NO_CODE)
+            __builtin_prefetch(&cells->words[source->codes[later]]);
+        to = put_cell(self, put_text(to, cells->before), cells, source, row);
+    }
+    return put_text(to, self->ending);
 }
 
 /* Renders the words not seen before, and makes room for the longest possible row. */
@@ -213,13 +252,8 @@ status formatter_write(formatter *self, const table *rows) {
     TRY(prepare(self, rows));
     for (int64_t row = 0; row < rows->rows && !ferror(self->file);) {
         char *to = self->buffer;
-        for (; row < rows->rows && to < self->buffer + FLUSH_BYTES; row++) {
-            for (int at = 0; at < rows->width; at++) {
-                to = put_text(to, self->fields[at].before);
-                to = put_cell(self, to, &self->fields[at], rows->columns[at], row);
-            }
-            to = put_text(to, self->ending);
-        }
+        for (; row < rows->rows && to < self->buffer + FLUSH_BYTES; row++)
+            to = put_row(self, to, rows, row);
         fwrite(self->buffer, 1, (size_t)(to - self->buffer), self->file);
     }
     return ferror(self->file) ? fail("cannot write: %m") : OK;

@@ -12,7 +12,7 @@ typedef struct {
 
 static written number(double value, bool single) {
     written result = {0};
-    digits_number(result.text, value, single);
+    *digits_number(result.text, value, single) = '\0';
     return result;
 }
 
@@ -85,7 +85,7 @@ Test(digits, integers_match_printf) {
     for (size_t at = 0; at < sizeof values / sizeof *values; at++) {
         written ours = {0};
         char expected[32];
-        digits_integer(ours.text, values[at]);
+        *digits_integer(ours.text, values[at]) = '\0';
         snprintf(expected, sizeof expected, "%lld", (long long)values[at]);
         cr_expect_str_eq(ours.text, expected);
     }
@@ -93,7 +93,7 @@ Test(digits, integers_match_printf) {
 
 static written time_text(int64_t microseconds) {
     written result = {0};
-    digits_time(result.text, microseconds);
+    *digits_time(result.text, microseconds) = '\0';
     return result;
 }
 
