@@ -9,9 +9,11 @@
 /* One line per command, in the order of `sluice --help`. */
 // clang-format off
 #define COMMANDS(X) \
+    X(run) \
     X(check) \
     X(graph) \
-    X(filters)
+    X(filters) \
+    X(stage)
 // clang-format on
 
 #define DECLARE(name) extern const command command_##name;

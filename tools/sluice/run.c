@@ -1,0 +1,49 @@
+/* sluice run: runs a pipeline. */
+
+#include "tools/sluice/command.h"
+#include "tools/sluice/run/runner.h"
+
+typedef struct {
+    text_list set;
+    const char *out;
+    int64_t seed;
+    int64_t threads;
+    bool no_cache;
+    bool dry_run;
+} settings;
+
+static const option options[] = {
+    OPTION_SET(settings),
+    OPTION_OUTPUT(settings, out, NULL,
+                  .help = "the folder for results; by default, a fresh one under runs/"),
+    OPTIONS_RUN(settings),
+    OPTION_FLAG(settings, dry_run, false, .help = "say which stages would run, and why"),
+    {0},
+};
+
+static status run(arena *memory, const void *given, text_list operands) {
+    const settings *with = given;
+    plan *planned;
+    TRY(plan_load(memory, operands.values[0], with->set, &planned));
+    plan_print_notes(planned);
+    run_settings how = {.seed = with->seed,
+                        .threads = with->threads,
+                        .no_cache = with->no_cache,
+                        .out = with->out,
+                        .show = SHOW_ALL};
+    json_t *record;
+    return with->dry_run ? run_explain(memory, planned, &how)
+                         : run_plan(memory, planned, &how, &record);
+}
+
+const command command_run = {
+    .name = "run",
+    .operands = "PIPELINE",
+    .summary = "Run a pipeline",
+    .details = "Each stage runs in its own process, unless the cache holds its result. Outputs "
+               "appear together, with metrics.json and run.json, only if every stage succeeds.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};

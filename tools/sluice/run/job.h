@@ -1,0 +1,108 @@
+/* One run in progress, as the files of this folder share it. */
+#pragma once
+
+#include "tools/sluice/run/janitor.h"
+#include "tools/sluice/run/runner.h"
+
+#include <sys/types.h>
+
+/* A pipe from a stage, read line by line. */
+typedef struct {
+    int descriptor; /* -1 once closed */
+    char *buffer;
+    size_t used;
+} feed;
+
+typedef struct {
+    const planned_stage *planned;
+    json_t *options; /* with output paths turned to where they are staged */
+    json_t *record;  /* what it reported, now or when it was cached */
+
+    bool reused;       /* from the cache, so it gets no process */
+    const char *why;   /* it runs */
+    json_t *recipe;    /* all that decides its result; NULL if that cannot be known */
+    const char *key;   /* the recipe's checksum */
+    const char *batch; /* names its streams in the cache; NULL if they are not to be kept */
+    bool settled; /* it finished from the inputs its key stands for, so later stages may be kept */
+
+    pid_t process; /* 0 unless it is alive */
+    feed events;
+    feed output;
+    const char *error;
+    bool done;
+    int silent_ticks;
+    int64_t work_done, work_total, rows;
+} task;
+
+typedef struct {
+    arena *memory;
+    const plan *plan;
+    run_settings with;
+    task *tasks; /* [plan->stage_count] */
+    janitor *janitor;
+    const char *workshop; /* a private folder for sockets and options */
+    json_t *inputs;       /* path -> checksum */
+    json_t *stamps;       /* path -> what stat said before the checksum was taken */
+    const char *cache;    /* its folder; NULL when off */
+    const char *incoming; /* where stages write streams for the cache */
+    struct staged_output *outputs;
+    int output_count;
+    double started;
+    double last_shown;
+    int lines_shown;
+} job;
+
+static inline const char *task_name(const task *self) {
+    return self->planned->outline.name;
+}
+
+static inline const filter *task_filter(const task *self) {
+    return self->planned->outline.filter;
+}
+
+/* inputs.c: the files that stages read. */
+
+/* The paths that a stage's options of this kind name; KIND_INPUT takes in KIND_INPUTS. */
+text_list task_paths(arena *memory, const task *self, option_kind kind);
+status inputs_take_checksums(job *self);
+bool inputs_unchanged(const job *self, const task *reader);
+
+/* outputs.c: files appear together, on success. */
+
+/* Refuses outputs that clash or cannot be written, and points the stages at hidden folders. */
+status outputs_prepare(job *self);
+bool outputs_use_stdout(const job *self);
+/* Adds the run's own files, and moves everything into place. */
+status outputs_publish(job *self, json_t *record);
+
+/* launch.c and watch.c: the processes. */
+
+status launch_stages(job *self);
+status watch_stages(job *self);
+
+/* record.c */
+
+/* Says whether it was news: a note that an earlier round gave is not. */
+bool record_event(task *self, const char *kind, json_t *event);
+json_t *record_of_run(const job *self);
+
+/* reuse.c: which stages the cache can stand in for. */
+
+void reuse_decide(job *self);
+/* Where a reused stage's output lies, and where a running one's should go. */
+const char *reuse_stream(const job *self, const task *source, int output);
+/* Moves finished stages into the cache. */
+void reuse_keep_finished(job *self);
+
+/* display.c: standard error. */
+
+void display_note(job *self, const task *from, const char *text);
+/* A line that the stage itself printed; always shown. */
+void display_output(job *self, task *from, const char *text);
+void display_finished(job *self, const task *finished);
+void display_progress(job *self);
+void display_wipe(job *self);
+
+/* summary.c: the tables at the end. */
+
+void summary_print(const job *self, json_t *record);

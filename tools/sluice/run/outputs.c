@@ -1,0 +1,195 @@
+/* Each output is written in a hidden folder on its own file system, and renamed on success. */
+#include "pipes/events.h"
+#include "pipes/files.h"
+#include "tools/sluice/run/job.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { COPY_BYTES = 1 << 18, LONGEST_FOLDER_NAME = 60 };
+
+typedef struct staged_output {
+    const char *path; /* as the pipeline gives it */
+    const char *staged;
+} staged_output;
+
+static const char *const own_files[] = {"metrics.json", "run.json", NULL};
+
+static bool is_stdout(const char *path) {
+    return text_position(NAMES("-", "/dev/stdout", "/dev/fd/1"), path) >= 0;
+}
+
+static const char *fresh_name(arena *memory, const char *pipeline) {
+    char *name = text_format(memory, "%.*s", LONGEST_FOLDER_NAME, pipeline);
+    name = text_from(memory, span_of(json_string_value(json_keep(memory, json_of_text(name)))));
+    for (char *at = name; *at; at++)
+        if ((unsigned char)*at < 0x80 && !isalnum((unsigned char)*at) && *at != '_')
+            *at = '-';
+    char moment[32];
+    strftime(moment, sizeof moment, "%Y%m%d-%H%M%S", localtime(&(time_t){time(NULL)}));
+    return text_format(memory, "runs/%s-%s", name, moment);
+}
+
+/* Another run may have started in the same second. */
+static status make_fresh_folder(job *self) {
+    const char *name = fresh_name(self->memory, self->plan->name);
+    TRY(folder_make("runs"));
+    self->with.out = name;
+    for (int number = 2; mkdir(self->with.out, 0777) != 0; number++) {
+        if (errno != EEXIST)
+            return fail("cannot make the folder %s: %m", self->with.out);
+        self->with.out = text_format(self->memory, "%s-%d", name, number);
+    }
+    return OK;
+}
+
+/* Follows links, so that a link to a result stays a link. */
+static const char *target_of(const job *self, const char *path) {
+    if (is_stdout(path))
+        return "-";
+    if (path[0] != '/' && !self->with.no_folder)
+        path = text_format(self->memory, "%s/%s", self->with.out ? self->with.out : "runs/.fresh",
+                           path);
+    char *real = path_is_stream(path) ? NULL : realpath(path, NULL);
+    if (real)
+        arena_defer(self->memory, free, real);
+    return real ? real : path;
+}
+
+static status check_target(const job *self, const char *target) {
+    struct stat output;
+    struct stat input;
+    if (path_is_stream(target) || stat(target, &output) != 0)
+        return OK;
+    if (S_ISDIR(output.st_mode))
+        return refuse("cannot write %s: it is a folder", target);
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        text_list paths = task_paths(self->memory, &self->tasks[i], KIND_INPUT);
+        for (int j = 0; j < paths.count; j++)
+            if ((same(paths.values[j], "-") ? fstat(STDIN_FILENO, &input)
+                                            : stat(paths.values[j], &input)) == 0 &&
+                input.st_dev == output.st_dev && input.st_ino == output.st_ino)
+                return refuse("%s is an output, and also the input of stage '%s'; write elsewhere",
+                              target, task_name(&self->tasks[i]));
+    }
+    return OK;
+}
+
+static status add_output(job *self, const char *path, const char **staged) {
+    const char *target = target_of(self, path);
+    TRY(check_target(self, target));
+    for (int i = 0; i < self->output_count; i++)
+        if (!path_is_stream(target) && same(target, target_of(self, self->outputs[i].path)))
+            return refuse("%s would be written twice; choose another name", path);
+    const char *near = path_is_stream(target) ? self->workshop : path_folder(self->memory, target);
+    while (access(near, F_OK) != 0 && !same(near, path_folder(self->memory, near)))
+        near = path_folder(self->memory, near);
+    const char *folder;
+    TRY(janitor_make_folder(self->janitor, near, &folder));
+    *staged = text_format(self->memory, "%s/%s", folder, is_stdout(path) ? "out" : basename(path));
+    PUSH(self->memory, self->outputs, self->output_count) = (staged_output){path, *staged};
+    return OK;
+}
+
+status outputs_prepare(job *self) {
+    const char *staged;
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        task *writer = &self->tasks[i];
+        for (const option *each = task_filter(writer)->options; each && each->name; each++) {
+            json_t *path = json_object_get(writer->planned->options, each->name);
+            if (each->kind != KIND_OUTPUT || !path)
+                continue;
+            TRY_AT(add_output(self, json_string_value(path), &staged), "stage '%s'",
+                   task_name(writer));
+            json_object_set_new(writer->options, each->name, json_string_nocheck(staged));
+        }
+    }
+    for (int i = 0; own_files[i] && !self->with.no_folder; i++)
+        TRY(add_output(self, own_files[i], &staged));
+    return OK;
+}
+
+bool outputs_use_stdout(const job *self) {
+    for (int i = 0; i < self->output_count; i++)
+        if (is_stdout(self->outputs[i].path))
+            return true;
+    return false;
+}
+
+static status open_own_file(const job *self, const char *name, pending_file **file) {
+    int position = self->output_count - 1;
+    while (!same(self->outputs[position].path, name))
+        position--;
+    return pending_open(self->memory, self->outputs[position].staged, file);
+}
+
+static status write_json(const job *self, const char *name, json_t *value) {
+    pending_file *out;
+    TRY(open_own_file(self, name, &out));
+    json_dumpf(value, out->file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', out->file);
+    return pending_commit(out);
+}
+
+static status pour(arena *memory, const char *staged, const char *target) {
+    pending_file *out;
+    TRY(pending_open(memory, target, &out));
+    FILE *in = fopen(staged, "re");
+    if (!in)
+        return fail("cannot read %s: %m", staged);
+    char *buffer = NEW(memory, char, COPY_BYTES);
+    for (size_t count; (count = fread(buffer, 1, COPY_BYTES, in)) > 0;)
+        fwrite(buffer, 1, count, out->file);
+    fclose(in);
+    return pending_commit(out);
+}
+
+/* The records go first and come back last, so they never describe another run's files. */
+static status move_files(const job *self) {
+    for (int i = 0; i < self->output_count; i++)
+        TRY(folder_make(path_folder(self->memory, target_of(self, self->outputs[i].path))));
+    const char **targets = NEW(self->memory, const char *, self->output_count);
+    for (int i = 0; i < self->output_count; i++) {
+        targets[i] = target_of(self, self->outputs[i].path);
+        struct stat old;
+        if (path_is_stream(targets[i]) || stat(targets[i], &old) != 0)
+            continue;
+        chmod(self->outputs[i].staged, old.st_mode & 0777); /* a private result stays private */
+        if (text_position(own_files, self->outputs[i].path) >= 0)
+            unlink(targets[i]);
+    }
+    for (int i = 0; i < self->output_count; i++)
+        if (!path_is_stream(targets[i]) && rename(self->outputs[i].staged, targets[i]) != 0)
+            return fail("cannot write %s: %m", targets[i]);
+    return OK;
+}
+
+status outputs_publish(job *self, json_t *record) {
+    if (!self->with.no_folder) {
+        TRY(write_json(self, "metrics.json", json_object_get(record, "metrics")));
+        TRY(write_json(self, "run.json", record));
+    }
+    for (int i = 0; i < self->output_count; i++)
+        if (access(self->outputs[i].staged, F_OK) != 0)
+            return fail("nothing was written to %s", self->outputs[i].path);
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    sigprocmask(SIG_BLOCK, &all, &before);
+    status outcome = self->with.out || self->with.no_folder ? OK : make_fresh_folder(self);
+    if (outcome == OK)
+        outcome = move_files(self);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    TRY(outcome);
+    for (int i = 0; i < self->output_count; i++) {
+        const char *target = target_of(self, self->outputs[i].path);
+        if (path_is_stream(target))
+            TRY(pour(self->memory, self->outputs[i].staged, target));
+    }
+    return OK;
+}

@@ -1,0 +1,102 @@
+#include "tools/sluice/run/recipe.h"
+
+#include "filters/math/processor.h"
+#include "pipes/files.h"
+
+#include <stdlib.h>
+
+json_t *recipe_platform(arena *memory) {
+    checksum build;
+    if (checksum_of_file("/proc/self/exe", -1, &build) != OK)
+        return NULL;
+    return json_keep(memory, json_pack("[ss]", build.text, processor_description(memory)));
+}
+
+static json_t *unknowable(task *each, const char *why) {
+    each->why = why;
+    return NULL;
+}
+
+json_t *recipe_of(const job *self, task *each, json_t *platform) {
+    arena *memory = self->memory;
+    if (task_filter(each)->live || !platform)
+        return unknowable(each, "its result may change at any time");
+    json_t *files = json_keep(memory, json_object());
+    text_list paths = task_paths(memory, each, KIND_INPUT);
+    for (int i = 0; i < paths.count; i++) {
+        json_t *sum = json_object_get(self->inputs, paths.values[i]);
+        if (json_is_null(sum))
+            return unknowable(each, "it reads standard input or a pipe");
+        json_object_set_nocheck(files, paths.values[i], sum);
+    }
+    json_t *sources = json_keep(memory, json_array());
+    for (int i = 0; i < self->plan->edge_count; i++) {
+        const planned_edge *link = &self->plan->edges[i];
+        const task *source = &self->tasks[link->from_stage];
+        if (&self->tasks[link->to_stage] != each)
+            continue;
+        if (!source->recipe)
+            return unknowable(each,
+                              text_format(memory, "'%s' cannot be cached", task_name(source)));
+        json_array_append_new(sources,
+                              json_pack("[isi]", link->to_port, source->batch, link->from_port));
+    }
+    return json_keep(memory, json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name,
+                                       "options", each->planned->options, "files", files, "seed",
+                                       (json_int_t)self->with.seed, "threads",
+                                       (json_int_t)self->with.threads, "platform", platform,
+                                       "sources", sources));
+}
+
+/* Keys are not sorted: the order of a map option can matter. */
+const char *recipe_key(arena *memory, json_t *recipe) {
+    char *text = json_dumps(recipe, JSON_COMPACT);
+    if (!text)
+        return NULL;
+    arena_defer(memory, free, text);
+    return text_from(memory, span_of(checksum_of(span_of(text)).text));
+}
+
+/* The first key whose value differs, or NULL. */
+static const char *first_difference(json_t *left, json_t *right) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(left, key, value) {
+        if (!json_equal(value, json_object_get(right, key)))
+            return key;
+    }
+    json_object_foreach(right, key, value) {
+        if (!json_object_get(left, key))
+            return key;
+    }
+    return NULL;
+}
+
+static const char *source_change(const job *self, const task *each) {
+    for (int i = 0; i < self->plan->edge_count; i++) {
+        const planned_edge *link = &self->plan->edges[i];
+        if (&self->tasks[link->to_stage] == each && !self->tasks[link->from_stage].reused)
+            return text_format(self->memory, "its input from '%s' changes",
+                               task_name(&self->tasks[link->from_stage]));
+    }
+    return "its inputs changed";
+}
+
+const char *recipe_change(const job *self, const task *each, json_t *before) {
+    if (!before)
+        return "it has not run yet";
+    const char *part = first_difference(each->recipe, before);
+    if (!part)
+        return "its result is not in the cache";
+    const char *detail =
+        first_difference(json_object_get(each->recipe, part), json_object_get(before, part));
+    if (same(part, "options") && detail)
+        return text_format(self->memory, "the option '%s' changed", detail);
+    if (same(part, "files") && detail)
+        return text_format(self->memory, "%s changed", detail);
+    if (same(part, "sources"))
+        return source_change(self, each);
+    if (same(part, "platform"))
+        return "Sluice or the machine changed";
+    return text_format(self->memory, "the %s changed", part);
+}

@@ -1,0 +1,12 @@
+/* All that decides a stage's result, as JSON. Its checksum is the stage's key in the cache. */
+#pragma once
+
+#include "tools/sluice/run/job.h"
+
+/* The build, the processor and the maths library, on which the last bits of a result depend. */
+json_t *recipe_platform(arena *memory);
+/* NULL, with the reason in the task's `why`, if the result cannot be known in advance. */
+json_t *recipe_of(const job *self, task *each, json_t *platform);
+const char *recipe_key(arena *memory, json_t *recipe);
+/* In words, the first thing that differs. */
+const char *recipe_change(const job *self, const task *each, json_t *before);

@@ -1,0 +1,91 @@
+/* Gathers what the stages report into the record of a run. */
+#include "pipes/events.h"
+#include "tools/sluice/run/job.h"
+#include "tools/sluice/version.h"
+
+#include <time.h>
+
+static json_t *branch(json_t *parent, const char *key, json_t *(*make)(void)) {
+    if (!json_object_get(parent, key))
+        json_object_set_new(parent, key, make());
+    return json_object_get(parent, key);
+}
+
+static bool add_note(json_t *notes, json_t *text) {
+    for (size_t i = 0; i < json_array_size(notes); i++)
+        if (json_equal(json_array_get(notes, i), text))
+            return false;
+    return json_array_append(notes, text) == 0;
+}
+
+bool record_event(task *self, const char *kind, json_t *event) {
+    const char *key = "";
+    const char *name = "";
+    json_unpack(event, "{s?ss?ss?s}", "round", &key, "name", &name, "curve", &name);
+    json_t *value = json_object_get(event, same(kind, "fact") ? "text" : "value");
+    if (same(kind, "note"))
+        return add_note(branch(self->record, "notes", json_array), json_object_get(event, "text"));
+    if (same(kind, "done") || same(kind, "uses")) {
+        json_object_update_recursive(self->record, event);
+        json_object_del(self->record, "event");
+        json_object_del(self->record, "round");
+        return true;
+    }
+    json_t *round = branch(branch(self->record, "rounds", json_object), key, json_object);
+    if (same(kind, "metric") || same(kind, "fact"))
+        json_object_set(branch(round, same(kind, "fact") ? "facts" : "metrics", json_object), name,
+                        value);
+    if (same(kind, "point"))
+        json_array_append_new(branch(branch(round, "curves", json_object), name, json_array),
+                              json_pack("[OO]", json_object_get(event, "step"), value));
+    if (same(kind, "rows"))
+        json_array_append_new(branch(round, "rows", json_array),
+                              json_pack("{sOsOsO}", "verb", json_object_get(event, "verb"), "count",
+                                        json_object_get(event, "count"), "why",
+                                        json_object_get(event, "why")));
+    return true;
+}
+
+/* Each metric's mean over the rounds that have it. */
+static json_t *mean_metrics(json_t *rounds) {
+    json_t *means = json_object();
+    const char *key;
+    const char *name;
+    json_t *round;
+    json_t *value;
+    json_object_foreach(rounds, key, round) {
+        json_object_foreach(json_object_get(round, "metrics"), name, value) {
+            json_array_append(branch(means, name, json_array), value);
+        }
+    }
+    json_object_foreach(means, name, value) {
+        double sum = 0;
+        for (size_t i = 0; i < json_array_size(value); i++)
+            sum += json_number_value(json_array_get(value, i));
+        json_object_set_new(means, name, json_real(sum / (double)json_array_size(value)));
+    }
+    return means;
+}
+
+json_t *record_of_run(const job *self) {
+    json_t *stages = json_object();
+    json_t *metrics = json_object();
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        const task *each = &self->tasks[i];
+        json_t *stage =
+            json_pack("{sssb}", "filter", task_filter(each)->name, "cached", each->reused);
+        json_object_update(entry, each->record);
+        json_object_set_new(stages, task_name(each), entry);
+        json_t *means = json_keep(self->memory, mean_metrics(json_object_get(entry, "rounds")));
+        if (json_object_size(means))
+            json_object_set(metrics, task_name(each), means);
+    }
+    char moment[32];
+    strftime(moment, sizeof moment, "%Y-%m-%dT%H:%M:%SZ", gmtime(&(time_t){time(NULL)}));
+    return json_pack("{so ss ss sI sI sf sO sO so so}", "name", json_of_text(self->plan->name),
+                     "version", SLUICE_VERSION, "finished", moment, "seed",
+                     (json_int_t)self->with.seed, "threads", (json_int_t)self->with.threads,
+                     "seconds", clock_seconds() - self->started, "pipeline",
+                     plan_to_json(self->memory, self->plan), "inputs", self->inputs, "stages",
+                     stages, "metrics", metrics);
+}

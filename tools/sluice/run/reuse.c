@@ -1,0 +1,173 @@
+/* Decides which stages the cache stands in for, and keeps the results of the others.
+ *
+ * A built-in filter gives the same bytes for the same recipe, so its key names its streams. An
+ * external one may not: each of its runs gets a new batch name, which later stages' recipes hold,
+ * so results of two of its runs never mix. */
+#include "pipes/events.h"
+#include "pipes/reel.h"
+#include "tools/sluice/run/recipe.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *entry_path(const job *self, const char *key) {
+    return text_format(self->memory, "%s/%s.json", self->cache, key);
+}
+
+static const char *stream_path(const job *self, const char *folder, const char *batch, int output) {
+    return text_format(self->memory, "%s/%s.%d", folder, batch, output);
+}
+
+const char *reuse_stream(const job *self, const task *source, int output) {
+    return stream_path(self, source->reused ? self->cache : self->incoming, source->batch, output);
+}
+
+/* Holds the recipe that this stage of this pipeline had last, to say what changed. */
+static const char *last_recipe_path(const job *self, const task *each) {
+    const char *names = text_format(self->memory, "%s/%s", self->plan->name, task_name(each));
+    return text_format(self->memory, "%s/%s.last", self->cache, checksum_of(span_of(names)).text);
+}
+
+/* A file is [checksum, value]. Gives NULL if it is missing or damaged. */
+static json_t *load(const job *self, const char *path) {
+    json_t *pair = json_keep(self->memory, json_load_file(path, 0, NULL));
+    const char *stated;
+    json_t *value;
+    if (json_unpack(pair, "[so]", &stated, &value) != 0)
+        return NULL;
+    const char *found = recipe_key(self->memory, value);
+    return found && same(stated, found) ? value : NULL;
+}
+
+static bool save(const job *self, const char *path, json_t *value) {
+    const char *draft = text_format(self->memory, "%s/draft", self->incoming);
+    json_t *pair =
+        json_keep(self->memory, json_pack("[sO]", recipe_key(self->memory, value), value));
+    return json_dump_file(pair, draft, JSON_COMPACT) == 0 && rename(draft, path) == 0;
+}
+
+/* An external filter names the files it turned out to use, such as the modules it imported. */
+static const char *changed_dependency(const job *self, json_t *record) {
+    const char *path;
+    json_t *stated;
+    json_object_foreach(json_object_get(record, "uses"), path, stated) {
+        checksum found;
+        if (!json_is_string(stated))
+            return text_format(self->memory, "%s cannot be known to be unchanged", path);
+        if (checksum_of_file(path, -1, &found) != OK ||
+            !same(found.text, json_string_value(stated)))
+            return text_format(self->memory, "%s changed", path);
+    }
+    return NULL;
+}
+
+static const char *unusable_stream(const job *self, const task *each, json_t *record,
+                                   const char *batch) {
+    const port *outputs = task_filter(each)->outputs;
+    for (int i = 0; i < port_count(outputs); i++) {
+        SCRATCH(scratch);
+        reel *stream;
+        if (!each->planned->outline.used[i])
+            continue;
+        if (!json_object_get(json_object_get(record, "outputs"), outputs[i].name))
+            return text_format(self->memory, "its output '%s' was not kept", outputs[i].name);
+        if (reel_open(scratch, stream_path(self, self->cache, batch, i), &stream) != OK)
+            return "its cached result is damaged";
+    }
+    return NULL;
+}
+
+/* Takes the stage's entry if it is sound; otherwise gives the reason. */
+static const char *try_entry(job *self, task *each) {
+    const char *path = entry_path(self, each->key);
+    const char *batch;
+    json_t *record;
+    if (access(path, F_OK) != 0)
+        return recipe_change(self, each, load(self, last_recipe_path(self, each)));
+    if (json_unpack(load(self, path), "{ssso}", "batch", &batch, "record", &record) != 0)
+        return "its cached result is damaged";
+    const char *why = changed_dependency(self, record);
+    why = why ? why : unusable_stream(self, each, record, batch);
+    if (why)
+        return why;
+    each->reused = each->settled = true;
+    each->batch = batch;
+    each->record = record;
+    if (self->incoming)
+        utimensat(AT_FDCWD, path, NULL, 0);
+    return NULL;
+}
+
+static bool is_writer(const job *self, const task *each) {
+    return !port_count(task_filter(each)->outputs) ||
+           task_paths(self->memory, each, KIND_OUTPUT).count;
+}
+
+static const char *new_batch(const job *self, const task *each) {
+    if (!task_filter(each)->external)
+        return each->key;
+    return text_format(self->memory, "%s-%d-%.0f", each->key, getpid(), clock_seconds() * 1e9);
+}
+
+void reuse_decide(job *self) {
+    json_t *platform = recipe_platform(self->memory);
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        task *each = &self->tasks[i];
+        each->recipe = recipe_of(self, each, platform);
+        each->key = each->recipe ? recipe_key(self->memory, each->recipe) : NULL;
+        if (!each->key || is_writer(self, each)) {
+            each->why = is_writer(self, each) ? "writers always run" : each->why;
+            each->recipe = NULL;
+            continue;
+        }
+        each->why = try_entry(self, each);
+        if (!each->reused)
+            each->batch = new_batch(self, each);
+        else if (self->incoming)
+            save(self, last_recipe_path(self, each), each->recipe);
+    }
+}
+
+static bool sources_settled(const job *self, int position) {
+    for (int i = 0; i < self->plan->edge_count; i++) {
+        const planned_edge *link = &self->plan->edges[i];
+        if (link->to_stage == position && !self->tasks[link->from_stage].settled)
+            return false;
+    }
+    return true;
+}
+
+static void keep(job *self, task *each) {
+    for (int i = 0; i < port_count(task_filter(each)->outputs); i++)
+        if (each->planned->outline.used[i] &&
+            rename(reuse_stream(self, each, i), stream_path(self, self->cache, each->batch, i)) !=
+                0)
+            return;
+    /* Outputs that other pipelines asked of the same stage stay in its entry. */
+    const char *path = entry_path(self, each->key);
+    json_t *record = json_keep(self->memory, json_deep_copy(each->record));
+    const char *batch;
+    json_t *outputs;
+    if (json_unpack(load(self, path), "{sss{so}}", "batch", &batch, "record", "outputs",
+                    &outputs) == 0 &&
+        same(batch, each->batch))
+        json_object_update_missing(json_object_get(record, "outputs"), outputs);
+    save(self, path,
+         json_keep(self->memory, json_pack("{sssssO}", "filter", task_filter(each)->name, "batch",
+                                           each->batch, "record", record)));
+    save(self, last_recipe_path(self, each), each->recipe);
+}
+
+/* A file that changed after its checksum was taken keeps its reader, and all after it, out. */
+void reuse_keep_finished(job *self) {
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        task *each = &self->tasks[i];
+        if (each->batch && each->done && !each->settled && sources_settled(self, i) &&
+            inputs_unchanged(self, each)) {
+            keep(self, each);
+            each->settled = true;
+        }
+    }
+}

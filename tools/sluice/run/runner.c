@@ -1,0 +1,106 @@
+#include "tools/sluice/run/runner.h"
+
+#include "filters/math/processor.h"
+#include "pipes/events.h"
+#include "pipes/files.h"
+#include "tools/sluice/grid.h"
+#include "tools/sluice/run/job.h"
+#include "tools/sluice/run/store.h"
+
+/* A socket's whole path must fit in 107 bytes. */
+enum { LONGEST_SOCKET_FOLDER = 80 };
+
+static job *job_new(arena *memory, const plan *planned, const run_settings *with) {
+    job *self = NEW(memory, job, 1);
+    *self = (job){.memory = memory,
+                  .plan = planned,
+                  .with = *with,
+                  .tasks = NEW(memory, task, planned->stage_count),
+                  .inputs = json_keep(memory, json_object()),
+                  .stamps = json_keep(memory, json_object())};
+    self->started = self->last_shown = clock_seconds();
+    if (with->threads < 1)
+        self->with.threads = processor_count();
+    for (int i = 0; i < planned->stage_count; i++)
+        self->tasks[i] = (task){.planned = &planned->stages[i],
+                                .options = json_keep(memory, json_copy(planned->stages[i].options)),
+                                .record = json_keep(memory, json_object()),
+                                .why = "the cache is off",
+                                .events.descriptor = -1,
+                                .output.descriptor = -1};
+    return self;
+}
+
+static status consult_cache(job *self) {
+    if (self->with.no_cache)
+        return OK;
+    if (store_open(self->memory, &self->cache) != OK ||
+        (self->janitor && janitor_make_folder(self->janitor, self->cache, &self->incoming) != OK)) {
+        fprintf(stderr, "going on without the cache: %s\n", error_message());
+        self->cache = NULL;
+        return OK;
+    }
+    TRY(inputs_take_checksums(self));
+    reuse_decide(self);
+    return OK;
+}
+
+static void repeat_cached_notes(job *self) {
+    for (int i = 0; i < self->plan->stage_count; i++) {
+        json_t *notes = json_object_get(self->tasks[i].record, "notes");
+        for (size_t j = 0; j < json_array_size(notes); j++)
+            display_note(self, &self->tasks[i], json_string_value(json_array_get(notes, j)));
+    }
+}
+
+static status carry_out(job *self, json_t **record) {
+    const char *temporaries = folder_for_temporaries();
+    TRY(janitor_start(self->memory, &self->janitor));
+    TRY(janitor_make_folder(self->janitor,
+                            strlen(temporaries) > LONGEST_SOCKET_FOLDER ? "/tmp" : temporaries,
+                            &self->workshop));
+    TRY(outputs_prepare(self));
+    TRY(consult_cache(self));
+    repeat_cached_notes(self);
+    TRY(launch_stages(self));
+    TRY(inputs_take_checksums(self)); /* without the cache, the stages need not wait for these */
+    status outcome = watch_stages(self);
+    display_wipe(self);
+    TRY(outcome);
+    *record = record_of_run(self);
+    TRY(outputs_publish(self, *record));
+    if (self->with.out)
+        json_object_set_new(*record, "folder", json_string_nocheck(self->with.out));
+    if (self->with.show == SHOW_ALL)
+        summary_print(self, *record);
+    return OK;
+}
+
+status run_plan(arena *memory, const plan *planned, const run_settings *with, json_t **record) {
+    int64_t limit;
+    TRY(store_limit(&limit));
+    SCRATCH(scratch);
+    *record = NULL;
+    job *self = job_new(scratch, planned, with);
+    status outcome = carry_out(self, record);
+    json_keep(memory, *record);
+    bool cached = self->cache != NULL;
+    arena_clear(scratch);
+    if (cached)
+        store_trim(limit);
+    return outcome;
+}
+
+status run_explain(arena *memory, const plan *planned, const run_settings *with) {
+    job *self = job_new(memory, planned, with);
+    TRY(consult_cache(self));
+    grid *lines = grid_new(memory, 3);
+    for (int i = 0; i < planned->stage_count; i++) {
+        const task *each = &self->tasks[i];
+        grid_left(lines, task_name(each));
+        grid_left(lines, task_filter(each)->name);
+        grid_left(lines, each->reused ? "cached" : text_format(memory, "runs: %s", each->why));
+    }
+    fputs(grid_text(lines), stdout);
+    return OK;
+}

@@ -1,0 +1,124 @@
+#include "tools/sluice/run/store.h"
+
+#include "pipes/files.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { KEY_LENGTH = sizeof(checksum) - 1 };
+
+static const char *variable(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+status store_folder(arena *memory, const char **folder) {
+    if (variable("SLUICE_CACHE"))
+        *folder = variable("SLUICE_CACHE");
+    else if (variable("XDG_CACHE_HOME"))
+        *folder = text_format(memory, "%s/sluice", variable("XDG_CACHE_HOME"));
+    else if (variable("HOME"))
+        *folder = text_format(memory, "%s/.cache/sluice", variable("HOME"));
+    else
+        return refuse("neither SLUICE_CACHE nor HOME is set");
+    /* A folder of its own, so that clearing it can never touch the user's files. */
+    *folder = text_format(memory, "%s/stages", *folder);
+    return OK;
+}
+
+status store_limit(int64_t *bytes) {
+    const char *text = variable("SLUICE_CACHE_LIMIT") ? variable("SLUICE_CACHE_LIMIT") : "5GB";
+    char *unit;
+    double amount = strtod(text, &unit);
+    bool has_number = unit > text && amount >= 0;
+    unit += strspn(unit, " ");
+    const char *const *units = NAMES("", "B", "K", "KB", "M", "MB", "G", "GB", "T", "TB");
+    for (int i = 0; has_number && units[i]; i++)
+        if (strcasecmp(unit, units[i]) == 0) {
+            int thousands = i / 2;
+            *bytes = (int64_t)fmin(amount * pow(1000, thousands), 0x1p62);
+            return OK;
+        }
+    return refuse("SLUICE_CACHE_LIMIT is '%.80s'; write a size such as 500MB or 20GB", text);
+}
+
+static void unlock(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+static bool lock(arena *memory, const char *folder, int how) {
+    int *descriptor = NEW(memory, int, 1);
+    *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    arena_defer(memory, unlock, descriptor);
+    return flock(*descriptor, how) == 0;
+}
+
+status store_open(arena *memory, const char **folder) {
+    TRY(store_folder(memory, folder));
+    TRY(folder_make(path_folder(memory, *folder)));
+    mkdir(*folder, 0700); /* it holds copies of the user's data */
+    return lock(memory, *folder, LOCK_SH) ? OK : refuse("cannot use the folder %s", *folder);
+}
+
+static int compare_times(struct timespec left, struct timespec right) {
+    if (left.tv_sec != right.tv_sec)
+        return left.tv_sec < right.tv_sec ? -1 : 1;
+    return (left.tv_nsec > right.tv_nsec) - (left.tv_nsec < right.tv_nsec);
+}
+
+static int newest_first(const void *left, const void *right) {
+    return compare_times(((const store_entry *)right)->used, ((const store_entry *)left)->used);
+}
+
+static int has_key(const struct dirent *file) {
+    return strspn(file->d_name, "0123456789abcdef") == KEY_LENGTH;
+}
+
+store_entry *store_list(arena *memory, const char *folder, int *count) {
+    struct dirent **files = NULL;
+    int file_count = scandir(folder, &files, has_key, alphasort);
+    store_entry *entries = NEW(memory, store_entry, 1);
+    *count = 0;
+    for (int i = 0; i < file_count; i++) {
+        const char *name = files[i]->d_name;
+        if (!*count || strncmp(entries[*count - 1].key, name, KEY_LENGTH) != 0)
+            PUSH(memory, entries, *count).key = text_from(memory, (span){name, KEY_LENGTH});
+        store_entry *entry = &entries[*count - 1];
+        const char *path = text_format(memory, "%s/%s", folder, name);
+        struct stat about = {0};
+        stat(path, &about);
+        PUSH(memory, entry->paths, entry->path_count) = path;
+        entry->bytes += about.st_size;
+        if (compare_times(about.st_mtim, entry->used) > 0)
+            entry->used = about.st_mtim;
+        free(files[i]);
+    }
+    free(files);
+    qsort(entries, (size_t)*count, sizeof *entries, newest_first);
+    return entries;
+}
+
+bool store_trim(int64_t limit) {
+    SCRATCH(scratch);
+    const char *folder;
+    if (store_folder(scratch, &folder) != OK || access(folder, F_OK) != 0)
+        return true;
+    if (!lock(scratch, folder, LOCK_EX | LOCK_NB))
+        return false;
+    int count;
+    store_entry *entries = store_list(scratch, folder, &count);
+    int64_t kept = 0;
+    for (int i = 0; i < count; i++) {
+        /* An entry that could never fit pushes no other out. */
+        kept += entries[i].bytes <= limit ? entries[i].bytes : 0;
+        for (int j = 0; (kept > limit || entries[i].bytes > limit) && j < entries[i].path_count;
+             j++)
+            unlink(entries[i].paths[j]);
+    }
+    return true;
+}

@@ -1,0 +1,115 @@
+/* sluice stage: runs one filter in this process. The runner starts every stage this way. */
+
+#include "filters/registry.h"
+#include "pipes/events.h"
+#include "pipes/host.h"
+#include "tools/sluice/command.h"
+
+#include <fcntl.h>
+#include <malloc.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { KEPT_HEAP = 16 << 20 };
+
+typedef struct {
+    text_list input;
+    text_list output;
+    text_list set;
+    const char *options;
+    int64_t seed;
+    double patience;
+    int64_t events;
+} settings;
+
+static const option options[] = {
+    OPTION_LIST(settings, input, .help = "PORT=ADDRESS to listen at; may be repeated"),
+    OPTION_LIST(settings, output, .help = "PORT=ADDRESS to send to; may be repeated"),
+    OPTION_LIST(settings, set, .help = "OPTION=VALUE, with a list or map as JSON; may be repeated"),
+    OPTION_INPUT(settings, options, .help = "a JSON file of options"),
+    OPTION_INT(settings, seed, 0, .help = "the seed of every random choice"),
+    OPTION_REAL(settings, patience, 60, .above = true,
+                .help = "seconds to wait for the other end of each edge to appear"),
+    OPTION_INT(settings, events, UNSET, .min = 3, .max = 1 << 20,
+               .help = "a descriptor for reports as JSON lines; its reader then watches for "
+                       "stages that die or never start"),
+    {0},
+};
+
+static status split_pair(arena *memory, const char *pair, const char **name, const char **value) {
+    const char *equals = strchr(pair, '=');
+    if (!equals)
+        return refuse("expected NAME=VALUE, not '%s'", pair);
+    *name = text_from(memory, (span){pair, (size_t)(equals - pair)});
+    *value = equals + 1;
+    return OK;
+}
+
+static status assign_addresses(arena *memory, const port *ports, text_list pairs,
+                               text_list *addresses) {
+    const char *names[MOST_PORTS + 1] = {0};
+    for (int i = 0; i < port_count(ports); i++)
+        names[i] = ports[i].name;
+    for (int i = 0; i < pairs.count; i++) {
+        const char *name;
+        const char *address;
+        TRY(split_pair(memory, pairs.values[i], &name, &address));
+        int position = text_position(names, name);
+        if (position < 0)
+            return refuse_unknown("port", name, names);
+        PUSH(memory, addresses[position].values, addresses[position].count) = address;
+    }
+    return OK;
+}
+
+static status gather_options(arena *memory, const settings *with, json_t **values) {
+    json_error_t fault;
+    *values =
+        json_keep(memory, with->options ? json_load_file(with->options, 0, &fault) : json_object());
+    if (!json_is_object(*values))
+        return refuse("%s: %s", with->options, *values ? "expected a JSON object" : fault.text);
+    for (int i = 0; i < with->set.count; i++) {
+        const char *name;
+        const char *text;
+        TRY(split_pair(memory, with->set.values[i], &name, &text));
+        json_t *collection = json_loads(text, 0, NULL);
+        json_object_set_new_nocheck(*values, name,
+                                    collection ? collection : json_string_nocheck(text));
+    }
+    return OK;
+}
+
+static status run(arena *memory, const void *given, text_list operands) {
+    const settings *with = given;
+    bool watched = with->events > 0;
+    stage_orders orders = {.seed = (uint64_t)with->seed, .patience = watched ? 0 : with->patience};
+    prctl(PR_SET_NAME, "sluice");
+    /* Frames come and go by the thousand; fresh pages for each would cost more than the copy. */
+    mallopt(M_MMAP_THRESHOLD, KEPT_HEAP / 4);
+    mallopt(M_TRIM_THRESHOLD, KEPT_HEAP);
+    if (watched) {
+        fcntl((int)with->events, F_SETFD, FD_CLOEXEC);
+        events_start((int)with->events);
+    }
+    TRY(filter_find(operands.values[0], &orders.filter));
+    TRY(gather_options(memory, with, &orders.options));
+    TRY(assign_addresses(memory, orders.filter->inputs, with->input, orders.inputs));
+    TRY(assign_addresses(memory, orders.filter->outputs, with->output, orders.outputs));
+    status outcome = host_run(&orders);
+    if (watched && outcome != OK)
+        _exit((int)outcome); /* the watcher has the message, and prints it */
+    return outcome;
+}
+
+const command command_stage = {
+    .name = "stage",
+    .operands = "FILTER",
+    .summary = "Run one filter by hand",
+    .details = "An address is ZeroMQ's (ipc:///tmp/rows, tcp://127.0.0.1:5555), or file:PATH for "
+               "a saved stream. Stages may start in any order. A tcp edge is neither encrypted "
+               "nor authenticated, so use it only on a network that you trust.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = options,
+    .run = run,
+};
