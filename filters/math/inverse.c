@@ -14,10 +14,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#ifndef PV
-#define PV 192
-#endif
-enum { PIVOTS = PV, SQUARE = 64 };
+enum { PIVOTS = 192, SQUARE = 64 };
 
 typedef struct {
     float *values; /* [size, size] */

@@ -3,6 +3,9 @@
 
 #include "filters/math/sparse.h"
 
+/* sums += weight * (the first `count` entries of a row). sums: [self->columns] */
+void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight, float *sums);
+
 /* How many multiplications one row of  left right  takes. */
 int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right);
 /* That row, as a matrix of its own. It takes time for every column of `right`. */
@@ -20,9 +23,6 @@ row_multiplier row_multiplier_new(arena *memory, const sparse *left, const spars
 /* Leaves the row in `sums`, and gives how many of `columns` now list where it may not be 0, in any
  * order and perhaps twice. The caller puts each sum back to 0 as it reads it. */
 int32_t row_multiplier_run(row_multiplier *self, int32_t row);
-
-/* Adds the lower triangle of self self' to gram [rows, rows]. Uses threads. */
-void sparse_gram(const sparse *self, const sparse *transposed, float *gram);
 
 enum { STRIP = 64 };
 /* sums = (row `row` of left) dense, for `width` columns of a matrix whose rows are `stride` apart.

@@ -8,6 +8,7 @@
  *
  *     (x X'K X - x h) / (1 - h),  element by element. */
 
+#include "filters/math/gram.h"
 #include "filters/math/inverse.h"
 #include "filters/math/products.h"
 #include "filters/models/item_weights.h"

@@ -1,6 +1,7 @@
 #include "filters/models/item_weights.h"
 
 #include "filters/math/products.h"
+#include "filters/math/vector.h"
 
 #include <sys/param.h>
 
@@ -10,16 +11,31 @@ typedef struct {
     sparse sparse;
 } item_weights;
 
-/* A strip of columns stays in the cache while every query of the block uses it. */
+/* packed: [items, STRIP] */
+static void pack_strip(const float *dense, int64_t items, int32_t width, float *packed) {
+    enum { AHEAD = 16 };
+    for (int64_t item = 0; item < items; item++) {
+        vector_prefetch(dense + MIN(item + AHEAD, items - 1) * items, width);
+        memcpy(packed + item * STRIP, dense + item * items, (size_t)width * sizeof(float));
+    }
+}
+
+/* A strip of columns stays in the cache while every query of the block uses it. In place its rows
+ * lie pages apart, so it pays to pack them if each is used a few times. */
 static void score_dense(const void *state, const queries *asked, const score_sink *sink) {
     const item_weights *self = state;
     const sparse *liked = &asked->taken.liked;
+    int64_t items = liked->columns;
+    bool reused = sparse_entries(liked) > 2 * items;
+    float *packed = reused ? NEW(asked->memory, float, items * STRIP) : NULL;
     float scores[STRIP];
-    for (int32_t first = 0; first < liked->columns; first += STRIP) {
-        int32_t width = MIN(STRIP, liked->columns - first);
+    for (int32_t first = 0; first < items; first += STRIP) {
+        int32_t width = (int32_t)MIN(STRIP, items - first);
+        if (packed)
+            pack_strip(self->dense + first, items, width, packed);
         for (int32_t query = 0; query < asked->count; query++) {
-            sparse_row_times_strip(liked, query, self->dense + first, liked->columns, width,
-                                   scores);
+            sparse_row_times_strip(liked, query, packed ? packed : self->dense + first,
+                                   packed ? STRIP : items, width, scores);
             sink_take(sink, query, first, scores, width);
         }
     }
