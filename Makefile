@@ -9,7 +9,12 @@ MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c |
 INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(MSGPACK)))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers
-LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES) $(MSGPACK)) -lm
+# With several OpenBLAS flavours installed, the run path picks the one that uses OpenMP.
+OPENMP_BLAS = $(wildcard /usr/lib/$(shell $(CC) -print-multiarch)/openblas-openmp)
+LDLIBS = -Wl,--as-needed $(foreach folder,$(OPENMP_BLAS),-L$(folder) -Xlinker -rpath=$(folder)) \
+	$(shell pkg-config --libs $(LIBRARIES) $(MSGPACK)) -lm
+PACKAGES = CC="$(CC)" PYTHON="$(PYTHON)" tools/packages.sh
+PARALLEL = $(MAKE) --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -18,12 +23,18 @@ PRODUCT := $(filter-out $(MAIN),$(call sources,pipes filters tools/sluice))
 UNIT_TESTS := $(call sources,tests)
 
 $(BUILD)/sluice: $(call objects,$(MAIN) $(PRODUCT))
-	$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
+	@echo "link $@"
+	@$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT_TESTS) $(PRODUCT))
-	$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcriterion -o $@
+	@echo "link $@"
+	@$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcriterion -o $@
 
-$(BUILD)/%.o: %.c
+.PHONY: packages
+packages:
+	@$(PACKAGES) check build
+
+$(BUILD)/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "cc $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
@@ -36,3 +47,56 @@ $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema
 	$< filters --format markdown > docs/filters.md
 	$< filters --format schema > schemas/pipeline.json
+
+.PHONY: run
+run: ## install what is missing, build, and compare a few models on generated data
+	@$(PACKAGES) install build
+	@$(PARALLEL) $(BUILD)/sluice
+	$(BUILD)/sluice run pipelines/tour.yaml
+
+.PHONY: test
+test: ## install what is missing, build, and run the tests
+	@$(PACKAGES) install build test
+	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/unit-tests
+	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
+	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+
+.PHONY: sanitize
+sanitize: ## run the tests under AddressSanitizer and UBSan
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize CFLAGS="-O1 -g $(SANITIZERS)"
+
+C_FILES = $(shell find pipes filters tools tests -name '*.[ch]')
+LINTERS := $(BUILD)/linters/bin
+
+$(LINTERS)/ruff: tools/lint-requirements.txt
+	$(PYTHON) -m venv $(BUILD)/linters
+	$(LINTERS)/pip install --quiet -r $<
+	@touch $@
+
+.PHONY: lint lint-c lint-python
+lint: ## run clang-format, clang-tidy, ruff and mypy
+	@$(PACKAGES) install build test lint
+	@$(PARALLEL) --keep-going lint-python lint-c
+
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
+	@clang-format --dry-run --Werror $(C_FILES)
+
+# The object file stands for the headers that a source includes.
+$(BUILD)/%.tidy: $(BUILD)/%.o .clang-tidy
+	@echo "tidy $*.c"
+	@clang-tidy --quiet $*.c -- $(LANGUAGE) $(WARNINGS) 2>/dev/null
+	@touch $@
+
+lint-python: $(LINTERS)/ruff
+	$(LINTERS)/ruff check .
+	$(LINTERS)/ruff format --check .
+	$(LINTERS)/mypy
+
+.PHONY: clean help
+clean: ## remove what was built
+	rm -rf $(BUILD)
+
+help:
+	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10

@@ -72,7 +72,7 @@ json_t *record_of_run(const job *self) {
     json_t *metrics = json_object();
     for (int i = 0; i < self->plan->stage_count; i++) {
         const task *each = &self->tasks[i];
-        json_t *stage =
+        json_t *entry =
             json_pack("{sssb}", "filter", task_filter(each)->name, "cached", each->reused);
         json_object_update(entry, each->record);
         json_object_set_new(stages, task_name(each), entry);

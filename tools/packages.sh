@@ -1,0 +1,83 @@
+#!/bin/sh
+# usage: packages.sh check|install build|test|lint|bench...
+#
+# Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
+set -eu
+
+PYTHON=${PYTHON:-/usr/bin/python3}
+missing=
+
+need() {
+    package=$1
+    shift
+    "$@" >/dev/null 2>&1 || missing="$missing $package"
+}
+
+has_msgpack() {
+    pkg-config --exists msgpack-c || pkg-config --exists msgpack
+}
+
+# With apt, ask for the OpenMP flavour by name: the pthread one fights the models' own threads.
+has_openblas() {
+    if command -v dpkg-query; then
+        dpkg-query -W -f '${Status}' libopenblas-openmp-dev | grep 'ok installed'
+    else
+        pkg-config --exists openblas
+    fi
+}
+
+for_build() {
+    need build-essential sh -c "echo '#include <stdio.h>' | ${CC:-cc} -E -"
+    need pkg-config command -v pkg-config
+    need libzmq3-dev pkg-config --exists libzmq
+    need libmsgpack-dev has_msgpack
+    need libyaml-dev pkg-config --exists yaml-0.1
+    need libopenblas-openmp-dev has_openblas
+    need liblapacke-dev sh -c "echo '#include <lapack.h>' | ${CC:-cc} \$(pkg-config --cflags openblas) -E -"
+    need zlib1g-dev pkg-config --exists zlib
+    need libzstd-dev pkg-config --exists libzstd
+    need libutf8proc-dev pkg-config --exists libutf8proc
+    need libjansson-dev pkg-config --exists jansson
+    need libxxhash-dev pkg-config --exists libxxhash
+}
+
+for_test() {
+    need libcriterion-dev pkg-config --exists criterion
+    need zstd command -v zstd
+    for module in pytest numpy zmq msgpack yaml jsonschema; do
+        need "python3-$module" "$PYTHON" -c "import $module"
+    done
+}
+
+for_lint() {
+    need clang-format command -v clang-format
+    need clang-tidy command -v clang-tidy
+    need libomp-dev sh -c 'ls /usr/lib/llvm-*/lib/clang/*/include/omp.h'
+    need python3-venv "$PYTHON" -c 'import ensurepip'
+}
+
+for_bench() {
+    need python3-venv "$PYTHON" -c 'import ensurepip'
+}
+
+action=$1
+shift
+for purpose; do
+    "for_$purpose"
+done
+[ -n "$missing" ] || exit 0
+
+echo "Missing packages, by their Debian names:$missing" >&2
+if ! command -v apt-get >/dev/null; then
+    echo "Install their equivalents on this system, and run make again." >&2
+    exit 1
+fi
+sudo=
+[ "$(id -u)" -eq 0 ] || sudo=sudo
+if [ "$action" = check ]; then
+    echo "'make run' installs them, or run: ${sudo:+sudo }apt-get install$missing" >&2
+    exit 1
+fi
+$sudo apt-get update -qq
+# shellcheck disable=SC2086 # one word per package
+$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
