@@ -17,6 +17,8 @@ typedef struct {
     const planned_stage *planned;
     json_t *options; /* with output paths turned to where they are staged */
     json_t *record;  /* what it reported, now or when it was cached */
+    /* Outputs that the runner itself reads at the end; set before the cache is consulted. */
+    bool captured[MOST_PORTS];
 
     bool reused;       /* from the cache, so it gets no process */
     const char *why;   /* it runs */
@@ -60,6 +62,10 @@ static inline const filter *task_filter(const task *self) {
     return self->planned->outline.filter;
 }
 
+static inline bool task_uses(const task *self, int output) {
+    return self->planned->outline.used[output] || self->captured[output];
+}
+
 /* inputs.c: the files that stages read. */
 
 /* The paths that a stage's options of this kind name; KIND_INPUT takes in KIND_INPUTS. */
@@ -79,6 +85,8 @@ status outputs_publish(job *self, json_t *record);
 
 status launch_stages(job *self);
 status watch_stages(job *self);
+/* The saved stream of a captured output, once the stages have ended. */
+const char *captured_stream(const job *self, const task *source, int output);
 
 /* record.c */
 

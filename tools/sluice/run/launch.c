@@ -24,15 +24,26 @@ static const char *address_of(const job *self, int edge) {
     return text_format(self->memory, "ipc://%s/%d", self->workshop, edge);
 }
 
+const char *captured_stream(const job *self, const task *source, int output) {
+    if (source->reused)
+        return reuse_stream(self, source, output);
+    return text_format(self->memory, "%s/%d.%d", self->workshop, (int)(source - self->tasks),
+                       output);
+}
+
 static void add_ports(const job *self, int position, text_list *words) {
     arena *memory = self->memory;
     const task *own = &self->tasks[position];
     const filter *runs = task_filter(own);
-    for (int i = 0; own->batch && i < port_count(runs->outputs); i++)
-        if (own->planned->outline.used[i])
+    for (int i = 0; i < port_count(runs->outputs); i++) {
+        const char *name = runs->outputs[i].name;
+        if (own->batch && task_uses(own, i))
             add_flag(memory, words, "--output",
-                     text_format(memory, "%s=spare:%s", runs->outputs[i].name,
-                                 reuse_stream(self, own, i)));
+                     text_format(memory, "%s=spare:%s", name, reuse_stream(self, own, i)));
+        if (own->captured[i])
+            add_flag(memory, words, "--output",
+                     text_format(memory, "%s=file:%s", name, captured_stream(self, own, i)));
+    }
     for (int i = 0; i < self->plan->edge_count; i++) {
         const planned_edge *link = &self->plan->edges[i];
         if (link->to_stage == position)

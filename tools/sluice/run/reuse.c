@@ -69,7 +69,7 @@ static const char *unusable_stream(const job *self, const task *each, json_t *re
     for (int i = 0; i < port_count(outputs); i++) {
         SCRATCH(scratch);
         reel *stream;
-        if (!each->planned->outline.used[i])
+        if (!task_uses(each, i))
             continue;
         if (!json_object_get(json_object_get(record, "outputs"), outputs[i].name))
             return text_format(self->memory, "its output '%s' was not kept", outputs[i].name);
@@ -141,9 +141,8 @@ static bool sources_settled(const job *self, int position) {
 
 static void keep(job *self, task *each) {
     for (int i = 0; i < port_count(task_filter(each)->outputs); i++)
-        if (each->planned->outline.used[i] &&
-            rename(reuse_stream(self, each, i), stream_path(self, self->cache, each->batch, i)) !=
-                0)
+        if (task_uses(each, i) && rename(reuse_stream(self, each, i),
+                                         stream_path(self, self->cache, each->batch, i)) != 0)
             return;
     /* Outputs that other pipelines asked of the same stage stay in its entry. */
     const char *path = entry_path(self, each->key);
