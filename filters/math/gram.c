@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-enum { WORD_BITS = 32, BAND = 64 };
+enum { WORD_BITS = 32, BAND = 64, ROWS = 4 };
 
 #ifdef __x86_64__
 #define FOR_BIT_COUNTS __attribute__((target("avx512f,avx512vpopcntdq")))
@@ -33,17 +33,31 @@ static bool bits_are_quicker(const sparse *self, const sparse *transposed) {
            (double)words * self->rows < WORDS_PER_ADDITION * additions;
 }
 
-/* One row, whose words are BAND apart, against a band [words, BAND]. */
-FOR_BIT_COUNTS static void count_shared(const uint32_t *row, const uint32_t *band, int64_t words,
-                                        int32_t width, float *counts) {
-    int32_t totals[BAND] = {0};
+/* Adds up, for ROWS rows of one band and every row of another, the bits that both have.
+ * A band is [words, BAND]. */
+FOR_BIT_COUNTS static void count_shared(const uint32_t *rows, const uint32_t *band, int64_t words,
+                                        int32_t (*counts)[BAND]) {
+    int32_t totals[ROWS][BAND] = {0};
     for (int64_t word = 0; word < words; word++) {
+#pragma GCC unroll 4
+        for (int row = 0; row < ROWS; row++) {
 #pragma omp simd
-        for (int at = 0; at < BAND; at++)
-            totals[at] += __builtin_popcount(row[word * BAND] & band[word * BAND + at]);
+            for (int at = 0; at < BAND; at++)
+                totals[row][at] += __builtin_popcount(rows[word * BAND + row] & band[word * BAND + at]);
+        }
     }
-    for (int32_t at = 0; at < width; at++)
-        counts[at] = (float)totals[at];
+    memcpy(counts, totals, sizeof totals);
+}
+
+/* The square of the result where the bands from `top` and `left` meet. */
+static void count_square(const uint32_t *bits, int64_t words, int64_t top, int64_t left,
+                         int64_t size, float *gram) {
+    int32_t counts[BAND][BAND];
+    for (int row = 0; row < BAND; row += ROWS)
+        count_shared(bits + top * words + row, bits + left * words, words, counts + row);
+    for (int64_t row = 0; row < MIN(BAND, size - top); row++)
+        for (int64_t at = 0; at < MIN(BAND, size - left); at++)
+            gram[(top + row) * size + left + at] = (float)counts[row][at];
 }
 
 static void gram_by_bits(const sparse *self, float *gram) {
@@ -60,9 +74,7 @@ static void gram_by_bits(const sparse *self, float *gram) {
 #pragma omp parallel for schedule(dynamic)
     for (int64_t top = (size - 1) / BAND * BAND; top >= 0; top -= BAND)
         for (int64_t left = 0; left <= top; left += BAND)
-            for (int64_t row = top; row < MIN(top + BAND, size); row++)
-                count_shared(bits + top * words + (row - top), bits + left * words, words,
-                             (int32_t)MIN(BAND, size - left), gram + row * size + left);
+            count_square(bits, words, top, left, size, gram);
 }
 
 static void gram_by_entries(const sparse *self, const sparse *transposed, float *gram) {

@@ -14,7 +14,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { PIVOTS = 192, SQUARE = 64 };
+enum { LINE = 16, PIVOTS = 12 * LINE, SQUARE = 4 * LINE };
 
 typedef struct {
     float *values; /* [size, size] */
@@ -38,17 +38,28 @@ static bool invert_root(sweep *self) {
     return trouble == 0;
 }
 
-/* Moves the pivots' columns to the panel, leaving zeros. */
+/* Moves the pivots' columns to the panel, leaving zeros. Above the diagonal they lie as rows. */
 static void take_panel(sweep *self) {
-#pragma omp parallel for
-    for (int64_t row = 0; row < self->size; row++) {
-        for (int at = 0; at < self->count; at++) {
-            int64_t pivot = self->first + at;
-            float *value = &self->values[MAX(row, pivot) * self->size + MIN(row, pivot)];
-            bool inside = row >= self->first && row < self->first + self->count;
-            self->panel[row * self->count + at] = inside ? -(float)(row == pivot) : *value;
-            if (!inside || pivot <= row)
-                *value = 0;
+    int64_t count = self->count;
+    size_t bytes = (size_t)count * sizeof(float);
+    float *pivot_rows = self->values + self->first * self->size;
+#pragma omp parallel
+    {
+#pragma omp for nowait
+        for (int64_t left = 0; left < self->first; left += LINE)
+            for (int64_t pivot = 0; pivot < count; pivot++)
+                for (int64_t at = left; at < left + LINE; at++)
+                    self->panel[at * count + pivot] = pivot_rows[pivot * self->size + at];
+#pragma omp for
+        for (int64_t row = self->first + count; row < self->size; row++) {
+            memcpy(self->panel + row * count, self->values + row * self->size + self->first, bytes);
+            memset(self->values + row * self->size + self->first, 0, bytes);
+        }
+#pragma omp for
+        for (int64_t pivot = 0; pivot < count; pivot++) {
+            float *identity = memset(self->panel + (self->first + pivot) * count, 0, bytes);
+            identity[pivot] = -1;
+            memset(pivot_rows + pivot * self->size, 0, (self->first + pivot + 1) * sizeof(float));
         }
     }
 }
