@@ -1,0 +1,145 @@
+"""What every model must do. The models are whichever train filters the command lists."""
+
+import json
+import subprocess
+from collections import Counter
+
+import numpy as np
+import pytest
+from conftest import BINARY
+from modelling import answers, item, lists, predict, scores, source, train, user
+
+RATED = "user,item,rating"
+USERS, ITEMS, TASTES = 300, 90, 3
+
+
+def pytest_generate_tests(metafunc):
+    listing = subprocess.check_output([BINARY, "filters", "train", "--format", "json"])
+    names = [each["name"].removeprefix("train.") for each in json.loads(listing)]
+    assert "popular" in names
+    metafunc.parametrize("model", names)
+
+
+def ratings():
+    """Each user rates a third of the items of their own taste high, and a few others low."""
+    draws = np.random.default_rng(0)
+    return [
+        (user(who), item(what), 5 if who % TASTES == what % TASTES else 1)
+        for who in range(USERS)
+        for what in range(ITEMS)
+        if draws.random() < (0.35 if who % TASTES == what % TASTES else 0.1)
+    ]
+
+
+ROWS = ratings()
+SEEN = {(who, what) for who, what, _ in ROWS}
+
+
+def fitted(sluice, model, rows=ROWS, **options):
+    return {
+        "rows": source(sluice, "rows", rows, RATED),
+        "fit": train(model, feedback="rating", **options),
+    }
+
+
+def share_of_taste(items, taste):
+    return np.mean([int(each[1:]) % TASTES == taste for each in items])
+
+
+def test_lists_hold_every_unseen_item_in_order(sluice, model):
+    stages = {"all": predict("top", k=10**12), "few": predict("top", k=5)}
+    got = answers(sluice, fitted(sluice, model) | stages)
+    whole = lists(got["all"])
+    assert list(whole) == [user(who) for who in range(USERS)]
+    unseen = {(who, item(what)) for who in whole for what in range(ITEMS)} - SEEN
+    assert Counter((row["user"], row["item"]) for row in got["all"]) == Counter(unseen)
+    order = [(r["user"], r["fallback"], -float(r["score"]), r["item"]) for r in got["all"]]
+    assert order == sorted(order)
+    assert lists(got["few"]) == {who: items[:5] for who, items in whole.items()}
+
+
+def test_a_pair_has_one_score_on_every_path(sluice, model):
+    pairs = [(user(who), item(what)) for what in range(ITEMS) for who in (299, 7, 150, 999)]
+    stages = {
+        "asked": source(sluice, "asked", pairs),
+        "top": predict("top", k=ITEMS),
+        "some": predict("top", k=ITEMS, users="asked"),
+        "among": predict("top", k=ITEMS, candidates="asked"),
+        "pairs": predict("pairs", pairs="asked"),
+    }
+    got = answers(sluice, fitted(sluice, model, repeats=True) | stages)
+    assert [(row["user"], row["item"]) for row in got["pairs"]] == pairs
+    assert scores(got["pairs"]) == scores(got["some"])
+    assert got["among"] == got["some"]
+    known = [row for row in got["some"] if row["user"] != user(999)]
+    assert known == [row for row in got["top"] if int(row["user"][1:]) in (7, 150, 299)]
+
+
+def test_known_and_new_users_get_their_own_taste(sluice, model):
+    history = [(f"new{what % TASTES}", item(what), 5) for what in range(24)]
+    stages = {
+        "history": source(sluice, "history", [*history, ("new0", "unheard-of", 5)], RATED),
+        "top": predict("top", k=5, history="history"),
+    }
+    got = answers(sluice, fitted(sluice, model) | stages)
+    found = lists(got["top"])
+    assert {row["fallback"] for row in got["top"]} == {"0"}
+    assert not {(who, what) for who, what, _ in history} & set(scores(got["top"]))
+    if model != "popular":
+        shares = [share_of_taste(found[user(who)], who % TASTES) for who in range(USERS)]
+        assert np.mean(shares) > 0.9
+        assert all(share_of_taste(found[f"new{taste}"], taste) >= 0.8 for taste in range(TASTES))
+
+
+def test_a_stranger_gets_popular_items_that_are_not_denied(sluice, model):
+    fans = Counter(what for _, what, rating in ROWS if rating == 5)
+    by_popularity = sorted(fans, key=lambda what: (-fans[what], what))
+    denied = by_popularity[::2]
+    stages = {
+        "who": source(sluice, "who", [[user(1)], ["stranger"]], "user"),
+        "deny": source(sluice, "deny", [[what] for what in denied], "item"),
+        "top": predict("top", users="who", deny="deny"),
+    }
+    got = answers(sluice, fitted(sluice, model) | stages)
+    assert lists(got["top"])["stranger"] == by_popularity[1:20:2]
+    assert [row["fallback"] for row in got["top"]] == ["1"] * 10 + ["0"] * 10
+    assert not {row["item"] for row in got["top"]} & set(denied)
+
+
+def test_similar_items_share_a_taste_or_are_refused_before_running(sluice, model):
+    stages = fitted(sluice, model) | {"like": predict("similar", k=5)}
+    checked = sluice("check", sluice.pipeline(stages), status=None)
+    if checked.returncode:
+        assert f"{model} does not know which items are alike" in checked.stderr
+        return
+    found = lists(answers(sluice, stages)["like"], "item", "similar")
+    assert list(found) == [item(what) for what in range(ITEMS)]
+    assert all(len(set(others) - {what}) == 5 for what, others in found.items())
+    assert np.mean([share_of_taste(found[what], int(what[1:]) % TASTES) for what in found]) > 0.9
+
+
+def test_saving_and_row_order_change_nothing(sluice, model):
+    save = {"save": {"filter": "write.model", "from": "fit", "path": "model"}}
+    top = {
+        "history": source(sluice, "history", [("new", item(3), 5), ("new", item(4), 1)], RATED),
+        "top": predict("top", history="history"),
+    }
+    first = answers(sluice, fitted(sluice, model) | save | top, "--threads", 2)
+    saved = sluice.write("saved", (sluice.out / "model").read_bytes())
+    sluice.run(fitted(sluice, model, ROWS[::-1] + ROWS[:50]) | save, "--threads", 2)
+    assert (sluice.out / "model").read_bytes() == saved.read_bytes()
+    loaded = answers(sluice, {"fit": {"filter": "ingest.model", "path": saved}} | top)
+    assert loaded["top"] == first["top"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([("a", "x", 3)], {}),
+        ([("a", "007", 3), ("b", "7", 3)], {"a": ["7"], "b": ["007"]}),
+        ([("a", "x", 5), ("a", "y", 5), ("b", "z", 1)], {"a": ["z"], "b": ["x", "y"]}),
+    ],
+)
+def test_tiny_logs(sluice, model, rows, expected):
+    got = answers(sluice, fitted(sluice, model, rows) | {"top": predict("top")})
+    assert {who: sorted(items) for who, items in lists(got["top"]).items()} == expected

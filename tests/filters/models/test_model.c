@@ -1,0 +1,100 @@
+/* A saved model may come from any file. Whatever is wrong with it, every kind must either refuse
+ * it or answer within bounds. */
+
+#include "filters/models/answer.h"
+
+#include <criterion/criterion.h>
+
+static dictionary *numbered(arena *memory, int32_t count) {
+    dictionary *ids = dictionary_new(memory, "");
+    for (int32_t at = 0; at < count; at++)
+        dictionary_add(ids, span_of(text_format(memory, "%03d", at)));
+    return ids;
+}
+
+static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32_t items) {
+    sparse seen = sparse_new(memory, users, items, 2 * (int64_t)users, true);
+    for (int32_t at = 0; at < 2 * users; at++) {
+        seen.starts[at / 2 + 1] = at + 1;
+        seen.indices[at] = at / 2 % (items - 1) + at % 2;
+        seen.values[at] = (float)(2 + at % 4);
+    }
+    model shell = {memory, kind, NULL, numbered(memory, users), numbered(memory, items)};
+    shell.feedback = (feedback){FEEDBACK_RATING, 3};
+    shell.taken = histories_from(memory, seen, shell.feedback);
+    parts *tree = parts_new(memory);
+    parts *weights = model_store(&shell, tree);
+    void *settings;
+    cr_assert_eq(options_read(memory, kind->options, NULL, &settings, NULL), OK);
+    if (kind->fit)
+        cr_assert_eq(kind->fit(&(training){memory, shell.taken, 1}, settings, weights), OK);
+    return tree;
+}
+
+typedef enum { INTACT, MISSING, SHORTER, LAST_HUGE, FIRST_NEGATIVE, DAMAGES } damage;
+
+static parts *damaged(arena *memory, const parts *sound, int victim, damage how) {
+    int count;
+    const tensor *const *all = parts_list(sound, &count);
+    parts *tree = parts_new(memory);
+    for (int at = 0; at < count; at++) {
+        tensor each = *all[at];
+        damage own = at == victim ? how : INTACT;
+        if (own == SHORTER && each.shape.axes > 0)
+            each.shape.lengths[0]--;
+        size_t bytes = tensor_bytes(&each);
+        uint8_t *data = arena_copy(memory, each.data, bytes);
+        size_t element = bytes ? bytes / (size_t)tensor_count(&each) : 0;
+        if (own == LAST_HUGE)
+            memset(data + bytes - element, 0x7E, element);
+        if (own == FIRST_NEGATIVE)
+            memset(data, 0xFE, element);
+        if (own != MISSING)
+            parts_put(tree, each.name, each.type, each.shape, data);
+    }
+    return tree;
+}
+
+static void ask_everything(arena *memory, const model *loaded) {
+    int32_t count = loaded->users->count;
+    int32_t *users = NEW(memory, int32_t, count);
+    for (int32_t at = 0; at < count; at++)
+        users[at] = at % 2 ? at : NO_CODE;
+    queries asked = {memory, count, users, loaded->taken};
+    const ranked_list *lists = answer_lists(loaded, &asked, &(list_rules){.length = 3});
+    for (int32_t at = 0; at < count; at++) {
+        cr_assert_eq(lists[at].count, 3);
+        for (int place = 0; place < 3; place++)
+            cr_assert_lt((uint32_t)lists[at].entries[place].item, (uint32_t)loaded->items->count);
+    }
+    answer_lists(loaded, &asked, &(list_rules){.length = 3, .candidates = &loaded->taken.seen});
+    if (loaded->kind->similar)
+        answer_similar(loaded, memory, &(int32_t){0}, 1, 3);
+}
+
+static void check_every_damage(const model_kind *kind, int32_t users, int32_t items) {
+    SCRATCH(memory);
+    const parts *sound = fitted(memory, kind, users, items);
+    int count;
+    const tensor *const *all = parts_list(sound, &count);
+    for (int victim = 0; victim < count; victim++) {
+        bool indexes = all[victim]->type == ELEMENT_I32 || all[victim]->type == ELEMENT_I64;
+        for (damage how = INTACT; how < DAMAGES; how++) {
+            SCRATCH(own);
+            model *loaded;
+            status outcome = model_load(own, damaged(own, sound, victim, how), &loaded);
+            if (how == INTACT || indexes)
+                cr_assert_eq(outcome, how == INTACT ? OK : REFUSED, "%s: %s, damage %d", kind->name,
+                             all[victim]->name, how);
+            if (outcome == OK)
+                ask_everything(own, loaded);
+        }
+    }
+}
+
+Test(model, damage_is_refused_or_harmless) {
+    for (const model_kind *const *kind = model_kinds(); *kind; kind++) {
+        check_every_damage(*kind, 9, 6);
+        check_every_damage(*kind, 6, 9);
+    }
+}
