@@ -8,9 +8,15 @@ static float fallback_score(const model *self, int32_t item) {
     return -1 / (1 + (item < self->items->count ? self->popularity[item] : 0));
 }
 
-static bool has_history(const model *self, const queries *asked, int32_t query) {
-    const histories *taken = &asked->taken;
-    return sparse_length(self->kind->predicts_ratings ? &taken->seen : &taken->liked, query) > 0;
+static bool answerable(const model *self, const queries *asked, int32_t query) {
+    const sparse *history = self->kind->predicts_ratings ? &asked->taken.seen : &asked->taken.liked;
+    if (!self->kind->needs_overlap || self->repeats)
+        return sparse_length(history, query) > 0;
+    float own_like = asked->users[query] == NO_CODE ? 0 : 1;
+    FOR_ENTRIES(at, history, query)
+        if (self->popularity[history->indices[at]] > own_like)
+            return true;
+    return false;
 }
 
 /* The pairs that the model can be asked about. They are the head of each row. */
@@ -19,8 +25,9 @@ static sparse known_pairs(const model *self, const queries *asked, const sparse 
         sparse_new(asked->memory, pairs->rows, self->items->count, sparse_entries(pairs), false);
     int64_t kept = 0;
     for (int32_t query = 0; query < pairs->rows; query++) {
+        bool known_user = answerable(self, asked, query);
         FOR_ENTRIES (at, pairs, query)
-            if (pairs->indices[at] < known.columns && has_history(self, asked, query))
+            if (known_user && pairs->indices[at] < known.columns)
                 known.indices[kept++] = pairs->indices[at];
         known.starts[query + 1] = kept;
     }
@@ -89,7 +96,7 @@ static void rank_catalogue(const model *self, const queries *asked, shortlist *l
     self->kind->rank(self, asked, lists);
     for (int32_t query = 0; query < asked->count; query++) {
         shortlist *list = &lists[query];
-        if (!has_history(self, asked, query))
+        if (!answerable(self, asked, query))
             list->count = 0;
         shortlist rest = close_list(list);
         if (rest.capacity > 0) {

@@ -199,6 +199,7 @@ const model_kind ease_model = {
                "dense log. It inverts a square matrix over the users or the items, whichever are "
                "fewer: for n of them, that takes 4 n^2 bytes and n^3 operations.",
     .options = options,
+    .needs_overlap = true,
     .bytes = bytes,
     .fit = fit,
     .load = load,

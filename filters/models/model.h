@@ -34,6 +34,9 @@ typedef struct {
     const option *options; /* its own, over its own settings struct; NULL for none */
     /* Its scores are ratings, learned from `taken.seen`; its feedback is always `rating`. */
     bool predicts_ratings;
+    /* It scores all unseen items alike for a user who shares no liked item with another, so such
+     * a user is better served by a fallback. */
+    bool needs_overlap;
 
     /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
     double (*bytes)(const training *data, const void *settings);

@@ -114,6 +114,10 @@ pair_set audience_pairs(arena *memory, const audience *self, const table *rows) 
     pair_set pairs = {.items = extended(memory, self->model->items, items->words)};
     pairs.user_of = recode(memory, users->codes, rows->rows, users->words, self->ids);
     pairs.item_of = recode(memory, items->codes, rows->rows, items->words, pairs.items);
+    int64_t nameless = 0;
+    for (int64_t row = 0; row < rows->rows; row++)
+        nameless += users->codes[row] == NO_CODE || items->codes[row] == NO_CODE;
+    report_rows("skipped", nameless, "without a user or an item");
     pairs.matrix = sparse_from_cells(memory, self->ids->count, pairs.items->count, pairs.user_of,
                                      pairs.item_of, rows->rows);
     return pairs;

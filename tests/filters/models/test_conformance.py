@@ -1,12 +1,12 @@
 """What every model must do. The models are whichever train filters the command lists."""
 
 import json
+import os
 import subprocess
 from collections import Counter
 
 import numpy as np
 import pytest
-from conftest import BINARY
 from modelling import answers, item, lists, predict, scores, source, train, user
 
 RATED = "user,item,rating"
@@ -14,7 +14,8 @@ USERS, ITEMS, TASTES = 300, 90, 3
 
 
 def pytest_generate_tests(metafunc):
-    listing = subprocess.check_output([BINARY, "filters", "train", "--format", "json"])
+    binary = os.environ.get("SLUICE_BINARY", metafunc.config.rootpath / "build" / "sluice")
+    listing = subprocess.check_output([binary, "filters", "train", "--format", "json"])
     names = [each["name"].removeprefix("train.") for each in json.loads(listing)]
     assert "popular" in names
     metafunc.parametrize("model", names)

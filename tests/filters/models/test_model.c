@@ -40,7 +40,7 @@ static parts *damaged(arena *memory, const parts *sound, int victim, damage how)
     for (int at = 0; at < count; at++) {
         tensor each = *all[at];
         damage own = at == victim ? how : INTACT;
-        if (own == SHORTER && each.shape.axes > 0)
+        if (own == SHORTER && each.shape.axes > 0 && each.shape.lengths[0] > 0)
             each.shape.lengths[0]--;
         size_t bytes = tensor_bytes(&each);
         uint8_t *data = arena_copy(memory, each.data, bytes);

@@ -109,6 +109,17 @@ def test_filling_a_list_leaves_out_what_was_seen(sluice, repeats, expected):
     assert {row["fallback"] for row in alone} == {"1"}
 
 
+def test_ease_falls_back_for_a_user_who_shares_nothing(sluice):
+    stages = {
+        "rows": source(sluice, "rows", [*SHOP, ("e", "s"), ("f", "r")]),
+        "fit": train("ease"),
+        "top": predict("top", k=2),
+    }
+    rows = answers(sluice, stages)["top"]
+    assert lists(rows)["e"] == ["w", "x"]
+    assert {row["user"] for row in rows if row["fallback"] == "1"} == {"e", "f"}
+
+
 def test_a_history_replaces_the_trained_one(sluice):
     history = source(sluice, "history", [("a", "z"), ("b", "unheard-of")])
     stages = {"history": history, "top": predict("top", history="history")}
