@@ -3,5 +3,5 @@ from planning import Desk
 
 
 @pytest.fixture
-def desk(tmp_path):
-    return Desk(tmp_path)
+def desk(sluice):
+    return Desk(sluice)

@@ -1,13 +1,11 @@
 """A folder with a small pipeline in it, for tests of the planner and its commands."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import yaml
 
 ROOT = Path(__file__).resolve().parents[3]
-BINARY = Path(os.environ.get("SLUICE", ROOT / "build" / "sluice")).resolve()
 
 MOVIES = """\
 params:
@@ -48,8 +46,9 @@ def set_flags(sets):
 class Desk:
     """Starts with p.yaml and its ratings.csv."""
 
-    def __init__(self, folder):
-        self.folder = folder.resolve()
+    def __init__(self, sluice):
+        self.binary = sluice.binary
+        self.folder = sluice.folder.resolve()
         self.write("p.yaml", MOVIES)
         self.write("ratings.csv")
 
@@ -67,7 +66,12 @@ class Desk:
     def sluice(self, *words, status=0, **how):
         how = {"stdout": subprocess.PIPE, "input": "", "cwd": self.folder, **how}
         done = subprocess.run(
-            [BINARY, *words], stderr=subprocess.PIPE, errors="replace", timeout=20, check=False, **how
+            [self.binary, *words],
+            stderr=subprocess.PIPE,
+            errors="replace",
+            timeout=20,
+            check=False,
+            **how,
         )
         assert done.returncode == status, done.stderr
         return done
