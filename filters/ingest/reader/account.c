@@ -68,7 +68,10 @@ void account_for_file(const recipe *how) {
     phrases form = {scratch};
     phrases columns = {scratch};
     say_layout(&form, how);
-    say_columns(&columns, how);
+    if (how->form.format == FORMAT_ADJACENCY)
+        SAY(&columns, "a line is a user and then their items");
+    else
+        say_columns(&columns, how);
     const char *name = basename(tape_name(how->source));
     if (form.count > 0)
         name = text_format(scratch, "%s (%s)", name, joined(&form));

@@ -82,9 +82,10 @@ status grid_split(grid *self, chunk *text, const dialect *how) {
         char *stop = next_stop(&stops, at, separator);
         span found = {at, (size_t)(stop - at)};
         /* One comparison at each end clears most cells of both blanks and quotes. */
-        if (stop > at && (uint8_t)*at > '"' && (uint8_t)stop[-1] > ' ') {
-            *cell++ = found;
-        } else if (found = trim(at, stop), found.length > 0 && *found.start == '"' && how->quotes) {
+        bool bare = stop > at && (uint8_t)*at > '"' && (uint8_t)stop[-1] > ' ';
+        if (!bare)
+            found = trim(at, stop);
+        if (!bare && found.length > 0 && *found.start == '"' && how->quotes) {
             const char *closing = closing_quote(found.start, end);
             if (!closing)
                 return refuse_quote(text, found.start, "a quote is never closed");

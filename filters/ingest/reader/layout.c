@@ -88,7 +88,7 @@ static status try_separator(arena *memory, const chunk *sample, span separator,
 
 static status choose_separator(arena *memory, const chunk *sample, const char *stated,
                                const reader_settings *with, trial *best) {
-    best->score = -INFINITY;
+    *best = (trial){.score = -INFINITY};
     for (int each = 0; each < (stated ? 1 : COUNT_OF(separators)); each++) {
         span separator = stated ? separator_from_option(stated) : span_of(separators[each].text);
         bool fallback = stated || span_equal(separator, span_of(","));
