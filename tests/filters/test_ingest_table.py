@@ -1,0 +1,208 @@
+"""ingest.table on small files: formats, columns, values and refusals."""
+
+import gzip
+import json
+from functools import partial
+
+import pytest
+from ingesting import Reading
+
+CLEAN = (
+    "userId,movieId,rating,timestamp\n007,10,4.5,978300761\n7,11,3,978300760\n7,NA,0,978300759\n"
+)
+BODY = CLEAN.split("\n", 1)[1]
+ROWS = [
+    {"user": "007", "item": "10", "rating": 4.5, "time": "2000-12-31T22:12:41Z"},
+    {"user": "7", "item": "11", "rating": 3, "time": "2000-12-31T22:12:40Z"},
+    {"user": "7", "item": "NA", "rating": 0, "time": "2000-12-31T22:12:39Z"},
+]
+
+
+@pytest.fixture
+def ingest(sluice):
+    return partial(Reading, sluice)
+
+
+def each_cell(change, separator=","):
+    return "".join(separator.join(map(change, line.split(","))) + "\n" for line in CLEAN.split())
+
+
+def zstd(text):
+    """One frame of one stored block, for up to 255 bytes."""
+    data = text.encode()
+    block = (len(data) << 3 | 1).to_bytes(3, "little")
+    return b"\x28\xb5\x2f\xfd\x20" + bytes([len(data)]) + block + data
+
+
+SAVED_AS = {
+    "clean": CLEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "aligned": each_cell("{:>12}".format, ""),
+    "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
+    "quoted decimal comma": CLEAN.replace("4.5", '"4,5"'),
+    "byte order mark": "\ufeff" + CLEAN,
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no last line end": CLEAN[:-1],
+    "empty rows": "\n" + CLEAN.replace("\n", "\n  \n,,,\n"),
+    "title": "Ratings by user,,,\n,,,\nDate,2024-01-01,,\n" + CLEAN,
+    "comments": "# Exported: today\n# Source: a, b\n" + CLEAN,
+    "sep line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separators": CLEAN.replace("\n", ",\n"),
+    "spaces": CLEAN.replace(",", " , "),
+    "quoted": each_cell('"{}"'.format, ", "),
+    "units and totals": CLEAN.replace("\n", "\n,,stars,s\n", 1) + "Total,,7.5,\n",
+    "header twice": CLEAN.replace("7,11", "\ufeffuserId,movieId,rating,timestamp\n7,11"),
+    "other names": "Customer ID,STOCKCODE,Stars,invoice_date\n" + BODY,
+    "recbole": "user_id:token,item_id:token,rating:float,timestamp:float\n" + BODY,
+    "no header": BODY,
+    "no header, colons": BODY.replace(",", "::"),
+    "no header, spaces": BODY.replace(",", " "),
+    "no header, semicolons": BODY.replace(",", ";").replace(".", ","),
+    "gzip members": gzip.compress(CLEAN[:40].encode()) + gzip.compress(CLEAN[40:].encode()),
+    "zstd frames": zstd(CLEAN[:40]) + zstd(CLEAN[40:]),
+    "json lines": "\n".join(json.dumps(row) for row in ROWS),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_a_file_as_people_save_it_gives_the_same_rows(ingest, form):
+    assert ingest(SAVED_AS[form]).rows == ROWS
+
+
+def test_it_says_how_it_read_the_file(ingest):
+    notes = ingest("Title\nsku;Buyer;qty;date\na;b;1,5;13.01.2024\n").notes
+    for phrase in ["semicolon", "decimal comma", "day-first", "user from 'Buyer'", "1 line above"]:
+        assert phrase in notes
+
+
+def test_encoding(ingest):
+    text = "user,item\n똠,방각하\n"
+    for encoding in ["CP949", "UTF-16"]:
+        rows = ingest(text.encode(encoding), encoding=encoding).rows
+        assert rows == [{"user": "똠", "item": "방각하"}]
+
+
+def test_files_are_matched_by_column_name(ingest):
+    rows = ingest("user,item,Shop\na,x,1\n", "shop;extra;sku;uid\n2;0;y;b\n", keep="all").rows
+    assert rows == [
+        {"user": "a", "item": "x", "Shop": "1"},
+        {"user": "b", "item": "y", "Shop": "2"},
+    ]
+    assert "'rating', which the first file has" in ingest(CLEAN, "user,item\na,b\n").refusal
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "pairs"),
+    [
+        ("0 1 2 3\n1 2\n2\n3 4 5\n", {}, "01 02 03 12 34 35"),
+        ("0 1 2\n1\t3 4 \n", {"format": "adjacency"}, "01 02 13 14"),
+        ("user,items\n0,1,2\n1,3\n", {"format": "adjacency"}, "01 02 13"),
+        ("0 1 2\n1 3 4\n", {"format": "table"}, "01 13"),
+        ("0 1\n1 3\n", {}, "01 13"),
+        ("u1,book\nu2,pen\n", {}, "u1book u2pen"),
+        ("a,b\nc,d\n", {"header": False}, "ab cd"),
+        ("a,b\nc,d\n", {"columns": {"user": "B", "item": 1}}, "dc"),
+        ('user\titem\n"a\t5" b\n', {"quotes": False}, '"a5"_b'),
+        ("user<>item\na<b<>c\n", {"separator": "<>"}, "a<bc"),
+        ("item,item name,user\n1,pen,2\n", {}, "21"),
+    ],
+)
+def test_pairs(ingest, text, options, pairs):
+    rows = ingest(text, **options).rows
+    assert " ".join((row["user"] + row["item"]).replace(" ", "_") for row in rows) == pairs
+
+
+def test_rows_without_ids_and_returns_are_dropped_and_counted(ingest):
+    text = "user,item,qty\na,x,2\n,x,1\n,,1\nb,?,1\nc,x,-1\nd,x,0\ne,x,n/a\n"
+    result = ingest(text, missing=["?"])
+    assert [(row["user"], row["count"]) for row in result.rows] == [("a", 2), ("e", None)]
+    for phrase in ["2 rows without a user", "1 row without an item", "2 rows with a count"]:
+        assert phrase in result.notes
+    assert len(ingest(text, returns="keep").rows) == 5
+
+
+def test_further_columns(ingest):
+    text = 'user,item,rating,Title,n,at\na,x,1," two\n""lines"" ",9007199254740993,\n'
+    columns = {"name": "title", "rating": "none", "big": 5}
+    result = ingest(text, columns=columns, keep=["at"], types={"big": "integer", "at": "time"})
+    name = ' two\n"lines" '
+    assert result.rows == [{"user": "a", "item": "x", "name": name, "big": 2**53 + 1, "at": None}]
+
+
+def test_other_meanings_keep_every_column_as_text(ingest):
+    text = "id,title,rating\n1,Heat,04\n"
+    assert ingest(text, **{"as": "items"}).rows == [{"item": "1", "name": "Heat", "rating": "04"}]
+    assert ingest(text, **{"as": "table"}).rows == [{"id": "1", "title": "Heat", "rating": "04"}]
+    assert ingest("u1\nu2\n", **{"as": "users"}).rows == [{"user": "u1"}, {"user": "u2"}]
+
+
+@pytest.mark.parametrize(
+    ("cells", "options"),
+    [
+        (["1706745600000"], {}),
+        (["1706745600000000"], {}),
+        (["1706745600000000000"], {}),
+        (["20240201"], {}),
+        (["45323"], {}),
+        (["01/02/2024", "13/02/2024"], {}),
+        (["02/01/2024", "NULL", "02/13/2024"], {}),
+        (["24/02/01"], {"date_order": "ymd"}),
+        (["45323", "1"], {"time_unit": "spreadsheet"}),
+    ],
+)
+def test_times(ingest, cells, options):
+    text = "user,item,time\n" + "".join(f"a,b,{cell}\n" for cell in cells)
+    assert ingest(text, **options).rows[0]["time"] == "2024-02-01T00:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "phrases"),
+    [
+        ("", {}, ["is empty"]),
+        (" \r\n,,\n", {}, ["is empty"]),
+        ("user,item\n", {}, ["header but no rows"]),
+        ("user,item\n,a\n", {}, ["no row is left"]),
+        (CLEAN + "8,12\n", {}, [":5:", "2 cells", "has 4"]),
+        (CLEAN + "8,12,4,5,1\n", {}, [":5:", "5 cells"]),
+        ('user,item\r\n"a""\r\n",b\r\nc\r\n', {}, [":4:", "1 cell"]),
+        (CLEAN + '8,"12,4,1\n9,1,1,1\n', {}, [":5:", "never closed"]),
+        (CLEAN + '8,"12"x,4,1\n', {}, [":5:", "'quotes'"]),
+        (CLEAN.replace("4.5", "good"), {}, [":2:", "'good'", "not a number"]),
+        (BODY.replace("4.5", "good"), {}, [":1:", "'good'", "not a number"]),
+        (CLEAN.replace("978300760", "978300760000"), {}, [":2:", "'time_unit'"]),
+        ("user,item,date\na,b,01/02/2024\n", {}, [":2:", "'date_order'"]),
+        ("user,item,date\na,b,13/02/2024\na,b,02/13/2024\n", {}, [":3:", "'date_order'"]),
+        ("user,item,date\na,b,2023-02-29\n", {}, [":2:", "not a date"]),
+        ("user;item;qty\na;b;1.234\n", {}, [":2:", "'decimal'"]),
+        ("user;item;qty\na;b;1,5\na;b;1.5\n", {}, [":3:", "'decimal'"]),
+        ("user_id,customer_id,item\n1,2,3\n", {}, ["'user_id' or 'customer_id'", "'columns'"]),
+        ("who,what\n1,2\n", {}, ["no user column", "who, what", "'columns'"]),
+        ("1,2,3,4,5\n", {}, ["no user column", "'columns'"]),
+        (CLEAN, {"columns": {"item": "moveId"}}, ["did you mean 'movieId'"]),
+        (CLEAN, {"columns": {"item": 5}}, ["from 1 to 4"]),
+        (CLEAN, {"types": {"price": "number"}}, ["'price'", "'keep'"]),
+        (CLEAN, {"types": {"user": "integer"}}, ["always of the type text"]),
+        ("ann,pear\nbob,plum\n", {}, ["'header'"]),
+        ("0 1 2\n1 3 4\n", {}, ["'format'"]),
+        ("0\t1 2 3\n1\t4\n", {}, ["'format'"]),
+        ("0,1,2\n1,3\n", {}, [":2:", "'format'"]),
+        (b"user,item\na,b\ncaf\xe9,b\n", {}, [":3:", "'encoding'"]),
+        (CLEAN.encode("UTF-16-LE"), {}, [":1:", "'encoding'"]),
+        (b"user,item\na,b\nc,\xb0", {"encoding": "CP949"}, [":3:", "'encoding'"]),
+        (CLEAN, {"encoding": "klingon"}, ["unknown encoding"]),
+        (gzip.compress(CLEAN.encode())[:-1], {}, ["cut off"]),
+        (gzip.compress(CLEAN.encode())[:-8] + bytes(8), {}, ["damaged"]),
+        (zstd(CLEAN)[:-1], {}, ["cut off"]),
+        (b"PK\3\4\0", {}, ["Excel"]),
+        ('{"user": 1, "item": 2}\n{"user": 1,\n', {}, [":2:", "JSON"]),
+        ('{"user": 1, "item": 2}\n{"user": 1, "item": 2, "rating": "x"}', {}, [":2:", "'x'"]),
+        ('[{"user": 1, "item": 2}]', {}, [":1:", "array"]),
+    ],
+    ids=lambda value: " ".join(value) if isinstance(value, list) else "",
+)
+def test_refusals_name_the_place_and_the_cause(ingest, content, options, phrases):
+    refusal = ingest(content, **options).refusal
+    for phrase in phrases:
+        assert phrase in refusal
