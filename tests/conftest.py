@@ -11,6 +11,9 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = Path(os.environ.get("SLUICE_BINARY", ROOT / "build" / "sluice")).resolve()
 
+# NumPy reads this when it loads. Its spinning threads make small solves crawl on a busy machine.
+os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+
 
 class Sluice:
     """Runs the command in `folder`. Pipelines write under `out`."""
