@@ -43,7 +43,8 @@ FOR_BIT_COUNTS static void count_shared(const uint32_t *rows, const uint32_t *ba
         for (int row = 0; row < ROWS; row++) {
 #pragma omp simd
             for (int at = 0; at < BAND; at++)
-                totals[row][at] += __builtin_popcount(rows[word * BAND + row] & band[word * BAND + at]);
+                totals[row][at] +=
+                    __builtin_popcount(rows[word * BAND + row] & band[word * BAND + at]);
         }
     }
     memcpy(counts, totals, sizeof totals);
@@ -68,8 +69,9 @@ static void gram_by_bits(const sparse *self, float *gram) {
 #pragma omp parallel for schedule(dynamic, BAND)
     for (int32_t row = 0; row < self->rows; row++) {
         uint32_t *own = bits + (row - row % BAND) * words + row % BAND;
-        FOR_ENTRIES(at, self, row)
-            own[(int64_t)self->indices[at] / WORD_BITS * BAND] |= 1U << self->indices[at] % WORD_BITS;
+        FOR_ENTRIES (at, self, row)
+            own[(int64_t)self->indices[at] / WORD_BITS * BAND] |= 1U
+                                                                  << self->indices[at] % WORD_BITS;
     }
 #pragma omp parallel for schedule(dynamic)
     for (int64_t top = (size - 1) / BAND * BAND; top >= 0; top -= BAND)
@@ -85,7 +87,7 @@ static void gram_by_entries(const sparse *self, const sparse *transposed, float 
         int32_t *passed = NEW(own, int32_t, transposed->rows);
 #pragma omp for schedule(monotonic : dynamic, 64)
         for (int32_t row = 0; row < self->rows; row++) {
-            FOR_ENTRIES(at, self, row) {
+            FOR_ENTRIES (at, self, row) {
                 int32_t inner = self->indices[at];
                 const int32_t *others = transposed->indices + transposed->starts[inner];
                 while (others[passed[inner]] < row)

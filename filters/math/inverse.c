@@ -84,8 +84,8 @@ bool symmetric_invert(float *values, int32_t size) {
     sweep self = {
         .values = values,
         .size = size,
-        .root = NEW(scratch, float, PIVOTS * PIVOTS),
-        .panel = NEW(scratch, float, (int64_t)size * PIVOTS),
+        .root = NEW(scratch, float, PIVOTS *PIVOTS),
+        .panel = NEW(scratch, float, (int64_t)size *PIVOTS),
     };
     for (; self.first < size; self.first += PIVOTS) {
         self.count = MIN(PIVOTS, size - self.first);

@@ -49,7 +49,8 @@ static void move_largest_to_front(uint64_t *keys, int32_t count, int32_t wanted)
     }
 }
 
-/* Writes keys that have the column's complement on top as entries, in the order of their columns. */
+/* Writes keys that have the column's complement on top as entries, in the order of their columns.
+ */
 static void write_in_order(uint64_t *keys, int32_t count, int32_t *columns, float *values) {
     enum { FEW = 16 };
     while (count > FEW) {

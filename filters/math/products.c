@@ -53,7 +53,7 @@ row_multiplier row_multiplier_new(arena *memory, const sparse *left, const spars
 
 int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right) {
     int64_t work = 0;
-    FOR_ENTRIES(at, left, row)
+    FOR_ENTRIES (at, left, row)
         work += sparse_length(right, left->indices[at]);
     return work;
 }
@@ -61,9 +61,10 @@ int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right
 /* For a row that reaches most columns: add first, and look for them afterwards. */
 static int32_t run_crowded(row_multiplier *self, int32_t row) {
     const sparse *right = self->right;
-    FOR_ENTRIES(at, self->left, row) {
+    FOR_ENTRIES (at, self->left, row) {
         int32_t inner = self->left->indices[at];
-        sparse_add_row(right, inner, sparse_length(right, inner), sparse_value(self->left, at), self->sums);
+        sparse_add_row(right, inner, sparse_length(right, inner), sparse_value(self->left, at),
+                       self->sums);
     }
     int32_t count = 0;
     for (int32_t column = 0, width = right->columns; column < width; column++) {
@@ -77,7 +78,7 @@ sparse sparse_row_product(arena *memory, const sparse *left, int32_t row, const 
     row_multiplier product = row_multiplier_new(memory, left, right);
     sparse result = {1, right->columns, NEW(memory, int64_t, 2), product.columns, product.sums};
     result.starts[1] = run_crowded(&product, row);
-    FOR_ENTRIES(at, &result, 0)
+    FOR_ENTRIES (at, &result, 0)
         result.values[at] = product.sums[product.columns[at]];
     return result;
 }
@@ -87,7 +88,7 @@ int32_t row_multiplier_run(row_multiplier *self, int32_t row) {
     if (sparse_product_work(self->left, row, &right) >= right.columns)
         return run_crowded(self, row);
     int32_t *fresh = self->columns;
-    FOR_ENTRIES(at, self->left, row) {
+    FOR_ENTRIES (at, self->left, row) {
         int32_t inner = self->left->indices[at];
         if (at + 1 < at_end) {
             int64_t next = right.starts[self->left->indices[at + 1]];
@@ -103,7 +104,7 @@ int32_t row_multiplier_run(row_multiplier *self, int32_t row) {
 INLINE void add_whole_strips(const sparse *left, int32_t row, const float *dense, int64_t stride,
                              float *sums) {
     lanes totals[STRIP / LANES] = {0};
-    FOR_ENTRIES(at, left, row) {
+    FOR_ENTRIES (at, left, row) {
         const float *strip = dense + left->indices[at] * stride;
         float weight = sparse_value(left, at);
 #pragma GCC unroll 8
@@ -122,7 +123,7 @@ INLINE void sparse_row_times_strip_body(const sparse *left, int32_t row, const f
         return;
     }
     memset(sums, 0, (size_t)width * sizeof(float));
-    FOR_ENTRIES(at, left, row) {
+    FOR_ENTRIES (at, left, row) {
         const float *strip = dense + left->indices[at] * stride;
         float weight = sparse_value(left, at);
 #pragma omp simd

@@ -13,7 +13,7 @@ static bool answerable(const model *self, const queries *asked, int32_t query) {
     if (!self->kind->needs_overlap || self->repeats)
         return sparse_length(history, query) > 0;
     float own_like = asked->users[query] == NO_CODE ? 0 : 1;
-    FOR_ENTRIES(at, history, query)
+    FOR_ENTRIES (at, history, query)
         if (self->popularity[history->indices[at]] > own_like)
             return true;
     return false;

@@ -71,7 +71,7 @@ static status fit_by_items(const sparse *liked, const sparse *fans, double l2, p
 
 static float leverage(const sparse *fans, int32_t item, const float *inverse) {
     double total = 0;
-    FOR_ENTRIES(at, fans, item) {
+    FOR_ENTRIES (at, fans, item) {
         const float *row = inverse + (int64_t)fans->indices[at] * fans->columns;
         double earlier = 0;
         for (int64_t other = fans->starts[item]; other < at; other++)
@@ -165,7 +165,7 @@ static void score_blends(const user_side *self, const sparse *liked, int32_t fir
 
 static void score_by_users(const void *state, const queries *asked, const score_sink *sink) {
     const user_side *self = state;
-    float *blend = NEW(asked->memory, float, (int64_t)self->fans.columns * STRIP);
+    float *blend = NEW(asked->memory, float, (int64_t)self->fans.columns *STRIP);
     for (int32_t first = 0; first < asked->count; first += STRIP) {
         int32_t count = MIN(STRIP, asked->count - first);
         for (int32_t at = 0; at < count; at++)

@@ -40,7 +40,7 @@ static float *discounts(arena *memory, const sparse *strengths, double power) {
     float *result = NEW(memory, float, strengths->rows);
     for (int32_t row = 0; row < strengths->rows; row++) {
         double size = 0;
-        FOR_ENTRIES(at, strengths, row)
+        FOR_ENTRIES (at, strengths, row)
             size += sparse_value(strengths, at) * sparse_value(strengths, at);
         result[row] = size > 0 ? (float)pow(size, -power) : 0;
     }
@@ -54,7 +54,7 @@ static void share_votes(sparse *weights) {
 #pragma omp simd reduction(+ : total)
         for (int64_t at = weights->starts[item]; at < weights->starts[item + 1]; at++)
             total += weights->values[at];
-        FOR_ENTRIES(at, weights, item)
+        FOR_ENTRIES (at, weights, item)
             weights->values[at] /= total;
     }
 }

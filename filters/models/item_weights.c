@@ -27,7 +27,7 @@ static void score_dense(const void *state, const queries *asked, const score_sin
     const sparse *liked = &asked->taken.liked;
     int64_t items = liked->columns;
     bool reused = sparse_entries(liked) > 2 * items;
-    float *packed = reused ? NEW(asked->memory, float, items * STRIP) : NULL;
+    float *packed = reused ? NEW(asked->memory, float, items *STRIP) : NULL;
     float scores[STRIP];
     for (int32_t first = 0; first < items; first += STRIP) {
         int32_t width = (int32_t)MIN(STRIP, items - first);
@@ -42,7 +42,7 @@ static void score_dense(const void *state, const queries *asked, const score_sin
 }
 
 static void copy_wanted(const score_sink *sink, int32_t query, const float *sums) {
-    FOR_ENTRIES(at, sink->candidates, query)
+    FOR_ENTRIES (at, sink->candidates, query)
         if (sums[sink->candidates->indices[at]] != 0)
             sink->scores[at] = sums[sink->candidates->indices[at]];
 }

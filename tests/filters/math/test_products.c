@@ -32,8 +32,9 @@ Test(products, gram_is_exact_by_bits_and_by_entries) {
         sparse_gram(&ones, &transposed, gram.values);
         for (int32_t row = 0; row < ROWS; row++)
             for (int32_t other = 0; other <= row; other++)
-                cr_assert_eq(matrix_row(&gram, row)[other],
-                             exact_dot(matrix_row(&dense, row), matrix_row(&dense, other), COLUMNS));
+                cr_assert_eq(
+                    matrix_row(&gram, row)[other],
+                    exact_dot(matrix_row(&dense, row), matrix_row(&dense, other), COLUMNS));
     }
 }
 
@@ -64,7 +65,8 @@ static void check_inverse(int32_t size) {
     for (int32_t row = 0; row < size; row++) {
         matrix_row(&whole, row)[row] = 4 + 3 * sqrtf((float)size);
         for (int32_t at = 0; at <= row; at++)
-            matrix_row(&inverse, row)[at] = matrix_row(&whole, at)[row] = matrix_row(&whole, row)[at];
+            matrix_row(&inverse, row)[at] = matrix_row(&whole, at)[row] =
+                matrix_row(&whole, row)[at];
     }
     cr_assert(symmetric_invert(inverse.values, size));
     double worst = 0;

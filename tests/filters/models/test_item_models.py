@@ -35,7 +35,9 @@ def all_scores(sluice, counts, histories, model, **options):
         "new": predict("top", k=1000, users="history", history="history"),
     }
     got = answers(sluice, stages)
-    return np.vstack([as_matrix(got["known"], counts.shape), as_matrix(got["new"], histories.shape)])
+    return np.vstack(
+        [as_matrix(got["known"], counts.shape), as_matrix(got["new"], histories.shape)]
+    )
 
 
 @pytest.mark.parametrize("feedback", ["binary", "count"])

@@ -6,7 +6,7 @@ import pytest
 from modelling import answers, lists, predict, scores, source, train
 
 # w has four fans, x three, and y and z one each.
-SHOP = [*zip("abcd", "wwww"), *zip("abc", "xxx"), ("a", "y"), ("b", "z")]
+SHOP = [tuple(pair) for pair in ["aw", "bw", "cw", "dw", "ax", "bx", "cx", "ay", "bz"]]
 
 
 def shop(sluice, model="popular", **options):
