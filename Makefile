@@ -42,6 +42,7 @@ $(BUILD)/%.o: %.c | packages
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
 $(BUILD)/pipes/schema.o: schemas/streams.json
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
+$(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))
 
 .PHONY: docs
 docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema

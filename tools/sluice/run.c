@@ -41,7 +41,8 @@ const command command_run = {
     .operands = "PIPELINE",
     .summary = "Run a pipeline",
     .details = "Each stage runs in its own process, unless the cache holds its result. Outputs "
-               "appear together, with metrics.json and run.json, only if every stage succeeds.",
+               "appear together, with metrics.json, run.json and report.html, only if every "
+               "stage succeeds.",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

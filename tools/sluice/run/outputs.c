@@ -1,6 +1,7 @@
 /* Each output is written in a hidden folder on its own file system, and renamed on success. */
 #include "pipes/events.h"
 #include "pipes/files.h"
+#include "tools/sluice/report/report.h"
 #include "tools/sluice/run/job.h"
 
 #include <ctype.h>
@@ -18,7 +19,7 @@ typedef struct staged_output {
     const char *staged;
 } staged_output;
 
-static const char *const own_files[] = {"metrics.json", "run.json", NULL};
+static const char *const own_files[] = {"metrics.json", "report.html", "run.json", NULL};
 
 static bool is_stdout(const char *path) {
     return text_position(NAMES("-", "/dev/stdout", "/dev/fd/1"), path) >= 0;
@@ -136,6 +137,13 @@ static status write_json(const job *self, const char *name, json_t *value) {
     return pending_commit(out);
 }
 
+static status write_report(const job *self, json_t *record) {
+    pending_file *out;
+    TRY(open_own_file(self, "report.html", &out));
+    report_of_run(record, out->file);
+    return pending_commit(out);
+}
+
 static status pour(arena *memory, const char *staged, const char *target) {
     pending_file *out;
     TRY(pending_open(memory, target, &out));
@@ -172,6 +180,7 @@ static status move_files(const job *self) {
 status outputs_publish(job *self, json_t *record) {
     if (!self->with.no_folder) {
         TRY(write_json(self, "metrics.json", json_object_get(record, "metrics")));
+        TRY(write_report(self, record));
         TRY(write_json(self, "run.json", record));
     }
     for (int i = 0; i < self->output_count; i++)
