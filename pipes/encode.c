@@ -8,8 +8,9 @@ typedef struct {
     int32_t sent;
     uint64_t source_serial;
     bool many_sources;
-    int32_t *known; /* [source count + 1]: at code + 1, the wire's code + 1, or 0 */
-    int32_t *codes; /* [rows per frame] */
+    int32_t unchanged; /* codes below this are the same on the wire, as all of a reader's are */
+    int32_t *known;    /* [source count + 1]: at code + 1, the wire's code + 1, or 0 */
+    int32_t *codes;    /* [rows per frame] */
 } recoder;
 
 struct encoder {
@@ -73,20 +74,26 @@ static void recode(arena *memory, recoder *self, const column *from, int64_t fir
         self->source_serial = from->words->serial;
         arena_free(self->known);
         self->known = NULL;
+        self->unchanged = 0;
     }
     int32_t *known = self->known =
         arena_reserve(memory, self->known, (size_t)from->words->count + 1, sizeof(int32_t));
     const int32_t *source = from->codes + first;
     int32_t *codes = self->codes;
+    int32_t unchanged = self->unchanged;
     for (int64_t row = 0; row < count; row++) {
-        int32_t code = source[row];
-        if (!known[code + 1] && code != NO_CODE) {
+        int32_t code = codes[row] = source[row];
+        if (code < unchanged)
+            continue;
+        if (!known[code + 1]) {
             span word = dictionary_word(from->words, code);
             known[code + 1] = 1 + (self->many_sources ? dictionary_add(self->words, word)
                                                       : dictionary_append(self->words, word));
+            unchanged += code == unchanged && known[code + 1] == code + 1;
         }
         codes[row] = known[code + 1] - 1;
     }
+    self->unchanged = unchanged;
 }
 
 static status send_new_words(encoder *self, int position) {

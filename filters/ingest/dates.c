@@ -49,6 +49,22 @@ static inline part take_number(cursor *text) {
     return number;
 }
 
+/* Whether the text opens in this form, in which 0 stands for any digit. */
+static inline bool opens_as(const cursor *text, const char *form) {
+    int length = (int)strlen(form);
+    if (text->end - text->at < length)
+        return false;
+    bool matches = true;
+#pragma GCC unroll 16
+    for (int each = 0; each < length; each++)
+        matches &= form[each] == '0' ? is_digit(text->at[each]) : text->at[each] == form[each];
+    return matches && (text->end - text->at == length || !is_digit(text->at[length]));
+}
+
+static inline part pair_at(const char *digits) {
+    return (part){(digits[0] - '0') * 10 + digits[1] - '0', 2};
+}
+
 static inline span take_word(cursor *text) {
     const char *start = text->at;
     while (is_letter(peek(text)))
@@ -124,10 +140,12 @@ static inline bool take_clock(cursor *text, part first, int64_t *clock) {
         hour = packed / 10000;
         minute = (part){packed / 100 % 100, 2};
         second.value = packed % 100;
+    } else if (opens_as(text, ":00:00")) {
+        minute = pair_at(text->at + 1);
+        second = pair_at(text->at + 4);
+        text->at += strlen(":00:00");
     } else if (take(text, ':')) {
         minute = take_number(text);
-        if (take(text, ':'))
-            second = take_number(text);
     }
     int64_t fraction = take(text, '.') || take(text, ',') ? take_microseconds(text) : 0;
     int64_t minutes_east = 0;
@@ -186,6 +204,12 @@ static inline bool add_number(writing *date, cursor *text) {
 
 static inline bool read_writing(span whole, writing *date) {
     cursor text = {whole.start, whole.start + whole.length};
+    /* Most logs write ISO days, whose fixed places need no search. */
+    if (opens_as(&text, "0000-00-00")) {
+        part year = {pair_at(text.at).value * 100 + pair_at(text.at + 2).value, 4};
+        *date = (writing){{year, pair_at(text.at + 5), pair_at(text.at + 8)}, 3};
+        text.at += strlen("0000-00-00");
+    }
     while (text.at < text.end) {
         if (is_digit(*text.at)) {
             if (!add_number(date, &text))
