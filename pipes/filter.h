@@ -54,6 +54,8 @@ struct filter {
 /* Where `name` stands among the ports, or -1; and how many there are. `ports` may be NULL. */
 int port_position(const port *ports, const char *name);
 int port_count(const port *ports);
+/* Where the first port of this type stands, or -1. */
+int port_of_type(const port *ports, const char *type);
 
 typedef enum { ROUND_SCORED, ROUND_WARM_UP, ROUND_FINAL } round_role;
 

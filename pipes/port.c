@@ -14,3 +14,10 @@ int port_position(const port *ports, const char *name) {
             return i;
     return -1;
 }
+
+int port_of_type(const port *ports, const char *type) {
+    for (int i = 0; i < port_count(ports); i++)
+        if (same(ports[i].type, type))
+            return i;
+    return -1;
+}

@@ -1,8 +1,12 @@
 /* evaluate.rating: judge predicted ratings against held-out ones. */
 
 #include "filters/evaluate/truth.h"
+#include "filters/math/codes.h"
+#include "filters/math/random.h"
+#include "filters/math/sort.h"
 #include "filters/train/train.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 typedef struct {
@@ -87,20 +91,39 @@ static status judge_user(judge *job, int32_t user, errors *sum) {
     return OK;
 }
 
+/* The fact "truth" covers only which pairs were rated. */
+static void report_ratings(const judge *job) {
+    SCRATCH(scratch);
+    const groups *by_user = &job->truth.by_user;
+    const uint64_t *users = dictionary_hashes(scratch, job->truth.users->words, 0);
+    const uint64_t *items = dictionary_hashes(scratch, job->truth.items->words, 0);
+    uint64_t sum = 0;
+    for (int32_t user = 0; user < by_user->count; user++) {
+        for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+            int32_t row = by_user->rows[at];
+            uint64_t pair = random_hash(users[user], items[job->truth.items->codes[row]]);
+            sum += random_hash(pair, (uint64_t)sort_key(job->ratings[row]));
+        }
+    }
+    report_fact("ratings", "%016" PRIx64, sum);
+}
+
 static status run(stage *self) {
     if (stage_round(self)->role != ROUND_SCORED)
-        return truth_skip_round(self, NAMES("mae", "rmse"));
+        return truth_skip_round(self, NAMES("mae", "rmse", "weight"));
     judge job = {0};
     TRY(prepare(self, &job));
     table *users = truth_users(stage_arena(self), &job.truth);
     double *maes = table_add(users, "mae", COLUMN_NUMBER, NULL)->numbers;
     double *rmses = table_add(users, "rmse", COLUMN_NUMBER, NULL)->numbers;
+    double *weights = table_add(users, "weight", COLUMN_NUMBER, NULL)->numbers;
     errors all = {0};
     for (int64_t row = 0; row < users->rows; row++) {
         errors own = {0};
         TRY(judge_user(&job, users->columns[0]->codes[row], &own));
         maes[row] = own.absolute / (double)own.count;
         rmses[row] = sqrt(own.squared / (double)own.count);
+        weights[row] = (double)own.count;
         all =
             (errors){all.count + own.count, all.absolute + own.absolute, all.squared + own.squared};
     }
@@ -109,6 +132,7 @@ static status run(stage *self) {
     report_metric("mae", all.absolute / (double)all.count);
     report_metric("rmse", sqrt(all.squared / (double)all.count));
     truth_report(&job.truth, &job.truth);
+    report_ratings(&job);
     return stage_emit(self, "users", users);
 }
 
@@ -121,7 +145,8 @@ const filter evaluate_rating = {
         "the figures are not the means of the users' own. Only scored rounds are judged.",
     .inputs = PORTS({"scores", "scores", "the truth's pairs, scored by predict.pairs"},
                     {"truth", "interactions", "the held-out rows, with ratings"}),
-    .outputs = PORTS({"users", "metrics", "each user's metrics"}),
+    .outputs =
+        PORTS({"users", "metrics", "each user's metrics, with the number of ratings as `weight`"}),
     .check = check,
     .run = run,
 };

@@ -1,5 +1,10 @@
 #include "filters/predict/audience.h"
 
+#include "filters/math/codes.h"
+#include "filters/math/random.h"
+
+#include <inttypes.h>
+
 status read_model(stage *self, model **found) {
     parts *tree;
     TRY(stage_read_parts(self, "model", &tree));
@@ -106,6 +111,21 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
         .users = self->users + first,
         .taken = histories_from(memory, seen, self->model->feedback),
     };
+}
+
+void audience_report_pairs(const audience *self, const char *fact, const sparse *pairs,
+                           const int32_t *rows, const dictionary *items) {
+    SCRATCH(scratch);
+    const uint64_t *user_hashes = dictionary_hashes(scratch, self->ids, 0);
+    const uint64_t *item_hashes = dictionary_hashes(scratch, items, 0);
+    uint64_t sum = 0;
+    for (int32_t who = 0; who < self->ids->count; who++) {
+        int32_t row = rows ? rows[who] : who;
+        if (row >= 0)
+            FOR_ENTRIES (at, pairs, row)
+                sum += random_hash(user_hashes[who], item_hashes[pairs->indices[at]]);
+    }
+    report_fact(fact, "%016" PRIx64, sum);
 }
 
 pair_set audience_pairs(arena *memory, const audience *self, const table *rows) {

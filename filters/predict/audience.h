@@ -38,6 +38,11 @@ status audience_gather(arena *memory, const model *trained, dictionary *ids, con
                        audience *gathered);
 queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count);
 
+/* Records a checksum of the pairs of one of the audience and an item, by which two runs are known
+ * to be alike. rows: [ids], each one's row of `pairs` or -1; NULL if they are in the same order. */
+void audience_report_pairs(const audience *self, const char *fact, const sparse *pairs,
+                           const int32_t *rows, const dictionary *items);
+
 /* Rows of user and item, as a matrix over an audience. */
 typedef struct {
     dictionary *items; /* the model's, then any others in the order of their ids */

@@ -1,9 +1,11 @@
 /* predict.top: each user's best items. */
 
+#include "filters/math/codes.h"
 #include "filters/predict/audience.h"
 #include "filters/predict/lists.h"
 #include "filters/train/train.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 typedef struct {
@@ -93,6 +95,25 @@ static ranked_list *make_lists(const void *context, arena *memory, int32_t first
     return answer_lists(wanted->asked.model, &asked, &rules);
 }
 
+/* What could and could not be listed: runs that differ in this are not comparable. */
+static void report_terms(const request *wanted, const dictionary *items) {
+    const audience *asked = &wanted->asked;
+    report_fact("masking", "%s", asked->model->repeats ? "none" : "seen");
+    report_fact("catalogue", "%d", asked->model->items->count);
+    if (!asked->model->repeats)
+        audience_report_pairs(asked, "masked", &asked->seen, asked->rows, items);
+    if (wanted->rules.candidates)
+        audience_report_pairs(asked, "offered", wanted->rules.candidates, NULL, items);
+    if (!wanted->rules.denied)
+        return;
+    SCRATCH(scratch);
+    const uint64_t *hashes = dictionary_hashes(scratch, items, 0);
+    uint64_t sum = 0;
+    for (int32_t item = 0; item < items->count; item++)
+        sum += wanted->rules.denied[item] ? hashes[item] : 0;
+    report_fact("denied", "%016" PRIx64, sum);
+}
+
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
@@ -116,8 +137,7 @@ static status run(stage *self) {
     wanted.rules.length = (int32_t)MIN(with->k, offered.items->count);
     TRY(read_denied(self, offered.items, &wanted.rules.denied));
 
-    report_fact("masking", "%s", trained->repeats ? "none" : "seen");
-    report_fact("catalogue", "%d", trained->items->count);
+    report_terms(&wanted, offered.items);
     return emit_lists(self, &(list_job){.output = "ranked",
                                         .owner_column = "user",
                                         .owners = users,

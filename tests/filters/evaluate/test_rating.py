@@ -14,8 +14,8 @@ def test_errors_are_averaged_over_rows(alone):
     result = alone("evaluate.rating", {"scores": scores, "truth": TRUTH}, ["users"])
     assert result.metrics == pytest.approx({"mae": 4 / 3, "rmse": math.sqrt(10 / 3)})
     assert result["users"] == [
-        {"user": "u", "mae": 2, "rmse": math.sqrt(5)},
-        {"user": "v", "mae": 0, "rmse": 0},
+        {"user": "u", "mae": 2, "rmse": math.sqrt(5), "weight": 2},
+        {"user": "v", "mae": 0, "rmse": 0, "weight": 1},
     ]
     assert "ignored 1 row of `truth` not rated" in result.notes
 

@@ -16,6 +16,7 @@ struct janitor {
     arena *memory;
     pid_t process;
     int orders;
+    janitor *outer; /* on duty before this one, and again after it */
 };
 
 /* Small enough that the pipe carries it whole. */
@@ -64,7 +65,7 @@ static void dismiss(void *thing) {
     janitor *self = thing;
     if (on_duty != self)
         return;
-    on_duty = NULL;
+    on_duty = self->outer;
     close(self->orders);
     while (waitpid(self->process, NULL, 0) < 0 && errno == EINTR)
         continue;
@@ -72,7 +73,7 @@ static void dismiss(void *thing) {
 
 /* Whoever waits for the runner then finds nothing left. */
 static void end_tidily(int number) {
-    if (on_duty)
+    while (on_duty)
         dismiss(on_duty);
     raise(number);
 }
@@ -89,8 +90,9 @@ status janitor_start(arena *memory, janitor **result) {
         serve(memory, ends[0]);
     }
     close(ends[0]);
-    *result = on_duty = NEW(memory, janitor, 1);
-    *on_duty = (janitor){.memory = memory, .process = process, .orders = ends[1]};
+    *result = NEW(memory, janitor, 1);
+    **result = (janitor){.memory = memory, .process = process, .orders = ends[1], .outer = on_duty};
+    on_duty = *result;
     arena_defer(memory, dismiss, on_duty);
     for (int i = 0; i < COUNT_OF(endings); i++) {
         struct sigaction action;

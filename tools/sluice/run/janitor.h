@@ -1,7 +1,7 @@
 /* A small process that cleans up after the runner, however that ends: even `kill -9`.
  *
  * When its pipe from the runner closes, it kills the process groups and removes the folders that
- * it was told about. One exists at a time, and goes with its arena. */
+ * it was told about. It goes with its arena; of several, the latest must go first. */
 #pragma once
 
 #include "pipes/arena.h"

@@ -37,16 +37,19 @@ static const char *fresh_name(arena *memory, const char *pipeline) {
 }
 
 /* Another run may have started in the same second. */
-static status make_fresh_folder(job *self) {
-    const char *name = fresh_name(self->memory, self->plan->name);
+status run_make_folder(arena *memory, const char *name, const char **folder) {
+    const char *first = *folder = fresh_name(memory, name);
     TRY(folder_make("runs"));
-    self->with.out = name;
-    for (int number = 2; mkdir(self->with.out, 0777) != 0; number++) {
+    for (int number = 2; mkdir(*folder, 0777) != 0; number++) {
         if (errno != EEXIST)
-            return fail("cannot make the folder %s: %m", self->with.out);
-        self->with.out = text_format(self->memory, "%s-%d", name, number);
+            return fail("cannot make the folder %s: %m", *folder);
+        *folder = text_format(memory, "%s-%d", first, number);
     }
     return OK;
+}
+
+const char *run_user_metrics_file(arena *memory, const char *stage_name) {
+    return text_format(memory, "%s.users.stream", stage_name);
 }
 
 /* Follows links, so that a link to a result stays a link. */
@@ -97,6 +100,22 @@ static status add_output(job *self, const char *path, const char **staged) {
     return OK;
 }
 
+/* The files that `sluice compare` reads, and those that the command adds. */
+static status add_further_outputs(job *self) {
+    const char *staged;
+    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        int output = port_of_type(task_filter(each)->outputs, "metrics");
+        if (output < 0)
+            continue;
+        each->captured[output] = true;
+        TRY(add_output(self, run_user_metrics_file(self->memory, task_name(each)), &staged));
+    }
+    for (const extra_file *each = self->with.extras; each && each->name; each++)
+        if (text_position(own_files, each->name) < 0)
+            TRY(add_output(self, each->name, &staged));
+    return OK;
+}
+
 status outputs_prepare(job *self) {
     const char *staged;
     for (int i = 0; i < self->plan->stage_count; i++) {
@@ -110,7 +129,10 @@ status outputs_prepare(job *self) {
             json_object_set_new(writer->options, each->name, json_string_nocheck(staged));
         }
     }
-    for (int i = 0; own_files[i] && !self->with.no_folder; i++)
+    if (self->with.no_folder)
+        return OK;
+    TRY(add_further_outputs(self));
+    for (int i = 0; own_files[i]; i++)
         TRY(add_output(self, own_files[i], &staged));
     return OK;
 }
@@ -122,18 +144,26 @@ bool outputs_use_stdout(const job *self) {
     return false;
 }
 
-static status open_own_file(const job *self, const char *name, pending_file **file) {
+static const char *staged_path(const job *self, const char *name) {
     int position = self->output_count - 1;
     while (!same(self->outputs[position].path, name))
         position--;
-    return pending_open(self->memory, self->outputs[position].staged, file);
+    return self->outputs[position].staged;
+}
+
+static status open_own_file(const job *self, const char *name, pending_file **file) {
+    return pending_open(self->memory, staged_path(self, name), file);
+}
+
+void run_print_json(json_t *value, FILE *file) {
+    json_dumpf(value, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    fputc('\n', file);
 }
 
 static status write_json(const job *self, const char *name, json_t *value) {
     pending_file *out;
     TRY(open_own_file(self, name, &out));
-    json_dumpf(value, out->file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    fputc('\n', out->file);
+    run_print_json(value, out->file);
     return pending_commit(out);
 }
 
@@ -155,6 +185,22 @@ static status pour(arena *memory, const char *staged, const char *target) {
         fwrite(buffer, 1, count, out->file);
     fclose(in);
     return pending_commit(out);
+}
+
+static status write_further_outputs(const job *self, json_t *record) {
+    for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        int output = port_of_type(task_filter(each)->outputs, "metrics");
+        const char *name = run_user_metrics_file(self->memory, task_name(each));
+        if (output >= 0)
+            TRY(pour(self->memory, captured_stream(self, each, output), staged_path(self, name)));
+    }
+    for (const extra_file *each = self->with.extras; each && each->name; each++) {
+        pending_file *out;
+        TRY(open_own_file(self, each->name, &out));
+        TRY(each->write(each->context, record, out->file));
+        TRY(pending_commit(out));
+    }
+    return OK;
 }
 
 /* The records go first and come back last, so they never describe another run's files. */
@@ -182,6 +228,7 @@ status outputs_publish(job *self, json_t *record) {
         TRY(write_json(self, "metrics.json", json_object_get(record, "metrics")));
         TRY(write_report(self, record));
         TRY(write_json(self, "run.json", record));
+        TRY(write_further_outputs(self, record));
     }
     for (int i = 0; i < self->output_count; i++)
         if (access(self->outputs[i].staged, F_OK) != 0)
@@ -190,7 +237,9 @@ status outputs_publish(job *self, json_t *record) {
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    status outcome = self->with.out || self->with.no_folder ? OK : make_fresh_folder(self);
+    status outcome = OK;
+    if (!self->with.out && !self->with.no_folder)
+        outcome = run_make_folder(self->memory, self->plan->name, &self->with.out);
     if (outcome == OK)
         outcome = move_files(self);
     sigprocmask(SIG_SETMASK, &before, NULL);

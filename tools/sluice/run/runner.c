@@ -53,13 +53,17 @@ static void repeat_cached_notes(job *self) {
     }
 }
 
-static status carry_out(job *self, json_t **record) {
+static status prepare(job *self) {
     const char *temporaries = folder_for_temporaries();
     TRY(janitor_start(self->memory, &self->janitor));
     TRY(janitor_make_folder(self->janitor,
                             strlen(temporaries) > LONGEST_SOCKET_FOLDER ? "/tmp" : temporaries,
                             &self->workshop));
-    TRY(outputs_prepare(self));
+    return outputs_prepare(self);
+}
+
+static status carry_out(job *self, json_t **record) {
+    TRY(prepare(self));
     TRY(consult_cache(self));
     repeat_cached_notes(self);
     TRY(launch_stages(self));
@@ -102,5 +106,13 @@ status run_explain(arena *memory, const plan *planned, const run_settings *with)
         grid_left(lines, each->reused ? "cached" : text_format(memory, "runs: %s", each->why));
     }
     fputs(grid_text(lines), stdout);
+    return OK;
+}
+
+status run_check_outputs(const plan *planned, const run_settings *with, bool *use_stdout) {
+    SCRATCH(scratch);
+    job *self = job_new(scratch, planned, with);
+    TRY(prepare(self));
+    *use_stdout = outputs_use_stdout(self);
     return OK;
 }

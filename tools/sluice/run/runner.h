@@ -9,6 +9,14 @@ typedef enum {
     SHOW_ALL,   /* and each stage as it finishes, and the tables at the end */
 } verbosity;
 
+/* A file that a command adds to a run's folder. It appears with the rest, and replaces one of the
+ * run's own if it has that name. */
+typedef struct {
+    const char *name;
+    status (*write)(void *context, json_t *record, FILE *file);
+    void *context;
+} extra_file;
+
 typedef struct {
     int64_t seed;
     int64_t threads; /* per stage; below 1 means one per processor */
@@ -17,6 +25,7 @@ typedef struct {
     /* Makes no folder and leaves no records: relative outputs are under the current folder. */
     bool no_folder;
     verbosity show;
+    const extra_file *extras; /* ends with {0}; may be NULL */
 } run_settings;
 
 /* The flags for a command whose settings have these fields. */
@@ -30,3 +39,13 @@ typedef struct {
 status run_plan(arena *memory, const plan *planned, const run_settings *with, json_t **record);
 /* Prints which stages would run, and why. */
 status run_explain(arena *memory, const plan *planned, const run_settings *with);
+/* Refuses now what run_plan would refuse of the outputs, and says whether one is standard output.
+ */
+status run_check_outputs(const plan *planned, const run_settings *with, bool *use_stdout);
+
+/* Makes a new folder under runs/, named after `name` and the time. */
+status run_make_folder(arena *memory, const char *name, const char **folder);
+/* The name, in a run's folder, of the saved stream with a stage's metrics for each user. */
+const char *run_user_metrics_file(arena *memory, const char *stage_name);
+/* As the run's own JSON files are written. */
+void run_print_json(json_t *value, FILE *file);
