@@ -91,6 +91,37 @@ status pending_commit(pending_file *self) {
     return OK;
 }
 
+static void close_descriptor(void *descriptor) {
+    close(*(int *)descriptor);
+}
+
+status file_without_name(arena *memory, int *descriptor) {
+    char *path = text_format(memory, "%s/sluice-XXXXXX", folder_for_temporaries());
+    *descriptor = mkostemp(path, O_CLOEXEC);
+    if (*descriptor < 0)
+        return fail("cannot write in %s: %m", folder_for_temporaries());
+    unlink(path);
+    arena_defer(memory, close_descriptor, arena_copy(memory, descriptor, sizeof *descriptor));
+    return OK;
+}
+
+status file_copy(const char *path, int descriptor, const char *name) {
+    SCRATCH(scratch);
+    int source = same(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return refuse("cannot read %s: %m", path);
+    arena_defer(scratch, close_descriptor, arena_copy(scratch, &source, sizeof source));
+    char *buffer = NEW(scratch, char, READ_BYTES);
+    ssize_t count;
+    while ((count = read(source, buffer, READ_BYTES)) > 0)
+        for (ssize_t done = 0, more; done < count; done += more) {
+            more = write(descriptor, buffer + done, (size_t)(count - done));
+            if (more < 0)
+                return fail("cannot write to %s: %m", name);
+        }
+    return count < 0 ? refuse("cannot read %s: %m", path) : OK;
+}
+
 static checksum in_hexadecimal(XXH128_hash_t hash) {
     checksum result;
     snprintf(result.text, sizeof result.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);

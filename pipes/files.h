@@ -27,6 +27,11 @@ void folder_remove(const char *path);
 /* TMPDIR, or /tmp. */
 const char *folder_for_temporaries(void);
 
+/* A temporary file, open to read and write, that goes with the arena or the process. */
+status file_without_name(arena *memory, int *descriptor);
+/* Appends all of `path`, which may be "-". `name` is what a message calls the descriptor. */
+status file_copy(const char *path, int descriptor, const char *name);
+
 /* A file's XXH3-128 checksum in hexadecimal, as `xxhsum -H2` prints it. */
 typedef struct {
     char text[33];

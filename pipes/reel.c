@@ -3,7 +3,6 @@
 #include "pipes/frame.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,13 +74,10 @@ status reel_commit(reel *self) {
 }
 
 status reel_spool(arena *memory, reel **result) {
-    char *path = text_format(memory, "%s/sluice-spool-XXXXXX", folder_for_temporaries());
-    int file = mkostemp(path, O_CLOEXEC);
-    if (file < 0)
-        return fail("cannot spool to %s: %m", folder_for_temporaries());
-    unlink(path);
-    *result = reel_new(memory, path, file);
-    arena_defer(memory, close_reel, *result);
+    int file;
+    TRY(file_without_name(memory, &file));
+    *result =
+        reel_new(memory, text_format(memory, "a spool in %s", folder_for_temporaries()), file);
     return OK;
 }
 

@@ -102,6 +102,10 @@ static void report_reading(const model *shell, const events *rows) {
         rule = rows->times ? "the latest rating stands" : "the highest rating stands";
     }
     report_rows("merged", merged, "with another of the same user and item: %s", rule);
+    report_fact("users", "%d", shell->users->count);
+    report_fact("items", "%d", shell->items->count);
+    if (shell->feedback.kind == FEEDBACK_RATING)
+        report_fact("relevant_from", "%.17g", shell->feedback.relevant_from);
     report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);
 }
 

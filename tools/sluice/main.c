@@ -9,6 +9,7 @@
 /* One line per command, in the order of `sluice --help`. */
 // clang-format off
 #define COMMANDS(X) \
+    X(recommend) \
     X(run) \
     X(check) \
     X(graph) \

@@ -12,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { COPY_BYTES = 1 << 18, LONGEST_FOLDER_NAME = 60 };
+enum { LONGEST_FOLDER_NAME = 60 };
 
 typedef struct staged_output {
     const char *path; /* as the pipeline gives it */
@@ -177,13 +177,7 @@ static status write_report(const job *self, json_t *record) {
 static status pour(arena *memory, const char *staged, const char *target) {
     pending_file *out;
     TRY(pending_open(memory, target, &out));
-    FILE *in = fopen(staged, "re");
-    if (!in)
-        return fail("cannot read %s: %m", staged);
-    char *buffer = NEW(memory, char, COPY_BYTES);
-    for (size_t count; (count = fread(buffer, 1, COPY_BYTES, in)) > 0;)
-        fwrite(buffer, 1, count, out->file);
-    fclose(in);
+    TRY(file_copy(staged, fileno(out->file), same(target, "-") ? "standard output" : target));
     return pending_commit(out);
 }
 

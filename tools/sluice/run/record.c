@@ -3,6 +3,7 @@
 #include "tools/sluice/run/job.h"
 #include "tools/sluice/version.h"
 
+#include <math.h>
 #include <time.h>
 
 static json_t *branch(json_t *parent, const char *key, json_t *(*make)(void)) {
@@ -88,4 +89,17 @@ json_t *record_of_run(const job *self) {
                      "seconds", clock_seconds() - self->started, "pipeline",
                      plan_to_json(self->memory, self->plan), "inputs", self->inputs, "stages",
                      stages, "metrics", metrics);
+}
+
+const char *record_fact(json_t *record, const char *stage_name, const char *name) {
+    const char *text = NULL;
+    json_unpack(record, "{s{s{s{s{s{ss}}}}}}", "stages", stage_name, "rounds", "", "facts", name,
+                &text);
+    return text;
+}
+
+double record_number(json_t *record, const char *stage_name, const char *name) {
+    const char *text = record_fact(record, stage_name, name);
+    double value;
+    return text && text_to_real(span_of(text), &value) ? value : NAN;
 }

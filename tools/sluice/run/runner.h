@@ -5,8 +5,9 @@
 
 typedef enum {
     SHOW_NOTHING,
-    SHOW_NOTES, /* and, on a terminal, progress that is wiped at the end */
-    SHOW_ALL,   /* and each stage as it finishes, and the tables at the end */
+    SHOW_PROGRESS, /* on a terminal it is wiped at the end */
+    SHOW_NOTES,
+    SHOW_ALL, /* and each stage as it finishes, and the tables at the end */
 } verbosity;
 
 /* A file that a command adds to a run's folder. It appears with the rest, and replaces one of the
@@ -37,6 +38,9 @@ typedef struct {
 
 /* Gives the run's record, as in run.json (docs/running.md), with the output folder as "folder". */
 status run_plan(arena *memory, const plan *planned, const run_settings *with, json_t **record);
+/* A fact from a stage's plain round, or NULL; and the same as a number, or NaN. */
+const char *record_fact(json_t *record, const char *stage_name, const char *name);
+double record_number(json_t *record, const char *stage_name, const char *name);
 /* Prints which stages would run, and why. */
 status run_explain(arena *memory, const plan *planned, const run_settings *with);
 /* Refuses now what run_plan would refuse of the outputs, and says whether one is standard output.

@@ -1,0 +1,99 @@
+/* Picks the model for `sluice recommend`, on a part of the log that is held out. */
+#include "tools/sluice/grid.h"
+#include "tools/sluice/recommend/request.h"
+
+#include <math.h>
+
+/* With fewer users to judge on, the winner would be chance. */
+enum { FEWEST_JUDGED = 20 };
+
+/* Needs no tuning, and falls back to popularity where it has nothing to say. */
+static const contender without_validation = {"item_knn"};
+
+/* EASE takes n^3 operations and 8 n^2 bytes, for n the fewer of users and items. It is tried
+ * while that takes a second or two, and with more penalties while it takes next to nothing. */
+static const struct {
+    contender entry;
+    double largest_side; /* 0 for a model whose cost follows the rows */
+} entrants[] = {
+    {{"popular"}},        {{"item_knn"}},        {{"ials"}},
+    {{"ease", 60}, 2000}, {{"ease", 300}, 8000}, {{"ease", 1500}, 2000},
+};
+
+static int list_contenders(json_t *survey, contender *all) {
+    double side =
+        fmin(record_number(survey, "fit", "users"), record_number(survey, "fit", "items"));
+    double room = (double)memory_available() / 2;
+    int count = 0;
+    for (int i = 0; i < COUNT_OF(entrants); i++) {
+        if (entrants[i].largest_side) {
+            if (side > entrants[i].largest_side || 8 * side * side > room)
+                continue;
+            room -= 8 * side * side;
+        }
+        all[count++] = entrants[i].entry;
+    }
+    return count;
+}
+
+static double metric_of(json_t *record, int position, const char *name) {
+    SCRATCH(scratch);
+    double value = 0;
+    json_unpack(record, "{s{s{sF}}}", "metrics", text_format(scratch, "judge_%d", position), name,
+                &value);
+    return value;
+}
+
+static const char *label_of(arena *memory, contender entry) {
+    return entry.l2 ? text_format(memory, "%s, l2 %g", entry.model, entry.l2) : entry.model;
+}
+
+static void print_comparison(json_t *record, const contender *all, int count, int best,
+                             int64_t judged) {
+    SCRATCH(scratch);
+    const char *const metrics[] = {"ndcg@10", "recall@10", "hit@10"};
+    grid *lines = grid_new(scratch, COUNT_OF(metrics) + 3);
+    grid_left(lines, "model");
+    for (int i = 0; i < COUNT_OF(metrics); i++)
+        grid_right(lines, metrics[i]);
+    grid_right(lines, "vs popular");
+    grid_left(lines, "");
+    double yardstick = metric_of(record, 0, metrics[0]);
+    for (int i = 0; i < count; i++) {
+        grid_left(lines, label_of(scratch, all[i]));
+        for (int j = 0; j < COUNT_OF(metrics); j++)
+            grid_right(lines, text_format(scratch, "%.4f", metric_of(record, i, metrics[j])));
+        double ratio = metric_of(record, i, metrics[0]) / yardstick;
+        grid_right(lines, i && isfinite(ratio) ? text_format(scratch, "%.2fx", ratio) : "");
+        grid_left(lines, i == best ? "<- chosen, and refitted on all rows" : "");
+    }
+    fprintf(stderr, "\nValidation on %s users, holding out %s:\n\n%s\n", text_count(judged).text,
+            record_fact(record, "split", "split"), grid_text(lines));
+}
+
+status choose_model(arena *memory, const request *asked, json_t *survey, contender *chosen) {
+    contender all[COUNT_OF(entrants)];
+    int count = list_contenders(survey, all);
+    json_t *pipeline = pipeline_to_validate(memory, asked, all, count,
+                                            record_number(survey, "fit", "relevant_from"));
+    json_t *record = NULL;
+    status outcome = OK;
+    if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)
+        outcome = pipeline_run(memory, asked, pipeline, SHOW_PROGRESS, &record);
+    if (outcome == FAILED)
+        return outcome;
+    double judged = record_number(record, "judge_0", "users");
+    if (isnan(judged) || judged < FEWEST_JUDGED) {
+        *chosen = without_validation;
+        fprintf(stderr, "using %s, without comparing models: %s\n", chosen->model,
+                outcome == OK ? "too few users have rows to validate on" : error_message());
+        return OK;
+    }
+    int best = 0;
+    for (int i = 1; i < count; i++)
+        if (metric_of(record, i, "ndcg@10") > metric_of(record, best, "ndcg@10"))
+            best = i;
+    *chosen = all[best];
+    print_comparison(record, all, count, best, (int64_t)judged);
+    return OK;
+}

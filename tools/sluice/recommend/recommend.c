@@ -1,0 +1,137 @@
+/* sluice recommend: from a file of interactions to each user's best items. */
+#include "pipes/files.h"
+#include "tools/sluice/command.h"
+#include "tools/sluice/grid.h"
+#include "tools/sluice/recommend/request.h"
+
+#include <math.h>
+#include <unistd.h>
+
+/* The share of pairs taken more than once from which repeats look like part of the task. */
+#define OFTEN_AGAIN 0.1
+
+#define COLUMN(field, what) OPTION_TEXT(request, field, NULL, .help = "the column of " what)
+#define READING(field, what) OPTION_TEXT(request, field, NULL, .help = (what))
+
+static const option options[] = {
+    OPTION_INT(request, k, 10, .min = 1, .help = "how many items for each user"),
+    OPTION_TEXT(request, model, NULL,
+                .help = "a model such as ease, or the path of your own; by default the best on a "
+                        "validation split"),
+    OPTION_FLAG(request, repeats, false, .help = "also offer items that the user already has"),
+    OPTION_TEXT(
+        request, feedback, NULL,
+        .help = "what a row means: binary, count or rating; by default, as the columns suggest"),
+    OPTION_REAL(request, relevant_from, UNSET, .min = -INFINITY,
+                .help = "the lowest rating that means liked; by default the middle of the scale"),
+    OPTION_INPUT(request, names, .help = "a file of item ids and names, to add a name column"),
+    OPTION_OUTPUT(request, output, NULL,
+                  .help = "a .csv, .tsv or .jsonl file to write, in place of standard output"),
+    OPTION_FLAG(request, print_pipeline, false,
+                .help = "print the pipeline that would run, as a start for your own"),
+    COLUMN(user_column, "user ids"),
+    COLUMN(item_column, "item ids"),
+    COLUMN(rating_column, "ratings, or none"),
+    COLUMN(count_column, "counts, such as quantities or plays, or none"),
+    COLUMN(time_column, "times, or none"),
+    COLUMN(name_column, "item names: in the --names file, or else in FILE"),
+    COLUMN(names_item_column, "item ids in the --names file"),
+    READING(encoding, "the files' encoding if it is not UTF-8, such as CP1252 or CP949"),
+    READING(separator, "the text between cells, or tab, or space"),
+    READING(header, "whether a row names the columns: true or false"),
+    READING(quotes, "false if double quotes are plain text"),
+    READING(format, "table, adjacency or jsonl"),
+    READING(decimal, "the decimal mark: . or ,"),
+    READING(date_order, "dmy, mdy or ymd"),
+    READING(time_unit, "what a time written as a number counts, such as seconds"),
+    READING(missing, "a cell that means missing, such as NA"),
+    READING(returns, "keep, to use rows whose count is 0 or less"),
+    OPTIONS_RUN(request),
+    {0},
+};
+
+/* Choosing reads the log several times, so a pipe is first copied to a file without a name. */
+static status make_rereadable(arena *memory, text_list files) {
+    for (int i = 0; i < files.count; i++) {
+        if (!path_is_stream(files.values[i]))
+            continue;
+        if (text_position(files.values, "-") >= 0 && text_position(files.values, "-") != i)
+            return refuse("only one of the files may be a pipe, unless --model is given");
+        int copy;
+        TRY(file_without_name(memory, &copy));
+        TRY(file_copy(files.values[i], copy, folder_for_temporaries()));
+        dup2(copy, STDIN_FILENO);
+        files.values[i] = "-";
+    }
+    return OK;
+}
+
+static void point_to_repeats(const request *asked, json_t *record) {
+    double share = record_number(record, "fit", "repeat_share");
+    if (!asked->repeats && share >= OFTEN_AGAIN)
+        fprintf(stderr,
+                "%.0f%% of the items that people take, they take again; these lists hold only new "
+                "items, and --repeats allows the others\n",
+                100 * share);
+}
+
+/* The survey has already told how the log was read. */
+static void print_later_notes(json_t *record) {
+    SCRATCH(scratch);
+    const char *name;
+    json_t *entry;
+    json_object_foreach(json_object_get(record, "stages"), name, entry) {
+        json_t *notes = json_object_get(entry, "notes");
+        for (size_t i = 0; !same(name, "log") && !same(name, "fit") && i < json_array_size(notes);
+             i++)
+            fprintf(stderr, "%s: %s\n", name,
+                    text_printable(scratch, json_string_value(json_array_get(notes, i))));
+    }
+}
+
+static status print_pipeline(arena *memory, const request *asked, contender chosen) {
+    plan *planned;
+    json_t *pipeline = pipeline_to_recommend(memory, asked, chosen,
+                                             asked->output ? asked->output : "recommendations.csv");
+    TRY(plan_from_json(memory, pipeline, (text_list){0}, &planned));
+    return pipeline_print(plan_to_json(memory, planned), stdout);
+}
+
+static status run(arena *memory, const void *given, text_list operands) {
+    request asked = *(const request *)given;
+    asked.files = operands;
+    asked.model = asked.model && same(asked.model, "auto") ? NULL : asked.model;
+    const char *output = asked.output ? asked.output : "-";
+    contender chosen = {asked.model ? asked.model : "popular"};
+    plan *checked; /* so that a wrong flag is refused before any work */
+    TRY(plan_from_json(memory, pipeline_to_recommend(memory, &asked, chosen, output),
+                       (text_list){0}, &checked));
+
+    json_t *record;
+    if (!asked.model) {
+        TRY(make_rereadable(memory, asked.files));
+        TRY(pipeline_run(memory, &asked, pipeline_to_survey(memory, &asked), SHOW_NOTES, &record));
+        TRY(choose_model(memory, &asked, record, &chosen));
+    }
+    if (asked.print_pipeline)
+        return print_pipeline(memory, &asked, chosen);
+    TRY(pipeline_run(memory, &asked, pipeline_to_recommend(memory, &asked, chosen, output),
+                     asked.model ? SHOW_NOTES : SHOW_PROGRESS, &record));
+    if (!asked.model)
+        print_later_notes(record);
+    point_to_repeats(&asked, record);
+    return OK;
+}
+
+const command command_recommend = {
+    .name = "recommend",
+    .operands = "FILE...",
+    .summary = "Recommend items to each user in a file of interactions",
+    .details = "Prints CSV: user, rank, item, score, and fallback, which is 1 where popularity "
+               "filled the place. FILE may be compressed; - is standard input. Columns with the "
+               "usual names are found unaided; give others by name, or by position from 1.",
+    .least_operands = 1,
+    .most_operands = -1,
+    .options = options,
+    .run = run,
+};
