@@ -14,6 +14,7 @@
     X(check) \
     X(graph) \
     X(filters) \
+    X(cache) \
     X(stage)
 // clang-format on
 

@@ -111,15 +111,17 @@ static status run(arena *memory, const void *given, text_list operands) {
     if (!asked.model) {
         TRY(make_rereadable(memory, asked.files));
         TRY(pipeline_run(memory, &asked, pipeline_to_survey(memory, &asked), SHOW_NOTES, &record));
+        point_to_repeats(&asked, record);
         TRY(choose_model(memory, &asked, record, &chosen));
     }
     if (asked.print_pipeline)
         return print_pipeline(memory, &asked, chosen);
     TRY(pipeline_run(memory, &asked, pipeline_to_recommend(memory, &asked, chosen, output),
                      asked.model ? SHOW_NOTES : SHOW_PROGRESS, &record));
-    if (!asked.model)
+    if (asked.model)
+        point_to_repeats(&asked, record);
+    else
         print_later_notes(record);
-    point_to_repeats(&asked, record);
     return OK;
 }
 

@@ -3,8 +3,6 @@
 #include "filters/math/processor.h"
 #include "pipes/files.h"
 
-#include <stdlib.h>
-
 json_t *recipe_platform(arena *memory) {
     checksum build;
     if (checksum_of_file("/proc/self/exe", -1, &build) != OK)
@@ -46,15 +44,6 @@ json_t *recipe_of(const job *self, task *each, json_t *platform) {
                                        (json_int_t)self->with.seed, "threads",
                                        (json_int_t)self->with.threads, "platform", platform,
                                        "sources", sources));
-}
-
-/* Keys are not sorted: the order of a map option can matter. */
-const char *recipe_key(arena *memory, json_t *recipe) {
-    char *text = json_dumps(recipe, JSON_COMPACT);
-    if (!text)
-        return NULL;
-    arena_defer(memory, free, text);
-    return text_from(memory, span_of(checksum_of(span_of(text)).text));
 }
 
 /* The first key whose value differs, or NULL. */

@@ -7,6 +7,5 @@
 json_t *recipe_platform(arena *memory);
 /* NULL, with the reason in the task's `why`, if the result cannot be known in advance. */
 json_t *recipe_of(const job *self, task *each, json_t *platform);
-const char *recipe_key(arena *memory, json_t *recipe);
 /* In words, the first thing that differs. */
 const char *recipe_change(const job *self, const task *each, json_t *before);

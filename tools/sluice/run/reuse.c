@@ -6,15 +6,12 @@
 #include "pipes/events.h"
 #include "pipes/reel.h"
 #include "tools/sluice/run/recipe.h"
+#include "tools/sluice/run/store.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static const char *entry_path(const job *self, const char *key) {
-    return text_format(self->memory, "%s/%s.json", self->cache, key);
-}
 
 static const char *stream_path(const job *self, const char *folder, const char *batch, int output) {
     return text_format(self->memory, "%s/%s.%d", folder, batch, output);
@@ -24,28 +21,14 @@ const char *reuse_stream(const job *self, const task *source, int output) {
     return stream_path(self, source->reused ? self->cache : self->incoming, source->batch, output);
 }
 
+static const char *origin_of(const job *self, const task *each) {
+    return text_format(self->memory, "%s/%s", self->plan->name, task_name(each));
+}
+
 /* Holds the recipe that this stage of this pipeline had last, to say what changed. */
 static const char *last_recipe_path(const job *self, const task *each) {
-    const char *names = text_format(self->memory, "%s/%s", self->plan->name, task_name(each));
-    return text_format(self->memory, "%s/%s.last", self->cache, checksum_of(span_of(names)).text);
-}
-
-/* A file is [checksum, value]. Gives NULL if it is missing or damaged. */
-static json_t *load(const job *self, const char *path) {
-    json_t *pair = json_keep(self->memory, json_load_file(path, 0, NULL));
-    const char *stated;
-    json_t *value;
-    if (json_unpack(pair, "[so]", &stated, &value) != 0)
-        return NULL;
-    const char *found = recipe_key(self->memory, value);
-    return found && same(stated, found) ? value : NULL;
-}
-
-static bool save(const job *self, const char *path, json_t *value) {
-    const char *draft = text_format(self->memory, "%s/draft", self->incoming);
-    json_t *pair =
-        json_keep(self->memory, json_pack("[sO]", recipe_key(self->memory, value), value));
-    return json_dump_file(pair, draft, JSON_COMPACT) == 0 && rename(draft, path) == 0;
+    return text_format(self->memory, "%s/%s.last", self->cache,
+                       checksum_of(span_of(origin_of(self, each))).text);
 }
 
 /* An external filter names the files it turned out to use, such as the modules it imported. */
@@ -81,12 +64,13 @@ static const char *unusable_stream(const job *self, const task *each, json_t *re
 
 /* Takes the stage's entry if it is sound; otherwise gives the reason. */
 static const char *try_entry(job *self, task *each) {
-    const char *path = entry_path(self, each->key);
+    const char *path = store_entry_path(self->memory, self->cache, each->key);
     const char *batch;
     json_t *record;
     if (access(path, F_OK) != 0)
-        return recipe_change(self, each, load(self, last_recipe_path(self, each)));
-    if (json_unpack(load(self, path), "{ssso}", "batch", &batch, "record", &record) != 0)
+        return recipe_change(self, each, store_load(self->memory, last_recipe_path(self, each)));
+    if (json_unpack(store_load(self->memory, path), "{ssso}", "batch", &batch, "record", &record) !=
+        0)
         return "its cached result is damaged";
     const char *why = changed_dependency(self, record);
     why = why ? why : unusable_stream(self, each, record, batch);
@@ -116,7 +100,7 @@ void reuse_decide(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++) {
         task *each = &self->tasks[i];
         each->recipe = recipe_of(self, each, platform);
-        each->key = each->recipe ? recipe_key(self->memory, each->recipe) : NULL;
+        each->key = each->recipe ? store_key(self->memory, each->recipe) : NULL;
         if (!each->key || is_writer(self, each)) {
             each->why = is_writer(self, each) ? "writers always run" : each->why;
             each->recipe = NULL;
@@ -126,7 +110,7 @@ void reuse_decide(job *self) {
         if (!each->reused)
             each->batch = new_batch(self, each);
         else if (self->incoming)
-            save(self, last_recipe_path(self, each), each->recipe);
+            store_save(self->incoming, last_recipe_path(self, each), each->recipe);
     }
 }
 
@@ -145,18 +129,19 @@ static void keep(job *self, task *each) {
                                          stream_path(self, self->cache, each->batch, i)) != 0)
             return;
     /* Outputs that other pipelines asked of the same stage stay in its entry. */
-    const char *path = entry_path(self, each->key);
+    const char *path = store_entry_path(self->memory, self->cache, each->key);
     json_t *record = json_keep(self->memory, json_deep_copy(each->record));
     const char *batch;
     json_t *outputs;
-    if (json_unpack(load(self, path), "{sss{so}}", "batch", &batch, "record", "outputs",
-                    &outputs) == 0 &&
+    if (json_unpack(store_load(self->memory, path), "{sss{so}}", "batch", &batch, "record",
+                    "outputs", &outputs) == 0 &&
         same(batch, each->batch))
         json_object_update_missing(json_object_get(record, "outputs"), outputs);
-    save(self, path,
-         json_keep(self->memory, json_pack("{sssssO}", "filter", task_filter(each)->name, "batch",
-                                           each->batch, "record", record)));
-    save(self, last_recipe_path(self, each), each->recipe);
+    store_save(self->incoming, path,
+               json_keep(self->memory,
+                         json_pack("{ss ss ss sO}", "filter", task_filter(each)->name, "origin",
+                                   origin_of(self, each), "batch", each->batch, "record", record)));
+    store_save(self->incoming, last_recipe_path(self, each), each->recipe);
 }
 
 /* A file that changed after its checksum was taken keeps its reader, and all after it, out. */

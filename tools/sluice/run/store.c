@@ -65,6 +65,35 @@ status store_open(arena *memory, const char **folder) {
     return lock(memory, *folder, LOCK_SH) ? OK : refuse("cannot use the folder %s", *folder);
 }
 
+const char *store_key(arena *memory, json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT);
+    if (!text)
+        return NULL;
+    arena_defer(memory, free, text);
+    return text_from(memory, span_of(checksum_of(span_of(text)).text));
+}
+
+const char *store_entry_path(arena *memory, const char *folder, const char *key) {
+    return text_format(memory, "%s/%s.json", folder, key);
+}
+
+json_t *store_load(arena *memory, const char *path) {
+    const char *stated;
+    json_t *value;
+    if (json_unpack(json_keep(memory, json_load_file(path, 0, NULL)), "[so]", &stated, &value) != 0)
+        return NULL;
+    const char *found = store_key(memory, value);
+    return found && same(stated, found) ? value : NULL;
+}
+
+void store_save(const char *draft_folder, const char *path, json_t *value) {
+    SCRATCH(scratch);
+    const char *draft = text_format(scratch, "%s/draft", draft_folder);
+    json_t *pair = json_keep(scratch, json_pack("[sO]", store_key(scratch, value), value));
+    if (json_dump_file(pair, draft, JSON_COMPACT) == 0)
+        rename(draft, path);
+}
+
 static int compare_times(struct timespec left, struct timespec right) {
     if (left.tv_sec != right.tv_sec)
         return left.tv_sec < right.tv_sec ? -1 : 1;
@@ -94,6 +123,7 @@ store_entry *store_list(arena *memory, const char *folder, int *count) {
         stat(path, &about);
         PUSH(memory, entry->paths, entry->path_count) = path;
         entry->bytes += about.st_size;
+        entry->is_result |= same(name + KEY_LENGTH, ".json");
         if (compare_times(about.st_mtim, entry->used) > 0)
             entry->used = about.st_mtim;
         free(files[i]);

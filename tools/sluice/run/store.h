@@ -5,7 +5,7 @@
  * goes from under a run. */
 #pragma once
 
-#include "pipes/text.h"
+#include "pipes/option.h"
 
 #include <time.h>
 
@@ -15,6 +15,7 @@ typedef struct {
     struct timespec used;
     const char **paths;
     int path_count;
+    bool is_result; /* it has a KEY.json */
 } store_entry;
 
 /* SLUICE_CACHE, or sluice under XDG_CACHE_HOME or ~/.cache. */
@@ -23,6 +24,16 @@ status store_folder(arena *memory, const char **folder);
 status store_limit(int64_t *bytes);
 /* Makes the folder, and holds the shared lock while the arena lasts. */
 status store_open(arena *memory, const char **folder);
+
+/* A value's checksum, or NULL if it is not valid JSON. The order of keys counts, as it can in a
+ * map option. */
+const char *store_key(arena *memory, json_t *value);
+const char *store_entry_path(arena *memory, const char *folder, const char *key);
+/* Files of JSON carry their checksum. Gives NULL for one that is missing or damaged. */
+json_t *store_load(arena *memory, const char *path);
+/* Writes in `draft_folder` first. A failure only leaves the file as it was. */
+void store_save(const char *draft_folder, const char *path, json_t *value);
+
 /* Most recently used first. */
 store_entry *store_list(arena *memory, const char *folder, int *count);
 /* Removes the least recently used entries beyond the limit. Gives false if a run is under way,

@@ -1,0 +1,129 @@
+"""`sluice recommend`, as a new user calls it."""
+
+import csv
+import gzip
+import io
+import random
+from collections import defaultdict
+
+import pytest
+
+TINY = "user,item\nann,007\nann,7\nbob,007\nbob,7\nbob,tea\ncy,jam\n"
+
+
+def clubs():
+    """Sixty users in three clubs, each taking eight of their club's twelve items."""
+    chance = random.Random(5)
+    lines = [
+        f"u{user},{'abc'[user % 3]}{item}\n"
+        for user in range(60)
+        for item in chance.sample(range(12), 8)
+    ]
+    return f"user,item\n{''.join(lines)}"
+
+
+def lists(done):
+    found = defaultdict(list)
+    for row in csv.DictReader(io.StringIO(done.stdout)):
+        assert int(row["rank"]) == len(found[row["user"]]) + 1
+        found[row["user"]].append(row)
+    return found
+
+
+def items(done):
+    return {user: [row["item"] for row in rows] for user, rows in lists(done).items()}
+
+
+def test_it_picks_a_personal_model_and_refits_it_on_all_rows(sluice):
+    done = sluice("recommend", sluice.write("log.csv", clubs()), "-k", 4)
+    assert done.stdout.startswith("user,rank,item,score")
+    assert "vs popular" in done.stderr
+    assert not next(line for line in done.stderr.splitlines() if "chosen" in line).startswith("pop")
+    taken = set(clubs().split())
+    assert len(items(done)) == 60
+    for user, offered in items(done).items():
+        club = {f"{'abc'[int(user[1:]) % 3]}{item}" for item in range(12)}
+        assert set(offered) == {item for item in club if f"{user},{item}" not in taken}
+
+
+def test_a_file_too_small_to_validate_on_gets_an_answer(sluice):
+    done = sluice("recommend", sluice.write("log.csv", TINY))
+    assert "without comparing" in done.stderr
+    assert items(done) == {"ann": ["tea", "jam"], "bob": ["jam"], "cy": ["007", "7", "tea"]}
+    assert [row["fallback"] for row in lists(done)["ann"]] == ["0", "1"]
+
+
+def test_users_with_one_row_each_get_an_answer(sluice):
+    log = "user,item\n" + "".join(f"u{user},i{user % 3}\n" for user in range(50))
+    assert items(sluice("recommend", sluice.write("log.csv", log)))["u0"] == ["i1", "i2"]
+
+
+def test_a_compressed_pipe_gives_what_the_file_gives(sluice):
+    direct = sluice("recommend", sluice.write("log.csv", clubs()))
+    assert sluice("recommend", "-", stdin=gzip.compress(clubs().encode())).stdout == direct.stdout
+
+
+def test_repeats_are_pointed_out_and_can_be_allowed(sluice):
+    log = sluice.write("log.csv", TINY + "cy,jam\nann,7\n")
+    assert "--repeats" in sluice("recommend", log).stderr
+    assert "--repeats" not in sluice("recommend", sluice.write("once.csv", TINY)).stderr
+    assert "jam" in items(sluice("recommend", log, "--repeats"))["cy"]
+
+
+def test_a_low_rating_is_seen_but_not_liked(sluice):
+    log = "user,item,rating\na,x,5\na,bad,1\na,good,5\nb,x,5\nb,bad,1\nb,good,4\nc,x,5\n"
+    done = sluice("recommend", sluice.write("log.csv", log))
+    assert "3 or more is liked" in done.stderr
+    assert items(done) == {"c": ["good", "bad"]}
+
+
+def test_names_come_from_a_second_file_or_the_most_frequent_in_the_log(sluice):
+    log = "user,item,label\na,1,typo\nb,1,Tea\nc,1,Tea\nd,2,Jam\n"
+    done = sluice("recommend", sluice.write("log.csv", log), "--name-column", "label")
+    assert lists(done)["d"][0]["name"] == "Tea"
+    names = sluice.write("names.csv", 'movieId,title\n1,"Tea, green"\n')
+    done = sluice("recommend", "log.csv", "--names", names)
+    assert [lists(done)[user][0]["name"] for user in "da"] == ["Tea, green", ""]
+
+
+def test_columns_and_encoding_can_be_named(sluice):
+    log = sluice.write("log.csv", TINY.replace("user,item", "고객,상품").encode("cp949"))
+    assert "--encoding" in sluice("recommend", log, status=2).stderr
+    flags = ["--encoding", "CP949", "--user-column", "고객", "--item-column", "2"]
+    assert items(sluice("recommend", log, *flags, "--model", "ease"))["ann"][0] == "tea"
+
+
+def test_the_printed_pipeline_gives_the_same_lists(sluice):
+    log = sluice.write("my ${data}.csv", clubs())
+    pipeline = sluice.write(
+        "other/mine.yaml", sluice("recommend", log.name, "--print-pipeline").stdout
+    )
+    sluice("run", pipeline, "--out", "out")
+    assert (sluice.out / "recommendations.csv").read_text() == sluice("recommend", log).stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("", [], "empty"),
+        ("alpha,beta,gamma\n1,2,3\n", [], "--user-column"),
+        (TINY, ["--item-column", "itme"], "did you mean 'item'"),
+        (TINY, ["--model", "easy"], "did you mean 'ease'"),
+        (TINY, ["-k", "0"], "at least 1"),
+        (TINY, ["--output", "log.csv"], "also the input"),
+    ],
+)
+def test_a_mistake_is_named(sluice, content, flags, cause):
+    log = sluice.write("log.csv", content)
+    done = sluice("recommend", "log.csv", *flags, status=2)
+    assert cause in done.stderr
+    assert done.stdout == ""
+    assert log.read_text() == content
+
+
+def test_the_retail_log_as_it_is(sluice, data):
+    log = data / "online-retail-ii" / "online_retail_ii.csv.gz"
+    done = sluice("recommend", log, "--model", "item_knn", timeout=600)
+    for said in ("'Customer ID'", "235,287 rows without a user", "(returns)", "--repeats"):
+        assert said in done.stderr
+    assert {len(offered) for offered in items(done).values()} == {10}
