@@ -108,7 +108,7 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
         ("", [], "empty"),
         ("alpha,beta,gamma\n1,2,3\n", [], "--user-column"),
         (TINY, ["--item-column", "itme"], "did you mean 'item'"),
-        (TINY, ["--model", "easy"], "did you mean 'ease'"),
+        (TINY, ["--model", "easy"], "did you mean 'train.ease'"),
         (TINY, ["-k", "0"], "at least 1"),
         (TINY, ["--output", "log.csv"], "also the input"),
     ],

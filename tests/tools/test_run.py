@@ -54,7 +54,8 @@ def test_a_diamond_far_larger_than_the_window_does_not_deadlock(sluice):
         "log": sample(900_000),
         "fit": {"filter": "train.popular", "from": "log"},
         "pairs": {"filter": "predict.pairs", "from": {"model": "fit", "pairs": "log"}},
-        "twice": {"filter": "train.popular", "from": ["log", "log"]},
+        "copy": {"filter": "clean.select", "from": "log"},
+        "twice": {"filter": "train.popular", "from": ["copy", "log"]},
     }
     sluice.run(stages)
     assert sluice.record()["stages"]["pairs"]["inputs"]["pairs"]["rows"] == 900_000

@@ -1,10 +1,11 @@
 /* sluice recommend: from a file of interactions to each user's best items. */
 #include "pipes/files.h"
-#include "tools/sluice/command.h"
+#include "tools/sluice/arguments.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/recommend/request.h"
 
 #include <math.h>
+#include <regex.h>
 #include <unistd.h>
 
 /* The share of pairs taken more than once from which repeats look like part of the task. */
@@ -97,7 +98,7 @@ static status print_pipeline(arena *memory, const request *asked, contender chos
     return pipeline_print(plan_to_json(memory, planned), stdout);
 }
 
-static status run(arena *memory, const void *given, text_list operands) {
+static status answer(arena *memory, const void *given, text_list operands) {
     request asked = *(const request *)given;
     asked.files = operands;
     asked.model = asked.model && same(asked.model, "auto") ? NULL : asked.model;
@@ -123,6 +124,34 @@ static status run(arena *memory, const void *given, text_list operands) {
     else
         print_later_notes(record);
     return OK;
+}
+
+/* The reader's messages name its options, which here are flags. */
+static void speak_of_flags(arena *memory) {
+    regex_t pattern;
+    regmatch_t found[4];
+    regcomp(&pattern, "the option '([a-z_]+)'(, as in [{]([a-z]+): [^}]*[}])?", REG_EXTENDED);
+    const char *text = text_from(memory, span_of(error_message()));
+    if (regexec(&pattern, text, COUNT_OF(found), found, 0) == 0) {
+        bool is_role = found[3].rm_so >= 0;
+        regmatch_t word = found[is_role ? 3 : 1];
+        const char *name = text_format(memory, "%.*s%s", word.rm_eo - word.rm_so, text + word.rm_so,
+                                       is_role ? "_column" : "");
+        const option *flag;
+        if (option_find(options, name, &flag) == OK)
+            error_set("%.*s%s%s", found[0].rm_so, text, flag_name(memory, flag),
+                      text + found[0].rm_eo);
+        else
+            error_set("%s", text);
+    }
+    regfree(&pattern);
+}
+
+static status run(arena *memory, const void *given, text_list operands) {
+    status outcome = answer(memory, given, operands);
+    if (outcome == REFUSED)
+        speak_of_flags(memory);
+    return outcome;
 }
 
 const command command_recommend = {
