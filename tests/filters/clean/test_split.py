@@ -143,7 +143,8 @@ def test_folds_test_each_pair_once(split):
         assert sorted(lines(train + test)) == lines(rows)
         assert {row["user"] for row in train} == set(sizes)
         tested.append(pairs(test))
-    assert sorted(sum(map(list, tested), [])) == sorted(p for p in pairs(rows) if sizes[p[0]] > 1)
+    testable = {(user, item) for user, item in pairs(rows) if sizes[user] > 1}
+    assert Counter(pair for fold in tested for pair in fold) == Counter(testable)
     assert max(map(len, tested)) - min(map(len, tested)) <= 1
 
 
