@@ -120,14 +120,14 @@ static status order_by_time(split *job) {
     int64_t undated = 0;
     for (int64_t row = 0; row < job->rows->rows; row++)
         undated += job->parts[row] == PART_TRAIN && times->integers[row] == NO_INTEGER;
-    report_rows("kept", undated, "without a time for training");
+    report_rows("kept", undated, "without a time as training rows");
     job->rule.keys = times->integers;
     job->rule.together = job->with.ties == TIES_TOGETHER;
     job->rule.amount = job->with.by == BY_LAST ? AMOUNT_ONE : AMOUNT_ROUNDED_UP;
     return OK;
 }
 
-/* The lot follows from the ids, so the order of the file does not change who is held out. */
+/* The lot follows from the ids, so the order of the file does not change which pairs it picks. */
 static void order_by_lot(arena *memory, split *job) {
     SCRATCH(scratch);
     const uint64_t *users = dictionary_hashes(scratch, job->users->words, job->rule.seed);
@@ -209,8 +209,9 @@ static status emit_part(stage *self, const split *job, const char *output, uint8
     if (*count == 0 && stage_has_output(self, output))
         return refuse(
             "holding out %s leaves no %s rows; %s", describe(stage_arena(self), &job->with), output,
-            job->rule.together ? "there must be new pairs at later times (see `ties` and `repeats`)"
-                               : "there are too few distinct pairs to split");
+            job->rule.together
+                ? "it needs new pairs at later times; see `ties`, `repeats` or `by: random`"
+                : "there are too few distinct pairs to split");
     return emit_marked(self, output, job->rows, job->parts, wanted);
 }
 

@@ -21,7 +21,7 @@ static int bit_length(uint64_t value) {
 
 /* A radix sort from the top: deal the rows into about as many equal ranges of keys as there are
  * rows, then sort each range. A level takes five bits or more, so there are at most 13. */
-void sort_rows(keyed_row *rows, keyed_row *spare, int32_t count) { // NOLINT(misc-no-recursion)
+void sort_rows(keyed_row *rows, keyed_row *spare, int32_t count) {
     if (count <= FEW_ROWS) {
         insertion_sort(rows, count);
         return;
@@ -66,4 +66,11 @@ int64_t sort_key(double number) {
     int64_t bits;
     memcpy(&bits, &number, sizeof bits);
     return bits < 0 ? bits ^ INT64_MAX : bits;
+}
+
+double sort_number(int64_t key) {
+    int64_t bits = key < 0 ? key ^ INT64_MAX : key;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
 }

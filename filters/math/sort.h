@@ -13,3 +13,5 @@ void sort_rows(keyed_row *rows, keyed_row *spare, int32_t count);
 
 /* A key that orders as the number does. The number must not be NaN. */
 int64_t sort_key(double number);
+/* The number that has this key. */
+double sort_number(int64_t key);

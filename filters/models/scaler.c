@@ -15,7 +15,7 @@ typedef struct {
 static double deviation(const observations *seen) {
     double sum = 0;
     for (int32_t at = 0; at < seen->count; at++)
-        sum += (seen->sorted[at] - seen->mean) * (seen->sorted[at] - seen->mean);
+        sum += (seen->values[at] - seen->mean) * (seen->values[at] - seen->mean);
     return sqrt(sum / seen->count);
 }
 
@@ -28,9 +28,10 @@ static status learn_scale(scale_method method, const table *rows, const char *na
         *centre = seen.mean;
         *spread = deviation(&seen);
     } else if (method == SCALE_MIN_MAX) {
-        *centre = seen.sorted[0];
-        *spread = seen.sorted[seen.count - 1] - seen.sorted[0];
+        *centre = seen.lowest;
+        *spread = seen.highest - seen.lowest;
     } else {
+        step_sort(&seen);
         *centre = step_quantile(&seen, 0.5);
         *spread = step_quantile(&seen, 0.75) - step_quantile(&seen, 0.25);
     }
@@ -65,7 +66,7 @@ static status load(arena *memory, const parts *saved, void **step) {
     return OK;
 }
 
-static status apply(void *step, table *rows, int64_t *filled) { // NOLINT(*-non-const-parameter)
+static status apply(void *step, table *rows, int64_t *filled) {
     (void)filled;
     const scaler *self = step;
     for (int at = 0; at < self->columns.count; at++) {

@@ -4,6 +4,7 @@
 #include "filters/math/sort.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 status step_put_columns(parts *saved, const text_list *names) {
     if (names->count == 0)
@@ -30,36 +31,46 @@ status step_get_columns(arena *memory, const parts *saved, text_list *names) {
 }
 
 status step_observe(arena *memory, const table *rows, const char *name, observations *found) {
-    SCRATCH(scratch);
     column *source;
-    double *numbers;
+    double *values;
     TRY(groups_require(rows));
     TRY(table_require(rows, name, &source));
-    TRY(table_numbers(scratch, rows, source, &numbers));
-    keyed_row *order = NEW(scratch, keyed_row, 2 * rows->rows);
+    TRY(table_numbers(memory, rows, source, &values));
     int32_t count = 0;
     for (int32_t row = 0; row < rows->rows; row++)
-        if (!isnan(numbers[row]))
-            order[count++] = (keyed_row){sort_key(numbers[row]), row};
+        if (!isnan(values[row]))
+            values[count++] = values[row];
     if (count == 0)
         return refuse("column '%s' has no values to learn from", name);
-    sort_rows(order, order + count, count);
 
-    double *sorted = NEW(memory, double, count);
-    /* Summing differences from the lowest keeps the mean of equal values exact. */
+    *found =
+        (observations){.count = count, .values = values, .lowest = values[0], .highest = values[0]};
+    /* Summing differences from the first keeps the mean of equal values exact. */
     double excess = 0;
     for (int32_t at = 0; at < count; at++) {
-        sorted[at] = numbers[order[at].row];
-        excess += sorted[at] - sorted[0];
+        found->lowest = MIN(found->lowest, values[at]);
+        found->highest = MAX(found->highest, values[at]);
+        excess += values[at] - values[0];
     }
-    *found = (observations){count, sorted, sorted[0] + excess / count};
-    return isfinite(found->mean) ? OK
-                                 : refuse("column '%s' holds numbers too large to add up", name);
+    found->mean = values[0] + excess / count;
+    if (!isfinite(found->mean))
+        return refuse("column '%s' holds numbers too large to add up", name);
+    return OK;
+}
+
+void step_sort(observations *self) {
+    SCRATCH(scratch);
+    keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)self->count);
+    for (int32_t at = 0; at < self->count; at++)
+        order[at].key = sort_key(self->values[at]);
+    sort_rows(order, order + self->count, self->count);
+    for (int32_t at = 0; at < self->count; at++)
+        self->values[at] = sort_number(order[at].key);
 }
 
 double step_quantile(const observations *self, double share) {
     double place = share * (self->count - 1);
-    double below = self->sorted[(int32_t)floor(place)];
-    double above = self->sorted[(int32_t)ceil(place)];
+    double below = self->values[(int32_t)floor(place)];
+    double above = self->values[(int32_t)ceil(place)];
     return below + (above - below) * (place - floor(place));
 }

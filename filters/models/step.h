@@ -48,11 +48,14 @@ status step_get_columns(arena *memory, const parts *saved, text_list *names);
 /* A column's numbers, without the missing ones. */
 typedef struct {
     int32_t count; /* at least 1 */
-    double *sorted;
+    double *values;
+    double lowest;
+    double highest;
     double mean;
 } observations;
 
 /* Refuses a column that is absent, has no values, or holds anything but finite numbers. */
 status step_observe(arena *memory, const table *rows, const char *name, observations *found);
-/* The value below which that share lies, interpolated as NumPy does. */
+void step_sort(observations *self);
+/* The value below which that share lies, interpolated as NumPy does. Sort first. */
 double step_quantile(const observations *self, double share);

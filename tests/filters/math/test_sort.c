@@ -44,5 +44,7 @@ Test(sort, keys_order_as_their_numbers) {
     const double rising[] = {-INFINITY, -1e300, -1, -5e-324, 0, 5e-324, 0.5, 1e300, INFINITY};
     for (int at = 1; at < COUNT_OF(rising); at++)
         cr_expect_lt(sort_key(rising[at - 1]), sort_key(rising[at]));
+    for (int at = 0; at < COUNT_OF(rising); at++)
+        cr_expect_eq(sort_number(sort_key(rising[at])), rising[at]);
     cr_expect_eq(sort_key(-0.0), sort_key(0.0));
 }
