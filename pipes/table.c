@@ -121,21 +121,38 @@ status table_require(const table *self, const char *name, column **found) {
     return refuse_unknown("column", name, names);
 }
 
+/* Parses each word once, unless the dictionary is larger than the rows. */
+static status parse_numbers(const column *source, int64_t rows, double *values) {
+    SCRATCH(scratch);
+    bool remember = source->words->count <= rows;
+    const double **parsed = NEW(scratch, const double *, remember ? source->words->count : 0);
+    for (int64_t row = 0; row < rows; row++) {
+        int32_t code = source->codes[row];
+        if (code == NO_CODE || (remember && parsed[code])) {
+            values[row] = code == NO_CODE ? NAN : *parsed[code];
+            continue;
+        }
+        span word = dictionary_word(source->words, code);
+        if (!text_to_real(word, &values[row]))
+            return refuse("column '%s' holds '%.*s', which is not a number", source->name,
+                          SHOW(word));
+        if (remember)
+            parsed[code] = &values[row];
+    }
+    return OK;
+}
+
 status table_numbers(arena *memory, const table *self, const column *source, double **numbers) {
     double *values = *numbers = NEW(memory, double, self->rows);
+    if (source->type == COLUMN_TEXT)
+        return parse_numbers(source, self->rows, values);
     for (int64_t row = 0; row < self->rows; row++) {
-        if (column_missing(source, row)) {
+        if (column_missing(source, row))
             values[row] = NAN;
-        } else if (source->type == COLUMN_NUMBER) {
+        else if (source->type == COLUMN_NUMBER)
             values[row] = source->numbers[row];
-        } else if (source->type != COLUMN_TEXT) {
+        else
             values[row] = (double)source->integers[row] / (source->type == COLUMN_TIME ? 1e6 : 1);
-        } else {
-            span word = dictionary_word(source->words, source->codes[row]);
-            if (!text_to_real(word, &values[row]))
-                return refuse("column '%s' holds '%.*s', which is not a number", source->name,
-                              SHOW(word));
-        }
     }
     return OK;
 }

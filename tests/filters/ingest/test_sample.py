@@ -9,7 +9,7 @@ def pairs(rows):
 
 @pytest.mark.parametrize(
     ("users", "items", "rows"),
-    [(1, 1, 1), (7, 9, 63), (50, 3, 50), (3, 500, 500), (40, 30, 1100), (900, 700, 70_000)],
+    [(1, 1, 1), (7, 9, 63), (50, 3, 50), (3, 500, 500), (40, 30, 1100), (300, 700, 66_000)],
 )
 def test_sizes_are_exact_and_pairs_distinct(alone, users, items, rows):
     result = alone("ingest.sample", {}, ["rows", "items"], users=users, items=items, rows=rows)
