@@ -132,12 +132,7 @@ INLINE float weighted_square(const float *weights, const float *values, int64_t 
     return lanes_total(&sum);
 }
 
-static inline float penalty_of(const ridge *self, int32_t row) {
-    int32_t length = sparse_length(self->pairs, row);
-    return length > 1 ? self->l2 * powf((float)length, self->l2_exponent) : self->l2;
-}
-
-INLINE float solve_row(const ridge *self, int32_t row, float *x, int64_t *fetched) {
+INLINE float solve_row(const ridge *self, int32_t row, float penalty, float *x, int64_t *fetched) {
     int64_t width = self->known->width;
     _Alignas(64) float space[5 * WIDEST_RIDGE];
     float *diagonal = space;
@@ -146,7 +141,6 @@ INLINE float solve_row(const ridge *self, int32_t row, float *x, int64_t *fetche
     float *direction = gradient + width;
     float *product = direction + width; /* A direction */
 
-    float penalty = penalty_of(self, row);
     for (int64_t at = 0; at < width; at += LANES) {
         LANES_AT(diagonal + at) = LANES_AT(self->diagonal + at) + penalty;
         LANES_AT(inverse + at) = 1 / LANES_AT(diagonal + at);
@@ -163,7 +157,8 @@ INLINE float solve_row(const ridge *self, int32_t row, float *x, int64_t *fetche
         for (int64_t at = 0; at < width; at += LANES)
             LANES_AT(direction + at) = momentum * LANES_AT(direction + at) -
                                        LANES_AT(inverse + at) * LANES_AT(gradient + at);
-        bool last = step >= self->steps;
+        /* The preconditioner is at most A, so `error` bounds what further steps could gain. */
+        bool last = step >= self->steps || error < self->tolerance * fabsf(objective);
         float stride =
             error / (last ? sweep(self, row, CURVATURE, diagonal, direction, product, fetched)
                           : sweep(self, row, PRODUCT, diagonal, direction, product, fetched));
@@ -179,38 +174,38 @@ INLINE float solve_row(const ridge *self, int32_t row, float *x, int64_t *fetche
     return objective;
 }
 
-INLINE double ridge_solve_body(const ridge *self, int32_t first, int32_t count, float *x) {
+INLINE ridge_totals ridge_solve_body(const ridge *self, int32_t first, int32_t count, float *x) {
+    int32_t width = self->known->width;
     int64_t fetched = self->pairs->starts[first];
-    double objective = 0;
-    for (int64_t at = 0; at < count; at++)
-        objective += solve_row(self, (int32_t)(first + at), x + at * self->known->width, &fetched);
-    return objective;
+    ridge_totals totals = {0};
+    for (int32_t row = first; row < first + count; row++, x += width) {
+        int32_t length = sparse_length(self->pairs, row);
+        float penalty = self->l2 * (length > 1 ? powf((float)length, self->l2_exponent) : 1);
+        if (row + 1 < first + count)
+            vector_prefetch(x + width, width);
+        totals.objective += solve_row(self, row, penalty, x, &fetched);
+        float held = self->held == NO_COLUMN ? 0 : x[self->held];
+        totals.penalty += penalty * (vector_dot(x, x, width) - held * held);
+    }
+    return totals;
 }
-KERNEL(double, ridge_solve, (const ridge *self, int32_t first, int32_t count, float *x),
+KERNEL(ridge_totals, ridge_solve, (const ridge *self, int32_t first, int32_t count, float *x),
        (self, first, count, x))
 
-double ridge_solve_all(const ridge *self, matrix *unknown) {
+ridge_totals ridge_solve_all(const ridge *self, matrix *unknown) {
     SCRATCH(scratch);
     int64_t blocks = ((int64_t)unknown->rows + BLOCK_ROWS - 1) / BLOCK_ROWS;
-    double *objectives = NEW(scratch, double, blocks);
-#pragma omp parallel for schedule(dynamic)
+    ridge_totals *each = NEW(scratch, ridge_totals, blocks);
+#pragma omp parallel for schedule(dynamic) if (blocks > 1)
     for (int64_t block = 0; block < blocks; block++) {
         int32_t first = (int32_t)(block * BLOCK_ROWS);
         int32_t count = unknown->rows - first < BLOCK_ROWS ? unknown->rows - first : BLOCK_ROWS;
-        objectives[block] = ridge_solve(self, first, count, matrix_row(unknown, first));
+        each[block] = ridge_solve(self, first, count, matrix_row(unknown, first));
     }
-    double sum = 0;
-    for (int64_t block = 0; block < blocks; block++)
-        sum += objectives[block];
-    return sum;
-}
-
-double ridge_penalties(const ridge *self, const matrix *unknown) {
-    double sum = 0;
-    for (int32_t row = 0; row < unknown->rows; row++) {
-        const float *x = matrix_row(unknown, row);
-        float held = self->held == NO_COLUMN ? 0 : x[self->held];
-        sum += penalty_of(self, row) * (vector_dot(x, x, unknown->width) - held * held);
+    ridge_totals totals = {0};
+    for (int64_t block = 0; block < blocks; block++) {
+        totals.objective += each[block].objective;
+        totals.penalty += each[block].penalty;
     }
-    return sum;
+    return totals;
 }

@@ -26,14 +26,18 @@ typedef struct {
     const float *diagonal; /* [width], never negative */
     float l2;              /* above 0 */
     float l2_exponent;
-    int32_t held;  /* a column of x that keeps its value and has no penalty, or NO_COLUMN */
-    int32_t steps; /* the most to take; it stops once x is as exact as floats allow */
+    int32_t held;    /* a column of x that keeps its value and has no penalty, or NO_COLUMN */
+    int32_t steps;   /* the most to take; it stops once x is as exact as floats allow */
+    float tolerance; /* within this share of the least objective, the next step is the last */
 } ridge;
 
-/* Improves x [count, width] for the rows from `first` on, starting from the values it has. Returns
- * the sum of their objectives. */
-double ridge_solve(const ridge *self, int32_t first, int32_t count, float *x);
+/* Summed over the rows that were solved. */
+typedef struct {
+    double objective;
+    double penalty; /* the part of it that is penalty * x_f^2 */
+} ridge_totals;
+
+/* Improves x [count, width] for the rows from `first` on, starting from the values it has. */
+ridge_totals ridge_solve(const ridge *self, int32_t first, int32_t count, float *x);
 /* Does so for every row of `unknown`, with threads. */
-double ridge_solve_all(const ridge *self, matrix *unknown);
-/* The sum of penalty * x_f^2 alone, over every row of `unknown`. */
-double ridge_penalties(const ridge *self, const matrix *unknown);
+ridge_totals ridge_solve_all(const ridge *self, matrix *unknown);

@@ -111,9 +111,8 @@ static status fit(const training *data, const void *given, parts *weights) {
     fill_column(&fitted.users, for_users.held, ANCHOR);
     fill_column(&fitted.items, for_items.held, ANCHOR);
     for (int64_t epoch = 1; epoch <= with->epochs; epoch++) {
-        ridge_solve_all(&for_items, &fitted.items);
-        double loss =
-            ridge_solve_all(&for_users, &fitted.users) + ridge_penalties(&for_items, &fitted.items);
+        double loss = ridge_solve_all(&for_items, &fitted.items).penalty;
+        loss += ridge_solve_all(&for_users, &fitted.users).objective;
         /* The solver leaves out the squared targets, whose mean is 1. */
         TRY(factors_report_epoch(epoch, with->epochs, 1 + loss / (double)sparse_entries(by_user)));
     }

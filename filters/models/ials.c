@@ -33,7 +33,7 @@ static const option options[] = {
     OPTION_REAL(settings, alpha, 50, .max = MOST_WEIGHT,
                 .help = "a liked pair weighs 1 + alpha * its strength, and any other pair 1"),
     OPTION_INT(settings, steps, 2, .min = 1, .max = 1000,
-               .help = "conjugate gradient steps per vector and epoch"),
+               .help = "most conjugate gradient steps per vector and epoch"),
     {0},
 };
 
@@ -76,15 +76,15 @@ static status fit(const training *data, const void *given, parts *weights) {
     factors_randomize(&fitted, by_user, 0.1, data->seed);
     ridge for_users = problem_for(with, by_user, &fitted.items, spectrum);
     ridge for_items = problem_for(with, &by_item, &fitted.users, spectrum);
+    for_users.tolerance = for_items.tolerance = 1e-3F;
     double confidence = total_confidence(by_user, with->alpha);
     double loss = 1;
     /* Users come last, so that the saved spectrum is the items', which new users need. */
     for (int64_t epoch = 1; epoch <= with->epochs; epoch++) {
         TRY(matrix_diagonalize(&fitted.users, &fitted.items, fitted.factors, spectrum));
-        ridge_solve_all(&for_items, &fitted.items);
+        double objective = ridge_solve_all(&for_items, &fitted.items).penalty;
         TRY(matrix_diagonalize(&fitted.items, &fitted.users, fitted.factors, spectrum));
-        double objective =
-            ridge_solve_all(&for_users, &fitted.users) + ridge_penalties(&for_items, &fitted.items);
+        objective += ridge_solve_all(&for_users, &fitted.users).objective;
         loss = 1 + objective / confidence; /* vectors of zeros lose 1 */
         TRY(factors_report_epoch(epoch, with->epochs, loss));
     }

@@ -54,7 +54,7 @@ static double solve_and_measure(int32_t width, bool valued, int32_t held, int32_
     for (int32_t at = 0; at < width; at++)
         diagonal[at] = (float)(at % 5);
     ridge problem = {&pairs, &known, {0.5F, 1}, {-1, 2}, diagonal, 2, 0.5F, held, steps};
-    double reported = ridge_solve_all(&problem, &unknown);
+    double reported = ridge_solve_all(&problem, &unknown).objective;
 
     double *gradient = NEW(memory, double, width);
     double before = 0;
