@@ -40,6 +40,7 @@ $(BUILD)/%.o: %.c | packages
 	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
+$(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)
 $(BUILD)/pipes/schema.o: schemas/streams.json
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 $(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))

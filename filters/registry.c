@@ -25,7 +25,8 @@
     X(evaluate_ranking) \
     X(evaluate_rating) \
     X(write_model) \
-    X(write_table)
+    X(write_table) \
+    X(external_command)
 // clang-format on
 
 #define DECLARE(name) extern const filter name;

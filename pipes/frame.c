@@ -133,6 +133,18 @@ status field_integer(const msgpack_object *map, const char *key, int64_t *value)
     return OK;
 }
 
+status field_real(const msgpack_object *map, const char *key, double *value) {
+    const msgpack_object *field = field_find(map, key);
+    int64_t whole;
+    if (field && (field->type == MSGPACK_OBJECT_FLOAT64 || field->type == MSGPACK_OBJECT_FLOAT32))
+        *value = field->via.f64;
+    else if (field_integer(map, key, &whole) == OK)
+        *value = (double)whole;
+    else
+        return fail("a frame lacks the number '%s'", key);
+    return OK;
+}
+
 status field_bytes(const msgpack_object *map, const char *key, span *value) {
     const msgpack_object *field = field_find(map, key);
     if (!field || !object_bytes(field, value))
@@ -206,6 +218,10 @@ static msgpack_packer *after_key(framer *self, const char *key) {
 
 void pack_integer(framer *self, const char *key, int64_t value) {
     msgpack_pack_int64(after_key(self, key), value);
+}
+
+void pack_real(framer *self, const char *key, double value) {
+    msgpack_pack_double(after_key(self, key), value);
 }
 
 void pack_flag(framer *self, const char *key, bool value) {

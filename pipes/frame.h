@@ -28,6 +28,7 @@ status frame_unexpected(const frame *self);
  * another type. Text and binary stand for each other. */
 const msgpack_object *field_find(const msgpack_object *map, const char *key);
 status field_integer(const msgpack_object *map, const char *key, int64_t *value);
+status field_real(const msgpack_object *map, const char *key, double *value); /* or an integer */
 status field_bytes(const msgpack_object *map, const char *key, span *value);
 status field_text(arena *memory, const msgpack_object *map, const char *key, const char **value);
 status field_choice(const msgpack_object *map, const char *key, const char *const *names,
@@ -53,6 +54,7 @@ status framer_send(framer *self);
 
 /* A NULL key packs a bare value, for lists. */
 void pack_integer(framer *self, const char *key, int64_t value);
+void pack_real(framer *self, const char *key, double value);
 void pack_flag(framer *self, const char *key, bool value);
 void pack_text(framer *self, const char *key, const char *value);
 void pack_bytes(framer *self, const char *key, const void *data, size_t size);

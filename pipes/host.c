@@ -251,7 +251,5 @@ status host_run(const stage_orders *orders) {
     self.round = plain_round;
     status outcome = live(&self);
     arena_clear(self.memory);
-    if (outcome != OK)
-        events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
     return outcome;
 }

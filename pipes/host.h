@@ -13,5 +13,5 @@ typedef struct {
 } stage_orders;
 
 /* Sends a "done" event, with each port's rows, once all that is left is to see its streams
- * arrive; or an "error" event. */
+ * arrive. */
 status host_run(const stage_orders *orders);

@@ -45,6 +45,15 @@ void parts_put(parts *self, const char *name, element_type type, shape lengths, 
     PUSH(self->memory, self->root->tensors, self->root->count) = added;
 }
 
+void parts_put_all(parts *self, const parts *from) {
+    size_t skip = strlen(from->prefix);
+    for (int i = 0; i < from->root->count; i++) {
+        const tensor *part = from->root->tensors[i];
+        if (strncmp(part->name, from->prefix, skip) == 0)
+            parts_put(self, part->name + skip, part->type, part->shape, part->data);
+    }
+}
+
 void *parts_add(parts *self, const char *name, element_type type, shape lengths) {
     size_t bytes = tensor_bytes(&(tensor){.type = type, .shape = lengths});
     void *data = arena_alloc(self->memory, bytes, 1);

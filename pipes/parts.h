@@ -33,6 +33,8 @@ parts *parts_child(const parts *self, const char *name);
 
 /* Names the caller's data, without copying. */
 void parts_put(parts *self, const char *name, element_type type, shape lengths, const void *data);
+/* Names every tensor in the branch `from` of another tree, likewise. */
+void parts_put_all(parts *self, const parts *from);
 /* Adds a tensor of zeros for the caller to fill. */
 void *parts_add(parts *self, const char *name, element_type type, shape lengths);
 void parts_put_number(parts *self, const char *name, double value);

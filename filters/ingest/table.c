@@ -1,6 +1,9 @@
 /* ingest.table: read tables, adjacency lists and JSON Lines as people save them. */
+#include "filters/ingest/table.h"
+
 #include "filters/ingest/reader/account.h"
 #include "filters/ingest/reader/relay.h"
+#include "filters/ingest/reader/roles.h"
 #include "filters/ingest/reader/survey.h"
 
 typedef reader_settings settings;
@@ -8,45 +11,11 @@ typedef reader_settings settings;
 static const option options[] = {
     OPTION_INPUTS(settings, path, .required = true,
                   .help = "one or more files, plain, gzip or zstd; - is standard input"),
-    OPTION_CHOICE(settings, format, "auto", .choices = NAMES("auto", "table", "adjacency", "jsonl"),
-                  .help = "a line of an adjacency list is a user, then their items"),
-    OPTION_CHOICE(settings, as, "interactions",
-                  .choices = NAMES("interactions", "items", "users", "table"),
-                  .help = "what a row describes, which decides the columns to look for"),
-    OPTION_MAP(settings, columns,
-               .help = "for each name to emit, a column's name or position from 1; none leaves "
-                       "out a role"),
-    OPTION_LIST(settings, keep,
-                .help = "further columns to carry along, or all, or none; by default none for "
-                        "interactions and all otherwise"),
-    OPTION_MAP(settings, types,
-               .help = "for a further column: text (the default), integer, number or time"),
-    OPTION_TEXT(settings, catalogue, "item",
-                .help = "what the item ids name, such as book, where a pipeline has several kinds"),
-    OPTION_TEXT(settings, separator, NULL,
-                .help = "the text between cells, or tab, or space; found unaided if unset"),
-    OPTION_CHOICE(settings, header, "auto", .choices = NAMES("auto", "true", "false"),
-                  .help = "whether a row names the columns"),
-    OPTION_FLAG(settings, quotes, true, .help = "whether double quotes may enclose a cell"),
-    OPTION_TEXT(settings, encoding, NULL,
-                .help = "the files' encoding if it is not UTF-8, such as CP1252, CP949 or UTF-16"),
-    OPTION_TEXT(settings, decimal, NULL,
-                .help = "the decimal mark, '.' or ','; found unaided if unset"),
-    OPTION_CHOICE(settings, date_order, "auto", .choices = NAMES("auto", "dmy", "mdy", "ymd"),
-                  .help = "the order of day, month and year in a date such as 01/02/03"),
-    OPTION_CHOICE(settings, time_unit, "auto",
-                  .choices = NAMES("auto", "yyyymmdd", "seconds", "milliseconds", "microseconds",
-                                   "nanoseconds", "spreadsheet"),
-                  .help = "what a time that is written as a number stands for"),
-    OPTION_LIST(settings, missing,
-                .help = "cells that mean missing in any column, ids included, besides empty ones"),
-    OPTION_CHOICE(settings, returns, "drop", .choices = NAMES("drop", "keep"),
-                  .help = "what becomes of interactions whose count is 0 or less"),
+    READER_OPTIONS("interactions"),
     {0},
 };
 
-static status check(const outline *self) {
-    const settings *with = self->settings;
+status ingest_check(const reader_settings *with) {
     if (with->decimal && !same(with->decimal, ".") && !same(with->decimal, ","))
         return refuse("decimal must be '.' or ',', not '%s'", with->decimal);
     if (with->separator && (!*with->separator || strpbrk(with->separator, "\"\r\n")))
@@ -59,6 +28,31 @@ static status check(const outline *self) {
     return fields_check_options(with);
 }
 
+static status check(const outline *self) {
+    return ingest_check(self->settings);
+}
+
+/* The column that a field is known to stand for, or NULL. */
+static const column *known_column(const settings *with, const char *name) {
+    return with->like && !text_map_get(&with->types, name) ? table_find(with->like, name) : NULL;
+}
+
+static void take_known_types(recipe *how) {
+    int known = 0;
+    for (int each = 0; each < how->fields.count; each++) {
+        field *source = &how->fields.each[each];
+        const column *like = known_column(how->with, source->name);
+        int part = text_position(role_names, source->name);
+        if (like)
+            source->type = like->type;
+        else if (part >= 0 && !text_map_get(&how->with->types, source->name))
+            source->type = role_type((role)part);
+        known += table_find(how->with->like, source->name) != NULL;
+    }
+    if (known == 0)
+        report_note("no column came back under its name; the first line is taken as the header");
+}
+
 /* Gives `pattern` the first file's columns. */
 static void add_columns(table *pattern, const recipe *how) {
     const char **names = NEW(pattern->memory, const char *, how->fields.count + 1);
@@ -68,40 +62,51 @@ static void add_columns(table *pattern, const recipe *how) {
         const char *space = same(name, "user")   ? "user"
                             : same(name, "item") ? how->with->catalogue
                                                  : "";
+        const column *like = known_column(how->with, name);
+        space = like && like->words ? like->words->space : space;
         table_add(pattern, name, source->type,
                   source->type == COLUMN_TEXT ? dictionary_new(pattern->memory, space) : NULL);
     }
     report_fact("columns", "%s", text_join(pattern->memory, names, ","));
 }
 
-static status read_file(stage *self, const char *path, table *pattern, row_tally *tally,
-                        int64_t *emitted) {
+static status read_file(stage *self, const settings *with, const char *path, table *pattern,
+                        row_tally *tally, int64_t *emitted) {
     SCRATCH(scratch);
-    recipe how = {stage_settings(self)};
-    TRY(tape_open(scratch, path, &how.source));
+    recipe how = {with};
+    TRY(tape_open(scratch, path, with->label, &how.source));
     const char *name = tape_name(how.source);
     TRY(layout_find(scratch, how.source, how.with, &how.form));
     TRY_AT(fields_choose(scratch, &how.form, how.with, &how.fields), "%s", name);
+    if (with->like)
+        take_known_types(&how);
     if (pattern->width == 0)
         add_columns(pattern, &how);
     TRY_AT(fields_match(scratch, &how.fields, pattern), "%s", name);
     TRY(survey_values(&how));
-    account_for_file(&how);
+    if (!with->like)
+        account_for_file(&how);
     return relay_rows(self, &how, pattern, tally, emitted);
 }
 
-static status run(stage *self) {
-    const settings *with = stage_settings(self);
+status ingest_read(stage *self, const reader_settings *with) {
     table *pattern = table_new(stage_arena(self));
     row_tally tally = {0};
     int64_t emitted = 0;
     for (int each = 0; each < with->path.count; each++)
-        TRY(read_file(self, with->path.values[each], pattern, &tally, &emitted));
+        TRY(read_file(self, with, with->path.values[each], pattern, &tally, &emitted));
     account_for_rows(&tally);
+    if (emitted == 0 && with->like)
+        return stage_emit(self, "rows", pattern);
     if (emitted == 0)
         return refuse("%s: no row is left, for each lacks an id or is a return",
-                      text_join(stage_arena(self), with->path.values, ", "));
+                      with->label ? with->label
+                                  : text_join(stage_arena(self), with->path.values, ", "));
     return OK;
+}
+
+static status run(stage *self) {
+    return ingest_read(self, stage_settings(self));
 }
 
 const filter ingest_table = {

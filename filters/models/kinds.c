@@ -20,9 +20,20 @@ const model_kind *const *model_kinds(void) {
     return all;
 }
 
-const model_kind *model_kind_named(const char *name) {
-    const model_kind *const *each = model_kinds();
+extern const model_kind given_factors, given_weights;
+static const model_kind *unfitted[] = {&given_factors, &given_weights, NULL, NULL};
+
+void model_kind_offer(const model_kind *kind) {
+    unfitted[COUNT_OF(unfitted) - 2] = kind;
+}
+
+static const model_kind *named_among(const model_kind *const *each, const char *name) {
     while (*each && !same((*each)->name, name))
         each++;
     return *each;
+}
+
+const model_kind *model_kind_named(const char *name) {
+    const model_kind *fitted = named_among(model_kinds(), name);
+    return fitted ? fitted : named_among(unfitted, name);
 }

@@ -32,6 +32,12 @@ static status load_kind(model *self, const parts *tree) {
     const char *name;
     TRY(parts_get_text(tree, "kind", &name));
     self->kind = model_kind_named(name);
+    if (!self->kind && same(name, PROGRAM_KIND)) {
+        TRY(parts_get_text(tree, "weights/program", &name));
+        return refuse("its scores come from the program '%.*s', which Sluice runs only if you name "
+                      "it: give its path as the option 'program' of ingest.model",
+                      SHOW(span_of(name)));
+    }
     if (!self->kind)
         return refuse("its kind, '%.*s', is unknown to this version", SHOW(span_of(name)));
     return OK;

@@ -60,6 +60,8 @@ typedef struct {
     /* Offers lists[i] the items like items[i]; the list itself turns items[i] away. May be NULL. */
     void (*similar)(const model *self, arena *scratch, const int32_t *items, int32_t count,
                     shortlist *lists);
+    /* For a kind whose scoring can fail; NULL for others. See model_health. */
+    status (*health)(const model *self);
 } model_kind;
 
 struct model {
@@ -76,13 +78,21 @@ struct model {
     const int32_t *by_popularity; /* [items], the most liked first */
 };
 
-/* Every kind; ends in NULL. */
+/* Every kind that Sluice can fit; ends in NULL. */
 const model_kind *const *model_kinds(void);
 /* NULL if there is none of that name. */
 const model_kind *model_kind_named(const char *name);
+/* The kind that runs another program to score. It is unknown to a process until it is offered. */
+#define PROGRAM_KIND "program"
+void model_kind_offer(const model_kind *kind);
 
 /* Stores the shell of `self`, without copying: kind, users, items, feedback, repeats and
  * histories. Gives the branch for its weights, which need not come from a `fit`. */
 parts *model_store(const model *self, parts *tree);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */
 status model_load(arena *memory, const parts *tree, model **loaded);
+
+/* Fails if any scoring so far has failed. Call it before passing answers on. */
+static inline status model_health(const model *self) {
+    return self->kind->health ? self->kind->health(self) : OK;
+}

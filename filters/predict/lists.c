@@ -71,6 +71,7 @@ status emit_lists(stage *self, const list_job *job) {
         for (int32_t at = 0; at < count; at += block)
             make_block(job, first + at, MIN(block, count - at), lists + at,
                        entries + (int64_t)at * job->longest);
+        TRY(model_health(job->model));
         for (int32_t at = 0; at < count; at += per_table) {
             fallbacks += tabulate(rows, first + at, MIN(per_table, count - at), lists + at);
             TRY(stage_emit(self, job->output, rows));

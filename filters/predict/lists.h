@@ -8,6 +8,7 @@
 enum { QUERIES_PER_BLOCK = 256 };
 
 typedef struct {
+    const model *model;
     const char *output;
     const char *owner_column;
     dictionary *owners; /* one list for each, in order */

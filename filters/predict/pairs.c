@@ -123,6 +123,7 @@ static status run(stage *self) {
     TRY(audience_gather(memory, trained, table_find(result, "user")->words, history, &asked));
     pair_set pairs = audience_pairs(memory, &asked, result);
     add_scores(result, &asked, &pairs);
+    TRY(model_health(trained));
     if (trained->kind->predicts_ratings)
         add_predictions(result, &asked, &pairs);
     return stage_emit(self, "scores", result);

@@ -63,7 +63,8 @@ static status run(stage *self) {
     request wanted = {.trained = trained, .length = (int32_t)MIN(with->k, trained->items->count)};
     const dictionary *named = rows ? table_find(rows, "item")->words : trained->items;
     dictionary *owners = known_items(stage_arena(self), named, &wanted);
-    return emit_lists(self, &(list_job){.output = "similar",
+    return emit_lists(self, &(list_job){.model = trained,
+                                        .output = "similar",
                                         .owner_column = "item",
                                         .owners = owners,
                                         .item_column = "similar",

@@ -138,7 +138,8 @@ static status run(stage *self) {
     TRY(read_denied(self, offered.items, &wanted.rules.denied));
 
     report_terms(&wanted, offered.items);
-    return emit_lists(self, &(list_job){.output = "ranked",
+    return emit_lists(self, &(list_job){.model = trained,
+                                        .output = "ranked",
                                         .owner_column = "user",
                                         .owners = users,
                                         .item_column = "item",

@@ -163,14 +163,20 @@ static status require_room(const model_kind *kind, const training *data, const v
     return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
 }
 
-static status run(stage *self) {
+status train_read(stage *self, model *shell) {
     const settings *with = stage_settings(self);
-    const void *own = with + 1;
-    const model_kind *kind = stage_filter(self)->data;
-    model shell = {.memory = stage_arena(self), .kind = kind, .repeats = with->repeats};
+    *shell = (model){
+        .memory = stage_arena(self), .kind = stage_filter(self)->data, .repeats = with->repeats};
     table *rows;
     TRY(stage_read(self, "rows", &rows));
-    TRY(read_rows(&shell, rows, with));
+    return read_rows(shell, rows, with);
+}
+
+static status run(stage *self) {
+    const void *own = (const settings *)stage_settings(self) + 1;
+    const model_kind *kind = stage_filter(self)->data;
+    model shell;
+    TRY(train_read(self, &shell));
 
     training data = {.memory = shell.memory, .taken = shell.taken, .seed = stage_seed(self)};
     TRY(require_room(kind, &data, own));
@@ -207,6 +213,16 @@ static const filter pattern = {
     .run = run,
 };
 
+filter *train_filter(arena *memory, const model_kind *kind) {
+    filter *made = arena_copy(memory, &pattern, sizeof pattern);
+    made->name = text_format(memory, "train.%s", kind->name);
+    made->summary = kind->summary;
+    made->details = kind->details;
+    made->options = joined_options(memory, kind);
+    made->data = kind;
+    return made;
+}
+
 const filter *const *train_filters(void) {
     static arena *memory;
     static const filter **all;
@@ -214,15 +230,8 @@ const filter *const *train_filters(void) {
         return all;
     memory = arena_new(NULL);
     int count = 0;
-    for (const model_kind *const *each = model_kinds(); *each; each++) {
-        filter *made = arena_copy(memory, &pattern, sizeof pattern);
-        made->name = text_format(memory, "train.%s", (*each)->name);
-        made->summary = (*each)->summary;
-        made->details = (*each)->details;
-        made->options = joined_options(memory, *each);
-        made->data = *each;
-        PUSH(memory, all, count) = made;
-    }
+    for (const model_kind *const *each = model_kinds(); *each; each++)
+        PUSH(memory, all, count) = train_filter(memory, *each);
     PUSH(memory, all, count) = NULL;
     return all;
 }

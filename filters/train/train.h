@@ -6,6 +6,10 @@
 
 /* Ends in NULL. */
 const filter *const *train_filters(void);
+/* The filter for one kind, with its options and those that all models share. */
+filter *train_filter(arena *memory, const model_kind *kind);
+/* The first half of such a filter's round: it fills the shell's ids, feedback and histories. */
+status train_read(stage *self, model *shell);
 
 /* The kind of model that feeds an input of a planned stage. NULL when only running can tell, as
  * with a model read from a file. */

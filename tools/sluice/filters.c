@@ -1,5 +1,6 @@
 /* sluice filters: lists the filters, or describes one. */
 
+#include "filters/external/external.h"
 #include "filters/registry.h"
 #include "tools/sluice/help.h"
 #include "tools/sluice/reference.h"
@@ -84,7 +85,12 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     const char *wanted = operands.values[0];
     const filter **chosen = NULL;
-    TRY(select_filters(memory, wanted, &chosen));
+    if (wanted && external_is_path(wanted)) {
+        chosen = NEW(memory, const filter *, 2);
+        TRY(external_describe(wanted, chosen));
+    } else {
+        TRY(select_filters(memory, wanted, &chosen));
+    }
     if (with->format == FORMAT_MARKDOWN)
         reference_print_markdown(memory, chosen);
     else if (with->format == FORMAT_JSON)
@@ -102,7 +108,7 @@ const command command_filters = {
     .name = "filters",
     .operands = "[NAME]",
     .summary = "List the filters, or describe one",
-    .details = "NAME is a filter, such as train.ease, or a family, such as train.",
+    .details = "NAME is a filter, such as train.ease or ./my_model.py, or a family, such as train.",
     .most_operands = 1,
     .options = options,
     .run = run,

@@ -1,5 +1,6 @@
 /* sluice stage: runs one filter in this process. The runner starts every stage this way. */
 
+#include "filters/external/external.h"
 #include "filters/registry.h"
 #include "pipes/events.h"
 #include "pipes/host.h"
@@ -17,6 +18,7 @@ typedef struct {
     text_list output;
     text_list set;
     const char *options;
+    const char *program;
     int64_t seed;
     double patience;
     int64_t events;
@@ -27,6 +29,8 @@ static const option options[] = {
     OPTION_LIST(settings, output, .help = "PORT=ADDRESS to send to; may be repeated"),
     OPTION_LIST(settings, set, .help = "OPTION=VALUE, with a list or map as JSON; may be repeated"),
     OPTION_INPUT(settings, options, .help = "a JSON file of options"),
+    OPTION_INPUT(settings, program,
+                 .help = "the program to run for a model that needs one to score"),
     OPTION_INT(settings, seed, 0, .help = "the seed of every random choice"),
     OPTION_REAL(settings, patience, 60, .above = true,
                 .help = "seconds to wait for the other end of each edge to appear"),
@@ -79,7 +83,18 @@ static status gather_options(arena *memory, const settings *with, json_t **value
     return OK;
 }
 
+static status host(const settings *with, const char *name, stage_orders *orders) {
+    SCRATCH(memory);
+    TRY(external_is_path(name) ? external_open(memory, name, &orders->filter)
+                               : filter_find(name, &orders->filter));
+    TRY(gather_options(memory, with, &orders->options));
+    TRY(assign_addresses(memory, orders->filter->inputs, with->input, orders->inputs));
+    TRY(assign_addresses(memory, orders->filter->outputs, with->output, orders->outputs));
+    return host_run(orders);
+}
+
 static status run(arena *memory, const void *given, text_list operands) {
+    (void)memory;
     const settings *with = given;
     bool watched = with->events > 0;
     stage_orders orders = {.seed = (uint64_t)with->seed, .patience = watched ? 0 : with->patience};
@@ -91,13 +106,13 @@ static status run(arena *memory, const void *given, text_list operands) {
         fcntl((int)with->events, F_SETFD, FD_CLOEXEC);
         events_start((int)with->events);
     }
-    TRY(filter_find(operands.values[0], &orders.filter));
-    TRY(gather_options(memory, with, &orders.options));
-    TRY(assign_addresses(memory, orders.filter->inputs, with->input, orders.inputs));
-    TRY(assign_addresses(memory, orders.filter->outputs, with->output, orders.outputs));
-    status outcome = host_run(&orders);
-    if (watched && outcome != OK)
-        _exit((int)outcome); /* the watcher has the message, and prints it */
+    if (with->program)
+        external_allow_scoring(with->program);
+    status outcome = host(with, operands.values[0], &orders);
+    if (watched && outcome != OK) {
+        events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
+        _exit((int)outcome); /* the watcher prints the message */
+    }
     return outcome;
 }
 

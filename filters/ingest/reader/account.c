@@ -48,7 +48,7 @@ static void say_columns(phrases *list, const recipe *how) {
 
 static void say_layout(phrases *list, const recipe *how) {
     const layout *form = &how->form;
-    if (form->format == FORMAT_JSONL)
+    if (form->format == FORMAT_JSON_LINES)
         SAY(list, "JSON Lines");
     else if (form->format == FORMAT_ADJACENCY)
         SAY(list, "adjacency list");

@@ -140,6 +140,8 @@ static bool asks_by_name(const text_map *columns) {
 table_start header_find(const grid *sample, const reader_settings *with) {
     int32_t rows = 0;
     int width = usual_width(sample, &rows);
+    if (with->like && with->header == HEADER_PRESENT)
+        return (table_start){0, START_HEADER};
     int32_t first = first_full_row(sample, width);
     if (with->header == HEADER_ABSENT)
         return (table_start){first, START_DATA};

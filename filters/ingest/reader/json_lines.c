@@ -66,7 +66,7 @@ static span cell_of(arena *memory, const json_t *value) {
 }
 
 status json_lines_describe(arena *memory, const chunk *sample, layout *found) {
-    *found = (layout){FORMAT_JSONL, .names = NEW(memory, span, MOST_COLUMNS),
+    *found = (layout){FORMAT_JSON_LINES, .names = NEW(memory, span, MOST_COLUMNS),
                       .examples = NEW(memory, span, MOST_COLUMNS)};
     dictionary *keys = dictionary_new(memory, "");
     for (span line = {sample->text, 0}; next_line(sample, &line);) {

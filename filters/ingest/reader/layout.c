@@ -102,6 +102,8 @@ static status choose_separator(arena *memory, const chunk *sample, const char *s
     /* Without rows after the header, the fault that hid them is the thing to report. */
     if (best->cells.rows <= best->start.row + (best->start.kind == START_HEADER)) {
         TRY(try_separator(memory, sample, best->marks.separator, with, best));
+        if (with->like && best->cells.rows)
+            return OK;
         return refuse(best->cells.rows ? "%s: there is a header but no rows"
                                        : "%s: the file is empty",
                       sample->file);
@@ -160,7 +162,8 @@ static status describe_table(arena *memory, const trial *self, layout *found) {
     found->width = grid_used_width(cells, first);
     if (self->start.kind == START_HEADER)
         found->names = cells->cells + cells->starts[first++];
-    found->skip = (size_t)(line_start(self, first) - self->text.text);
+    found->skip = first < cells->rows ? (size_t)(line_start(self, first) - self->text.text)
+                                      : self->text.length;
     found->examples = NEW(memory, span, width);
     for (int each = 0; each < width; each++) {
         found->examples[each] = typical_cell(cells, first, each);
@@ -209,7 +212,8 @@ static status describe_list(arena *memory, const chunk *sample, const reader_set
 status layout_find(arena *memory, tape *source, const reader_settings *with, layout *found) {
     chunk sample;
     TRY(read_sample(memory, source, with->encoding, &sample));
-    if (with->format == FORMAT_JSONL || (with->format == FORMAT_AUTO && json_lines_begin(&sample)))
+    if (with->format == FORMAT_JSON_LINES ||
+        (with->format == FORMAT_AUTO && json_lines_begin(&sample)))
         return json_lines_describe(memory, &sample, found);
     if (with->format == FORMAT_ADJACENCY)
         return describe_list(memory, &sample, with, found);

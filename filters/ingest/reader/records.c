@@ -87,7 +87,7 @@ static void take_pairs(records *self) {
 status records_split(records *self, const layout *form) {
     self->count = 0;
     TRY(chunk_check_text(&self->text));
-    if (form->format == FORMAT_JSONL)
+    if (form->format == FORMAT_JSON_LINES)
         return json_lines_split(self, form);
     TRY(grid_split(&self->split, &self->text, &form->marks));
     if (form->format == FORMAT_TABLE)

@@ -4,8 +4,9 @@
 #include "filters/ingest/dates.h"
 #include "filters/ingest/reader/values.h"
 #include "pipes/option.h"
+#include "pipes/table.h"
 
-typedef enum { FORMAT_AUTO, FORMAT_TABLE, FORMAT_ADJACENCY, FORMAT_JSONL } file_format;
+typedef enum { FORMAT_AUTO, FORMAT_TABLE, FORMAT_ADJACENCY, FORMAT_JSON_LINES } file_format;
 typedef enum { AS_INTERACTIONS, AS_ITEMS, AS_USERS, AS_TABLE } row_meaning;
 typedef enum { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT } header_choice;
 typedef enum { RETURNS_DROP, RETURNS_KEEP } returns_choice;
@@ -27,4 +28,10 @@ typedef struct {
     time_unit time_unit;
     text_list missing;
     returns_choice returns;
+
+    /* These two are not options, and are NULL for ingest.table. */
+    const char *label; /* what messages call the file */
+    /* The table that a program made this text from. Columns of the same name keep their type and
+     * id space, a header is the first line, and there may be no rows. */
+    const table *like;
 } reader_settings;

@@ -22,9 +22,9 @@ static void close_files(void *thing) {
         (void)fclose(self->copy);
 }
 
-status tape_open(arena *memory, const char *path, tape **opened) {
+status tape_open(arena *memory, const char *path, const char *label, tape **opened) {
     tape *self = NEW(memory, tape, 1);
-    self->name = same(path, "-") ? "standard input" : path;
+    self->name = label ? label : same(path, "-") ? "standard input" : path;
     self->file = same(path, "-") ? stdin : fopen(path, "rbe");
     if (!self->file)
         return refuse("%s: %m", path);

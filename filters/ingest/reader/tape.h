@@ -5,8 +5,8 @@
 
 typedef struct tape tape;
 
-/* "-" is standard input. The arena closes the file. */
-status tape_open(arena *memory, const char *path, tape **opened);
+/* "-" is standard input. The arena closes the file. `label` may be NULL. */
+status tape_open(arena *memory, const char *path, const char *label, tape **opened);
 /* What messages call it. */
 const char *tape_name(const tape *self);
 /* A pipe's bytes are kept in a temporary file, until a pass says that it is the `last`. */

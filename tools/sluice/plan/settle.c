@@ -1,5 +1,6 @@
 /* Settles one stage: finds its filter, and gives it checked options. */
 
+#include "filters/external/external.h"
 #include "filters/registry.h"
 #include "tools/sluice/plan/planner.h"
 #include "tools/sluice/plan/read.h"
@@ -14,7 +15,14 @@ static status resolve_filter(planner *self, const draft_stage *written, const fi
                          written->name->text);
     TRY(params_expand(&self->params, name, &name));
     TRY(node_require(name, NODE_TEXT, "'filter'"));
-    TRY_NODE(filter_find(name->text, found), name);
+    if (strncmp(name->text, "train..", strlen("train..")) == 0 ||
+        strncmp(name->text, "train./", strlen("train./")) == 0)
+        return refuse_at(name, "a program takes the place of the whole name: --set %s.filter=%s",
+                         written->name->text, name->text + strlen("train."));
+    if (external_is_path(name->text))
+        TRY_NODE(external_describe(path_absolute(self->draft.memory, name), found), name);
+    else
+        TRY_NODE(filter_find(name->text, found), name);
     return OK;
 }
 
@@ -127,6 +135,8 @@ static status settle_option(planner *self, const filter *chosen, const node *key
         return OK;
     if (found->kind == KIND_MAP || option_takes_list(found))
         TRY(node_read_as(scratch, found->kind == KIND_MAP ? NODE_MAP : NODE_LIST, &value));
+    if (reads && chosen->external && value->text && path_is_standard_input(value->text))
+        return refuse_at(value, "%s: an external filter cannot read standard input", found->name);
     if (reads)
         TRY(paths_resolve_input(&self->claims, found, &value));
     json_t *typed = NULL;

@@ -1,4 +1,5 @@
 /* Starts each stage as `sluice stage ...`, in a session of its own. */
+#include "filters/external/external.h"
 #include "filters/math/processor.h"
 #include "pipes/files.h"
 #include "tools/sluice/run/job.h"
@@ -71,6 +72,8 @@ static status command_line(const job *self, int position, int events, text_list 
     add_flag(memory, words, "--options", options);
     add_flag(memory, words, "--seed", text_format(memory, "%" PRId64, self->with.seed));
     add_flag(memory, words, "--events", text_format(memory, "%d", events));
+    if (external_model_program(&own->planned->outline))
+        add_flag(memory, words, "--program", external_model_program(&own->planned->outline));
     add_ports(self, position, words);
     PUSH(memory, words->values, words->count) = NULL;
     return OK;

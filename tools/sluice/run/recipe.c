@@ -1,7 +1,11 @@
 #include "tools/sluice/run/recipe.h"
 
+#include "filters/external/external.h"
 #include "filters/math/processor.h"
 #include "pipes/files.h"
+
+#include <limits.h>
+#include <unistd.h>
 
 json_t *recipe_platform(arena *memory) {
     checksum build;
@@ -13,6 +17,26 @@ json_t *recipe_platform(arena *memory) {
 static json_t *unknowable(task *each, const char *why) {
     each->why = why;
     return NULL;
+}
+
+const char *task_program(const task *self) {
+    return task_filter(self)->external ? task_filter(self)->name
+                                       : external_model_program(&self->planned->outline);
+}
+
+/* The folder counts, since a program may open a relative path. */
+static json_t *with_program(arena *memory, task *each, json_t *recipe) {
+    const char *path = task_program(each);
+    const filter *described;
+    char folder[PATH_MAX];
+    if (!path)
+        return recipe;
+    if (external_describe(path, &described) != OK || !getcwd(folder, sizeof folder))
+        return unknowable(each, text_format(memory, "%s cannot be known to be unchanged", path));
+    json_object_set_new(recipe, "program or its interpreter",
+                        json_string_nocheck(external_identity(described)));
+    json_object_set_new(recipe, "current folder", json_string_nocheck(folder));
+    return recipe;
 }
 
 json_t *recipe_of(const job *self, task *each, json_t *platform) {
@@ -39,11 +63,12 @@ json_t *recipe_of(const job *self, task *each, json_t *platform) {
         json_array_append_new(sources,
                               json_pack("[isi]", link->to_port, source->batch, link->from_port));
     }
-    return json_keep(memory, json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name,
-                                       "options", each->planned->options, "files", files, "seed",
-                                       (json_int_t)self->with.seed, "threads",
-                                       (json_int_t)self->with.threads, "platform", platform,
-                                       "sources", sources));
+    json_t *recipe = json_keep(
+        memory, json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name, "options",
+                          each->planned->options, "files", files, "seed",
+                          (json_int_t)self->with.seed, "threads", (json_int_t)self->with.threads,
+                          "platform", platform, "sources", sources));
+    return with_program(memory, each, recipe);
 }
 
 /* The first key whose value differs, or NULL. */

@@ -5,6 +5,8 @@
 
 /* The build, the processor and the maths library, on which the last bits of a result depend. */
 json_t *recipe_platform(arena *memory);
+/* The program that a stage runs, as its filter or perhaps to score its model; or NULL. */
+const char *task_program(const task *self);
 /* NULL, with the reason in the task's `why`, if the result cannot be known in advance. */
 json_t *recipe_of(const job *self, task *each, json_t *platform);
 /* In words, the first thing that differs. */

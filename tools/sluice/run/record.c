@@ -76,6 +76,7 @@ json_t *record_of_run(const job *self) {
         json_t *entry =
             json_pack("{sssb}", "filter", task_filter(each)->name, "cached", each->reused);
         json_object_update(entry, each->record);
+        json_object_del(entry, "uses"); /* thousands of paths, which only the cache needs */
         json_object_set_new(stages, task_name(each), entry);
         json_t *means = json_keep(self->memory, mean_metrics(json_object_get(entry, "rounds")));
         if (json_object_size(means))

@@ -3,6 +3,7 @@
  * A built-in filter gives the same bytes for the same recipe, so its key names its streams. An
  * external one may not: each of its runs gets a new batch name, which later stages' recipes hold,
  * so results of two of its runs never mix. */
+#include "filters/external/uses.h"
 #include "pipes/events.h"
 #include "pipes/reel.h"
 #include "tools/sluice/run/recipe.h"
@@ -31,21 +32,6 @@ static const char *last_recipe_path(const job *self, const task *each) {
                        checksum_of(span_of(origin_of(self, each))).text);
 }
 
-/* An external filter names the files it turned out to use, such as the modules it imported. */
-static const char *changed_dependency(const job *self, json_t *record) {
-    const char *path;
-    json_t *stated;
-    json_object_foreach(json_object_get(record, "uses"), path, stated) {
-        checksum found;
-        if (!json_is_string(stated))
-            return text_format(self->memory, "%s cannot be known to be unchanged", path);
-        if (checksum_of_file(path, -1, &found) != OK ||
-            !same(found.text, json_string_value(stated)))
-            return text_format(self->memory, "%s changed", path);
-    }
-    return NULL;
-}
-
 static const char *unusable_stream(const job *self, const task *each, json_t *record,
                                    const char *batch) {
     const port *outputs = task_filter(each)->outputs;
@@ -72,7 +58,7 @@ static const char *try_entry(job *self, task *each) {
     if (json_unpack(store_load(self->memory, path), "{ssso}", "batch", &batch, "record", &record) !=
         0)
         return "its cached result is damaged";
-    const char *why = changed_dependency(self, record);
+    const char *why = uses_change(self->memory, json_object_get(record, "uses"));
     why = why ? why : unusable_stream(self, each, record, batch);
     if (why)
         return why;
@@ -90,7 +76,7 @@ static bool is_writer(const job *self, const task *each) {
 }
 
 static const char *new_batch(const job *self, const task *each) {
-    if (!task_filter(each)->external)
+    if (!task_program(each))
         return each->key;
     return text_format(self->memory, "%s-%d-%.0f", each->key, getpid(), clock_seconds() * 1e9);
 }

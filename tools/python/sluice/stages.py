@@ -1,0 +1,119 @@
+"""A filter with ports of its own."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any, Literal
+
+from sluice import link, options
+from sluice.columns import MISSING, Array, Table
+from sluice.streams import Receiver, TableSender, send_tensors
+
+ROWS = {"rows": "table"}
+
+
+class Stage:
+    """One round of work. Where no port is named, the first is meant."""
+
+    def __init__(self, order: link.Frame, inputs: Collection[str], outputs: Collection[str]):
+        self.seed: int = order["seed"]
+        self.threads: int = order["threads"]
+        self.key: str = order["key"]
+        """Names the round, such as a fold. It is empty in a stream of one plain round."""
+        self.role: str = order["role"]
+        self.cutoff: int | None = None if order["cutoff"] == MISSING else order["cutoff"]
+        self.inputs: list[str] = order["inputs"]
+        """The inputs that something feeds."""
+        self.outputs: list[str] = order["outputs"]
+        """The outputs that something reads."""
+        self._first_input = next(iter(inputs), "")
+        self._first_output = next(iter(outputs), "")
+        self._receivers: dict[str, Receiver] = {}
+        self._senders: dict[str, TableSender] = {}
+        self._writing: str | None = None
+
+    def _ask(self, port: str | None, batch: bool) -> tuple[Receiver, bool]:
+        port = port or self._first_input
+        receiver = self._receivers.get(port) or self._receivers.setdefault(port, Receiver())
+        link.send("read", port=port, batch=batch)
+        return receiver, receiver.gather()["more"]
+
+    def _choose(self, port: str | None) -> str:
+        port = port or self._first_output
+        if port != self._writing:
+            link.send("write", port=port)
+        self._writing = port
+        return port
+
+    def read(self, port: str | None = None) -> Table:
+        """This round's rows, whole."""
+        return self._ask(port, batch=False)[0].take_table()
+
+    def batches(self, port: str | None = None) -> Iterator[Table]:
+        """This round's rows in at least one batch. A word has the same code in all of them."""
+        while True:
+            receiver, more = self._ask(port, batch=True)
+            if not more:
+                return
+            yield receiver.take_table()
+
+    def read_tensors(self, port: str | None = None) -> dict[str, Array]:
+        """The parts of a model."""
+        return self._ask(port, batch=False)[0].tensors
+
+    def emit(self, rows: Table | Mapping[str, Any], port: str | None = None) -> None:
+        """Call it with the same columns, at least once a round for each output that is read."""
+        table = rows if isinstance(rows, Table) else Table(rows)
+        port = self._choose(port)
+        if port not in self._senders:
+            self._senders[port] = TableSender(table)
+        self._senders[port].send(table)
+
+    def emit_tensors(self, tensors: Mapping[str, Any], port: str | None = None) -> None:
+        self._choose(port)
+        send_tensors(tensors)
+
+    def begin_round(
+        self,
+        key: str,
+        role: Literal["scored", "warm-up", "final"] = "scored",
+        cutoff: int | None = None,
+    ) -> None:
+        """For a filter that makes rounds, as k-fold does. `cutoff` is in microseconds."""
+        link.send("round", key=key, role=role, cutoff=None if cutoff is None else int(cutoff))
+        self._senders = {}
+        self._writing = None
+
+
+def run(
+    work: Callable[..., None],
+    *,
+    inputs: Mapping[str, str] = ROWS,
+    outputs: Mapping[str, str] = ROWS,
+    optional: Collection[str] = (),
+    live: bool = False,
+) -> None:
+    """Serves `work(stage, *, options...)` as a filter, calling it once per round.
+
+    `inputs` and `outputs` map each port's name to its stream type, and `optional` names the inputs
+    that may stay unconnected. A `live` filter is never cached."""
+    description = {
+        **options.describe(work, leading=1),
+        "inputs": [
+            {"name": name, "type": kind, "optional": name in optional}
+            for name, kind in inputs.items()
+        ],
+        "outputs": [{"name": name, "type": kind} for name, kind in outputs.items()],
+        "live": live,
+    }
+
+    def take_order() -> bool:
+        order = link.receive()
+        if order["frame"] == "finish":
+            return False
+        link.seed_libraries(order["seed"])
+        given = options.arguments(description["options"], order["options"])
+        if work(Stage(order, inputs, outputs), **given) is not None:
+            raise TypeError(f"{work.__name__} must pass its rows to stage.emit, and return nothing")
+        link.send("done")
+        return True
+
+    link.serve(description, take_order)
