@@ -122,6 +122,14 @@ status file_copy(const char *path, int descriptor, const char *name) {
     return count < 0 ? refuse("cannot read %s: %m", path) : OK;
 }
 
+status file_clone(const char *path, const char *target) {
+    SCRATCH(scratch);
+    pending_file *out;
+    TRY(pending_open(scratch, target, &out));
+    TRY(file_copy(path, fileno(out->file), same(target, "-") ? "standard output" : target));
+    return pending_commit(out);
+}
+
 static checksum in_hexadecimal(XXH128_hash_t hash) {
     checksum result;
     snprintf(result.text, sizeof result.text, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);

@@ -31,6 +31,8 @@ const char *folder_for_temporaries(void);
 status file_without_name(arena *memory, int *descriptor);
 /* Appends all of `path`, which may be "-". `name` is what a message calls the descriptor. */
 status file_copy(const char *path, int descriptor, const char *name);
+/* The same, as the whole of a pending file. */
+status file_clone(const char *path, const char *target);
 
 /* A file's XXH3-128 checksum in hexadecimal, as `xxhsum -H2` prints it. */
 typedef struct {

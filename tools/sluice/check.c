@@ -1,7 +1,7 @@
 /* sluice check: plans a pipeline, and runs nothing. */
 
 #include "tools/sluice/command.h"
-#include "tools/sluice/plan.h"
+#include "tools/sluice/sweep/sweep.h"
 
 typedef struct {
     text_list set;
@@ -18,8 +18,12 @@ static const option options[] = {
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     plan *checked = NULL;
-    TRY(plan_load(memory, operands.values[0], with->set, &checked));
+    draft written;
+    TRY(draft_load(memory, operands.values[0], with->set, &written));
+    TRY(plan_from_draft(memory, &written, NULL, &checked));
     plan_print_notes(checked);
+    if (written.sweep)
+        TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));
     if (with->print)
         return pipeline_print(plan_to_json(memory, checked), stdout);
     printf("%s: ok, %d stage%s\n", operands.values[0], checked->stage_count,
@@ -32,7 +36,7 @@ const command command_check = {
     .operands = "PIPELINE",
     .summary = "Check a pipeline without running it",
     .details = "Checks keys, option values, wiring, and that each input file can be read. "
-               "'sluice run' makes the same checks first.",
+               "'sluice run' makes the same checks first. A `sweep` block is checked too.",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

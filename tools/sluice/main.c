@@ -11,6 +11,8 @@
 #define COMMANDS(X) \
     X(recommend) \
     X(run) \
+    X(sweep) \
+    X(compare) \
     X(check) \
     X(graph) \
     X(filters) \

@@ -20,7 +20,6 @@ typedef struct {
     int stage_count;
     planned_edge *edges; /* those into one port stand in the order written */
     int edge_count;
-    json_t *sweep;   /* the `sweep` block as written, its scalars as strings; may be NULL */
     text_list notes; /* what the user should hear, such as which options were dropped */
 } plan;
 
@@ -34,6 +33,9 @@ status plan_sketch(arena *memory, const char *path, text_list sets, plan **resul
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result);
 /* One line each, on standard error. */
 void plan_print_notes(const plan *self);
+
+/* The paths that a stage's options of this kind name; KIND_INPUT takes in KIND_INPUTS. */
+text_list planned_paths(arena *memory, const planned_stage *self, option_kind kind);
 
 /* The --set flag, for a command whose settings have `text_list set`. */
 #define OPTION_SET(type)                                                                           \

@@ -12,7 +12,7 @@ static plan *planned(arena *memory, const char *text, text_list sets) {
 }
 
 static const char backwards[] =
-    "{\"sweep\": {\"cut.test\": [0.1]}, \"stages\": {"
+    "{\"stages\": {"
     "\"save\": {\"filter\": \"write.table\", \"from\": \"cut.test\", \"path\": \"${a}.csv\"},"
     "\"cut\": {\"filter\": \"clean.split\", \"from\": \"log\", \"test\": 0.30000000000000004},"
     "\"log\": {\"filter\": \"ingest.sample\"}}}";
@@ -27,7 +27,6 @@ Test(plan, outlines_point_at_the_ordered_stages) {
     cr_assert_eq(made->stages[2].outline.sources[0], cut);
     cr_assert(cut->used[port_position(cut->filter->outputs, "test")]);
     cr_assert_not(cut->used[port_position(cut->filter->outputs, "train")]);
-    cr_assert(json_is_array(json_object_get(made->sweep, "cut.test")));
 }
 
 Test(plan, json_is_literal_exact_and_reads_back) {

@@ -20,6 +20,20 @@ status draft_start(arena *memory, draft *self) {
     return folder_resolve(memory, ".", &self->current_folder);
 }
 
+draft draft_copy(arena *memory, const draft *self) {
+    draft copy = *self;
+    copy.memory = memory;
+    copy.params = node_copy(memory, self->params);
+    copy.stages = arena_copy(memory, self->stages, (size_t)self->stage_count * sizeof(draft_stage));
+    for (draft_stage *each = copy.stages; each != copy.stages + copy.stage_count; each++) {
+        each->keys = node_copy(memory, each->keys);
+        if (each->changes)
+            each->changes = arena_copy(memory, each->changes,
+                                       (size_t)each->change_count * sizeof(entry_change));
+    }
+    return copy;
+}
+
 static int stage_position(const draft *self, const char *name) {
     for (int i = 0; i < self->stage_count; i++)
         if (same(self->stages[i].name->text, name))

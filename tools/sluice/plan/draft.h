@@ -29,6 +29,7 @@ typedef struct {
     int layers;
     bool took_standard_input; /* a layer was read from it */
     const node *top;          /* the last file's whole text */
+    const char *default_name; /* for a pipeline that gives none */
     node *name;               /* may be NULL, as may `description` and `sweep` */
     node *description;
     node *sweep;
@@ -42,6 +43,10 @@ status draft_start(arena *memory, draft *self);
 status draft_add_file(draft *self, const char *path);
 status draft_add_json(draft *self, json_t *pipeline);
 status draft_add_sets(draft *self, text_list sets);
+/* One more layer: a map from names as --set takes them to values, which hold no ${param}. */
+status draft_add_changes(draft *self, const node *changes);
+/* A copy to which layers can be added. `self` must outlast it. */
+draft draft_copy(arena *memory, const draft *self);
 
 /* Notes which filters the layer changed. */
 void draft_end_layer(draft *self);

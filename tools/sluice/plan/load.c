@@ -1,5 +1,7 @@
 /* From a file or JSON to a plan, step by step. */
 
+#include "tools/sluice/plan/load.h"
+
 #include "tools/sluice/plan/planner.h"
 
 /* Gives the text of a top-level key, or leaves `*text` if the key is absent. */
@@ -14,6 +16,9 @@ static status settle_text(planner *self, node *value, const char *key, const cha
 
 /* A param that was overridden to no effect is likely a slip. */
 static void note_idle_params(planner *self) {
+    node *sweep = self->draft.sweep;
+    if (sweep && params_expand(&self->params, sweep, &sweep) != OK)
+        return; /* which params it uses cannot be told */
     const node *params = self->draft.params;
     for (int i = 0; i < params->count; i++) {
         const node *key = params->keys[i];
@@ -23,20 +28,16 @@ static void note_idle_params(planner *self) {
     }
 }
 
-static status finish_plan(planner *self, text_list sets, const char *default_name, plan **result) {
+static status finish_plan(planner *self, plan **result) {
     draft *written = &self->draft;
-    if (written->stage_count == 0)
-        return refuse_at(written->top, "the pipeline has no stages");
-    TRY(draft_add_sets(written, sets));
     self->params = (expander){.memory = written->memory, .params = written->params};
     self->claims = claims_new(written->memory, written->took_standard_input);
     self->sources = NEW(written->memory, node *, written->stage_count);
     self->plan = NEW(self->memory, plan, 1);
     *self->plan = (plan){
-        .name = default_name,
+        .name = text_from(self->memory, span_of(written->default_name)),
         .stages = NEW(self->memory, planned_stage, written->stage_count),
         .stage_count = written->stage_count,
-        .sweep = written->sweep ? node_to_json(self->memory, written->sweep) : NULL,
     };
     TRY(settle_text(self, written->name, "'name'", &self->plan->name));
     TRY(settle_text(self, written->description, "'description'", &self->plan->description));
@@ -57,11 +58,37 @@ static const char *name_from_path(arena *memory, const char *path) {
     return usable ? text_from(memory, stem) : "pipeline";
 }
 
+static status finish_draft(draft *self, text_list sets, const char *default_name) {
+    if (self->stage_count == 0)
+        return refuse_at(self->top, "the pipeline has no stages");
+    self->default_name = default_name;
+    return draft_add_sets(self, sets);
+}
+
+status draft_load(arena *memory, const char *path, text_list sets, draft *result) {
+    TRY(draft_start(memory, result));
+    TRY(draft_add_file(result, path));
+    return finish_draft(result, sets, name_from_path(memory, path));
+}
+
+status draft_from_json(arena *memory, json_t *pipeline, text_list sets, draft *result) {
+    TRY(draft_start(memory, result));
+    TRY(draft_add_json(result, pipeline));
+    return finish_draft(result, sets, "pipeline");
+}
+
+status plan_from_draft(arena *memory, const draft *written, const node *changes, plan **result) {
+    SCRATCH(scratch);
+    planner self = {.memory = memory, .draft = draft_copy(scratch, written)};
+    if (changes)
+        TRY(draft_add_changes(&self.draft, changes));
+    return finish_plan(&self, result);
+}
+
 static status plan_file(planner *self, const char *path, text_list sets, plan **result) {
     SCRATCH(scratch);
-    TRY(draft_start(scratch, &self->draft));
-    TRY(draft_add_file(&self->draft, path));
-    return finish_plan(self, sets, name_from_path(self->memory, path), result);
+    TRY(draft_load(scratch, path, sets, &self->draft));
+    return finish_plan(self, result);
 }
 
 status plan_load(arena *memory, const char *path, text_list sets, plan **result) {
@@ -75,9 +102,8 @@ status plan_sketch(arena *memory, const char *path, text_list sets, plan **resul
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result) {
     SCRATCH(scratch);
     planner self = {.memory = memory};
-    TRY(draft_start(scratch, &self.draft));
-    TRY(draft_add_json(&self.draft, pipeline));
-    return finish_plan(&self, sets, "pipeline", result);
+    TRY(draft_from_json(scratch, pipeline, sets, &self.draft));
+    return finish_plan(&self, result);
 }
 
 void plan_print_notes(const plan *self) {

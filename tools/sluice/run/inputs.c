@@ -4,20 +4,6 @@
 
 #include <sys/stat.h>
 
-text_list task_paths(arena *memory, const task *self, option_kind kind) {
-    text_list paths = {0};
-    for (const option *each = task_filter(self)->options; each && each->name; each++) {
-        json_t *value = json_object_get(self->planned->options, each->name);
-        if (each->kind == kind && value)
-            PUSH(memory, paths.values, paths.count) = json_string_value(value);
-        if (each->kind == KIND_INPUTS && kind == KIND_INPUT)
-            for (size_t i = 0; i < json_array_size(value); i++)
-                PUSH(memory, paths.values, paths.count) =
-                    json_string_value(json_array_get(value, i));
-    }
-    return paths;
-}
-
 /* Any write or replacement changes this. */
 static json_t *stamp_of(const char *path) {
     struct stat about = {0};

@@ -66,10 +66,12 @@ static inline bool task_uses(const task *self, int output) {
     return self->planned->outline.used[output] || self->captured[output];
 }
 
+static inline text_list task_paths(arena *memory, const task *self, option_kind kind) {
+    return planned_paths(memory, self->planned, kind);
+}
+
 /* inputs.c: the files that stages read. */
 
-/* The paths that a stage's options of this kind name; KIND_INPUT takes in KIND_INPUTS. */
-text_list task_paths(arena *memory, const task *self, option_kind kind);
 status inputs_take_checksums(job *self);
 bool inputs_unchanged(const job *self, const task *reader);
 

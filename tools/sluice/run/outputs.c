@@ -174,19 +174,12 @@ static status write_report(const job *self, json_t *record) {
     return pending_commit(out);
 }
 
-static status pour(arena *memory, const char *staged, const char *target) {
-    pending_file *out;
-    TRY(pending_open(memory, target, &out));
-    TRY(file_copy(staged, fileno(out->file), same(target, "-") ? "standard output" : target));
-    return pending_commit(out);
-}
-
 static status write_further_outputs(const job *self, json_t *record) {
     for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
         int output = port_of_type(task_filter(each)->outputs, "metrics");
         const char *name = run_user_metrics_file(self->memory, task_name(each));
         if (output >= 0)
-            TRY(pour(self->memory, captured_stream(self, each, output), staged_path(self, name)));
+            TRY(file_clone(captured_stream(self, each, output), staged_path(self, name)));
     }
     for (const extra_file *each = self->with.extras; each && each->name; each++) {
         pending_file *out;
@@ -241,7 +234,7 @@ status outputs_publish(job *self, json_t *record) {
     for (int i = 0; i < self->output_count; i++) {
         const char *target = target_of(self, self->outputs[i].path);
         if (path_is_stream(target))
-            TRY(pour(self->memory, self->outputs[i].staged, target));
+            TRY(file_clone(self->outputs[i].staged, target));
     }
     return OK;
 }
