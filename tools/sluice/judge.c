@@ -44,19 +44,19 @@ const char *setting_text(arena *memory, json_t *value) {
         return "-";
     if (!json_is_array(value) && !json_is_object(value))
         return json_scalar_text(memory, value);
-    const char **parts = NULL;
+    const char **pieces = NULL;
     int count = 0;
     for (size_t i = 0; i < json_array_size(value); i++) {
-        const char *part = setting_text(memory, json_array_get(value, i));
-        PUSH(memory, parts, count) = part;
+        const char *piece = setting_text(memory, json_array_get(value, i));
+        PUSH(memory, pieces, count) = piece;
     }
     const char *key;
     json_t *entry;
     json_object_foreach(value, key, entry) {
-        const char *part = text_format(memory, "%s: %s", key, setting_text(memory, entry));
-        PUSH(memory, parts, count) = part;
+        const char *piece = text_format(memory, "%s: %s", key, setting_text(memory, entry));
+        PUSH(memory, pieces, count) = piece;
     }
-    PUSH(memory, parts, count) = NULL;
+    PUSH(memory, pieces, count) = NULL;
     return text_format(memory, json_is_array(value) ? "[%s]" : "{%s}",
-                       text_join(memory, parts, ", "));
+                       text_join(memory, pieces, ", "));
 }

@@ -26,7 +26,8 @@ static json_t *contents_of(arena *memory, const entrant *self) {
     json_t *contents = json_keep(memory, json_object());
     const char *path;
     json_t *sum;
-    json_object_foreach(entrant_files(memory, self), path, sum) {
+    json_t *files = entrant_files(memory, self);
+    json_object_foreach(files, path, sum) {
         if (json_is_string(sum))
             json_object_set_new(contents, text_format(memory, "contents of %s", path),
                                 json_sprintf("%.*s", SHOWN_DIGITS, json_string_value(sum)));

@@ -147,7 +147,7 @@ status entrant_run(comparison *self, entrant *each, bool keep_users) {
                          .threads = self->threads,
                          .out = each->folder,
                          .no_folder = !keep_users,
-                         .show = keep_users ? SHOW_NOTES : SHOW_PROGRESS};
+                         .show = each == self->entrants ? SHOW_NOTES : SHOW_PROGRESS};
     TRY_AT(series_run(self->runs, self->memory, each->pipeline, &with, &each->record), "%s",
            each->name);
     each->stages = stages_judged(self->memory, each);

@@ -88,8 +88,8 @@ static void add_tests(const sample *self) {
     int count = self->metric_count * others;
     double *p_values = NEW(scratch, double, count);
     for (int at = 0; at < count; at++) {
-        const double **parts = self->parts + at / others * self->of->count;
-        p_values[at] = paired_t_test(parts[0], parts[1 + at % others], self->users[0].weights,
+        const double **by_run = self->parts + at / others * self->of->count;
+        p_values[at] = paired_t_test(by_run[0], by_run[1 + at % others], self->users[0].weights,
                                      self->users[0].ids->count);
     }
     double *adjusted = arena_copy(scratch, p_values, (size_t)count * sizeof *p_values);

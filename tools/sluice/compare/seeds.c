@@ -7,7 +7,8 @@
 static status check_files(arena *memory, const entrant *self) {
     const char *path;
     json_t *stated;
-    json_object_foreach(entrant_files(memory, self), path, stated) {
+    json_t *files = entrant_files(memory, self);
+    json_object_foreach(files, path, stated) {
         checksum found;
         if (!json_is_string(stated) &&
             json_object_get(json_object_get(self->record, "inputs"), path))

@@ -70,7 +70,7 @@ static void add_line(arena *memory, grid *lines, json_t *runs, const char *metri
 }
 
 static void add_gap(grid *lines, json_t *runs) {
-    for (size_t column = 0; column <= json_array_size(runs); column++)
+    for (size_t at = 0; at <= json_array_size(runs); at++)
         grid_left(lines, "");
 }
 
