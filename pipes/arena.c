@@ -105,9 +105,20 @@ void arena_leave(arena **self) {
     arena_destroy(*self);
 }
 
+/* The block is already out of its ring. */
+static void discard(header *block) {
+    if (block->release)
+        block->release(block->thing);
+    give_back(block);
+}
+
 void arena_clear(arena *self) {
-    while (self->ring.older != &self->ring)
-        arena_free(self->ring.older + 1); // NOLINT(clang-analyzer-unix.Malloc): it unlinks first
+    while (self->ring.older != &self->ring) {
+        header *newest = self->ring.older;
+        self->ring.older = newest->older;
+        self->ring.older->newer = &self->ring;
+        discard(newest);
+    }
 }
 
 void arena_defer(arena *self, void (*release)(void *), void *thing) {
@@ -159,7 +170,5 @@ void arena_free(void *block) {
     header *own = (header *)block - 1;
     own->older->newer = own->newer;
     own->newer->older = own->older;
-    if (own->release)
-        own->release(own->thing);
-    give_back(own);
+    discard(own);
 }

@@ -40,16 +40,16 @@ typedef struct {
 /* A table ends with {0}. */
 typedef struct {
     const char *name;
-    option_kind kind;
     size_t offset;
     size_t settings_size;
     const char *fallback; /* the default as a user would write it; see option_default */
     const char *help;
-    bool required;
+    const char *const *choices;
     double min; /* 0 unless given; -INFINITY for none */
     double max; /* 0 for none */
+    option_kind kind;
     bool above; /* `min` itself is not allowed */
-    const char *const *choices;
+    bool required;
 } option;
 
 #define OPTION(of_kind, type, field, text, ...)                                                    \
