@@ -51,12 +51,18 @@ typedef struct {
     int32_t shift[BLOCK];        /* what ITEM_ZERO adds to each of its integer products */
 } searches;
 
+/* Magnitudes order as their bits do, and compilers vectorise a maximum of integers. */
 INLINE float largest_magnitude(const float *values, int32_t count) {
-    float largest = 0;
-#pragma omp simd reduction(max : largest)
-    for (int32_t at = 0; at < count; at++)
-        largest = fabsf(values[at]) > largest ? fabsf(values[at]) : largest;
-    return largest;
+    typedef union {
+        float number;
+        int32_t bits;
+    } either;
+    int32_t largest = 0;
+    for (int32_t at = 0; at < count; at++) {
+        int32_t bits = (either){.number = values[at]}.bits & INT32_MAX;
+        largest = bits > largest ? bits : largest;
+    }
+    return (either){.bits = largest}.number;
 }
 
 /* bytes = round(values * scale). Returns the length of what rounding lost, in bytes. */
