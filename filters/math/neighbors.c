@@ -115,10 +115,12 @@ sparse nearest_neighbors(arena *memory, const sparse *left, const sparse *right,
     result.indices = NEW(memory, int32_t, sparse_entries(&result));
     result.values = NEW(memory, float, sparse_entries(&result));
     int32_t *lengths = NEW(scratch, int32_t, left->rows);
+    const uint32_t *const *bits = sparse_long_rows_as_bits(scratch, right);
 #pragma omp parallel
     {
         SCRATCH(own);
         row_multiplier product = row_multiplier_new(own, left, right);
+        product.bits = bits;
         uint64_t *keys = NEW(own, uint64_t, (int64_t)right->columns + 1);
 #pragma omp for schedule(dynamic, 32)
         for (int32_t row = 0; row < left->rows; row++)

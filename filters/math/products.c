@@ -2,53 +2,41 @@
 
 #include "filters/math/vector.h"
 
+#include <sys/param.h>
+
+enum { WORD_BITS = 32 };
+
 /* sums[indices] += weight * values, for a few entries of one row. Their columns differ, so every
- * load can precede every store; that helps where the processor may not guess so.
- * Unless `fresh` is NULL, it lists there the columns whose sum was 0, and gives the list's end. */
-INLINE int32_t *scatter_few(const int32_t *indices, const float *values, int count, float weight,
-                            float *sums, int32_t *fresh) {
-    int32_t columns[LANES];
-    float before[LANES];
-    float added[LANES];
+ * load can precede every store; that helps where the processor may not guess so. */
+INLINE void scatter(const int32_t *indices, const float *values, int count, float weight,
+                    float *sums) {
+    int64_t columns[LANES];
+    float after[LANES];
 #pragma GCC unroll 8
     for (int at = 0; at < count; at++) {
         columns[at] = indices[at];
-        before[at] = sums[columns[at]];
-        added[at] = values ? weight * values[at] : weight;
+        after[at] = sums[columns[at]] + (values ? weight * values[at] : weight);
     }
-    __asm__ volatile("" ::: "memory"); /* keeps the compiler from weaving the loops together */
 #pragma GCC unroll 8
     for (int at = 0; at < count; at++)
-        sums[columns[at]] = before[at] + added[at];
-#pragma GCC unroll 8
-    for (int at = 0; fresh && at < count; at++) {
-        *fresh = columns[at];
-        fresh += !(before[at] != 0);
-    }
-    return fresh;
-}
-
-/* The same for the entries first .. end) of `self`. */
-INLINE int32_t *scatter(const sparse *self, int64_t first, int64_t end, float weight, float *sums,
-                        int32_t *fresh) {
-    const int32_t *indices = self->indices;
-    const float *values = self->values;
-    int64_t at = first;
-    for (; end - at >= LANES; at += LANES)
-        fresh = values ? scatter_few(indices + at, values + at, LANES, weight, sums, fresh)
-                       : scatter_few(indices + at, NULL, LANES, weight, sums, fresh);
-    for (; at < end; at++)
-        fresh = scatter_few(indices + at, values ? values + at : NULL, 1, weight, sums, fresh);
-    return fresh;
+        sums[columns[at]] = after[at];
 }
 
 void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight, float *sums) {
-    scatter(self, self->starts[row], self->starts[row] + count, weight, sums, NULL);
+    const int32_t *indices = self->indices + self->starts[row];
+    const float *values = self->values ? self->values + self->starts[row] : NULL;
+    int32_t at = 0;
+    for (; values && count - at >= LANES; at += LANES)
+        scatter(indices + at, values + at, LANES, weight, sums);
+    for (; count - at >= LANES; at += LANES)
+        scatter(indices + at, NULL, LANES, weight, sums);
+    for (; at < count; at++)
+        scatter(indices + at, values ? values + at : NULL, 1, weight, sums);
 }
 
 row_multiplier row_multiplier_new(arena *memory, const sparse *left, const sparse *right) {
-    return (row_multiplier){left, right, NEW(memory, float, right->columns),
-                            NEW(memory, int32_t, (int64_t)right->columns + 1)};
+    return (row_multiplier){left, right, NEW(memory, float, (int64_t)right->columns + WORD_BITS),
+                            NEW(memory, int32_t, right->columns)};
 }
 
 int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right) {
@@ -58,13 +46,46 @@ int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right
     return work;
 }
 
+static int64_t whole_words(int32_t columns) {
+    return ((int64_t)columns + WORD_BITS - 1) / WORD_BITS;
+}
+
+const uint32_t *const *sparse_long_rows_as_bits(arena *memory, const sparse *self) {
+    int64_t words = whole_words(self->columns);
+    const uint32_t **rows = NEW(memory, const uint32_t *, self->rows);
+    for (int32_t row = 0; row < self->rows && !self->values; row++) {
+        if (sparse_length(self, row) <= WORD_BITS + 2 * words)
+            continue;
+        uint32_t *bits = NEW(memory, uint32_t, words);
+        FOR_ENTRIES (at, self, row)
+            bits[self->indices[at] / WORD_BITS] |= 1U << self->indices[at] % WORD_BITS;
+        rows[row] = bits;
+    }
+    return rows;
+}
+
+INLINE void add_where_set_body(const uint32_t *bits, int64_t words, float weight, float *sums) {
+    for (int64_t word = 0; word < words; word++, sums += WORD_BITS) {
+        uint32_t set = bits[word];
+#pragma omp simd
+        for (int at = 0; at < WORD_BITS; at++)
+            sums[at] += weight * (float)(int32_t)(set >> at & 1);
+    }
+}
+
+KERNEL(void, add_where_set, (const uint32_t *bits, int64_t words, float weight, float *sums),
+       (bits, words, weight, sums))
+
 /* For a row that reaches most columns: add first, and look for them afterwards. */
 static int32_t run_crowded(row_multiplier *self, int32_t row) {
     const sparse *right = self->right;
     FOR_ENTRIES (at, self->left, row) {
         int32_t inner = self->left->indices[at];
-        sparse_add_row(right, inner, sparse_length(right, inner), sparse_value(self->left, at),
-                       self->sums);
+        float weight = sparse_value(self->left, at);
+        if (self->bits && self->bits[inner])
+            add_where_set(self->bits[inner], whole_words(right->columns), weight, self->sums);
+        else
+            sparse_add_row(right, inner, sparse_length(right, inner), weight, self->sums);
     }
     int32_t count = 0;
     for (int32_t column = 0, width = right->columns; column < width; column++) {
@@ -83,22 +104,34 @@ sparse sparse_row_product(arena *memory, const sparse *left, int32_t row, const 
     return result;
 }
 
+/* The processor would not notice a short row in time to fetch it unasked. */
+INLINE void prefetch_row(const sparse *self, int32_t row) {
+    enum { LINE = 16, SHORT = 8 * LINE };
+    int64_t end = MIN(self->starts[row + 1], self->starts[row] + SHORT);
+    for (int64_t at = self->starts[row]; at < end; at += LINE) {
+        __builtin_prefetch(self->indices + at);
+        if (self->values)
+            __builtin_prefetch(self->values + at);
+    }
+}
+
 int32_t row_multiplier_run(row_multiplier *self, int32_t row) {
+    enum { AHEAD = 2 };
     const sparse right = *self->right;
     if (sparse_product_work(self->left, row, &right) >= right.columns)
         return run_crowded(self, row);
-    int32_t *fresh = self->columns;
+    int32_t count = 0;
     FOR_ENTRIES (at, self->left, row) {
         int32_t inner = self->left->indices[at];
-        if (at + 1 < at_end) {
-            int64_t next = right.starts[self->left->indices[at + 1]];
-            __builtin_prefetch(right.indices + next);
-            __builtin_prefetch(right.values ? right.values + next : NULL);
-        }
-        fresh = scatter(&right, right.starts[inner], right.starts[inner + 1],
-                        sparse_value(self->left, at), self->sums, fresh);
+        int32_t length = sparse_length(&right, inner);
+        if (at + AHEAD < at_end)
+            prefetch_row(&right, self->left->indices[at + AHEAD]);
+        sparse_add_row(&right, inner, length, sparse_value(self->left, at), self->sums);
+        memcpy(self->columns + count, right.indices + right.starts[inner],
+               length * sizeof(int32_t));
+        count += length;
     }
-    return (int32_t)(fresh - self->columns);
+    return count;
 }
 
 INLINE void add_whole_strips(const sparse *left, int32_t row, const float *dense, int64_t stride,

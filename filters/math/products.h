@@ -15,13 +15,18 @@ sparse sparse_row_product(arena *memory, const sparse *left, int32_t row, const 
 typedef struct {
     const sparse *left;
     const sparse *right;
-    float *sums;      /* [right->columns], zeros between calls */
-    int32_t *columns; /* [right->columns + 1] */
+    float *sums;                 /* [right->columns], zeros between calls */
+    int32_t *columns;            /* [right->columns] */
+    const uint32_t *const *bits; /* NULL, or sparse_long_rows_as_bits of `right` */
 } row_multiplier;
+
+/* [rows]: each long row of a matrix of ones as a bit per column, which is quicker to add with
+ * vector instructions and gives the same sums. NULL for the other rows. */
+const uint32_t *const *sparse_long_rows_as_bits(arena *memory, const sparse *self);
 
 row_multiplier row_multiplier_new(arena *memory, const sparse *left, const sparse *right);
 /* Leaves the row in `sums`, and gives how many of `columns` now list where it may not be 0, in any
- * order and perhaps twice. The caller puts each sum back to 0 as it reads it. */
+ * order and perhaps repeatedly. The caller puts each sum back to 0 as it reads it. */
 int32_t row_multiplier_run(row_multiplier *self, int32_t row);
 
 enum { STRIP = 64 };

@@ -56,9 +56,10 @@ static void score_sparse(const void *state, const queries *asked, const score_si
             copy_wanted(sink, query, product.sums);
         for (int32_t at = 0; at < reached; at++) {
             int32_t item = product.columns[at];
-            if (sink->lists && product.sums[item] != 0)
-                shortlist_offer(&sink->lists[query], item, product.sums[item]);
+            float sum = product.sums[item];
             product.sums[item] = 0;
+            if (sink->lists && sum >= sink->lists[query].bar && sum != 0)
+                shortlist_admit(&sink->lists[query], item, sum);
         }
     }
 }

@@ -53,7 +53,7 @@ def test_ease_on_either_side_is_the_closed_form(sluice, shape, feedback):
 
 @pytest.mark.parametrize(
     ("feedback", "density", "neighbors", "discounts"),
-    [("count", 0.3, 20, (0.7, 0.4)), ("binary", 0.02, 10**9, (1, 0.5)), ("binary", 0.1, 3, (0, 0))],
+    [("count", 0.3, 20, (0.7, 0.4)), ("binary", 0.02, 10**9, (1, 0.5)), ("binary", 0.4, 3, (0, 0))],
 )
 def test_item_knn_is_its_formula(sluice, feedback, density, neighbors, discounts):
     counts = random_counts(80, 150, density, seed=3)
