@@ -6,6 +6,7 @@
 #pragma once
 
 #include "pipes/report.h"
+#include "pipes/text.h"
 
 #include <jansson.h>
 
@@ -22,3 +23,5 @@ void events_count_rows(int64_t rows);
 double clock_seconds(void);
 /* A JSON string of any bytes: what is not UTF-8 becomes '?'. */
 json_t *json_of_text(const char *text);
+/* Likewise, of users' text that is only to be shown, and so is cut short if very long. */
+json_t *json_of_excerpt(span text);

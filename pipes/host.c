@@ -2,6 +2,7 @@
 
 #include "pipes/events.h"
 #include "pipes/files.h"
+#include "pipes/glimpse.h"
 #include "pipes/inlet.h"
 #include "pipes/outlet.h"
 
@@ -17,6 +18,7 @@ struct stage {
     void *state;
     inlet *inlets[MOST_PORTS]; /* NULL where nothing is connected */
     outlet *outlets[MOST_PORTS];
+    glimpse *glimpse;
     round_label round;
     bool makes_rounds;
     pending_file **files;
@@ -83,12 +85,14 @@ static status require_input(const stage *self, const char *input) {
 status stage_read(stage *self, const char *input, table **rows) {
     TRY(require_input(self, input));
     TRY_AT(inlet_read(inlet_named(self, input), rows), "input '%s'", input);
+    glimpse_input(self->glimpse, *rows);
     return OK;
 }
 
 status stage_next(stage *self, const char *input, table **batch) {
     TRY(require_input(self, input));
     TRY_AT(inlet_next(inlet_named(self, input), batch), "input '%s'", input);
+    glimpse_input(self->glimpse, *batch);
     return OK;
 }
 
@@ -103,7 +107,10 @@ status stage_emit(stage *self, const char *output, const table *rows) {
         events_count_rows(rows->rows);
     if (stage_has_output(self, output))
         TRY_AT(outlet_rows(outlet_named(self, output), &self->round, rows), "output '%s'", output);
-    return OK;
+    int position = port_position(self->filter->outputs, output);
+    if (position < 0)
+        return OK;
+    return glimpse_output(self->glimpse, &self->filter->outputs[position], &self->round, rows);
 }
 
 status stage_emit_parts(stage *self, const char *output, const parts *tree) {
@@ -211,7 +218,7 @@ static status finish(stage *self) {
     return OK;
 }
 
-static void report_totals(const stage *self) {
+static status report_totals(const stage *self) {
     json_t *inputs = json_object();
     json_t *outputs = json_object();
     for (int i = 0; i < MOST_PORTS; i++) {
@@ -224,8 +231,11 @@ static void report_totals(const stage *self) {
                                           "bytes", outlet_byte_count(self->outlets[i])));
     }
     double seconds = self->busy_since ? clock_seconds() - self->busy_since : 0;
-    events_send("done",
-                json_pack("{sososf}", "inputs", inputs, "outputs", outputs, "seconds", seconds));
+    json_t *totals = json_keep(self->lasting, json_pack("{sososf}", "inputs", inputs, "outputs",
+                                                        outputs, "seconds", seconds));
+    TRY(glimpse_finish(self->glimpse, totals));
+    events_send("done", json_incref(totals));
+    return OK;
 }
 
 static status live(stage *self) {
@@ -237,7 +247,7 @@ static status live(stage *self) {
     TRY(open_ports(self));
     TRY(run_rounds(self));
     TRY(finish(self));
-    report_totals(self);
+    TRY(report_totals(self));
     for (int i = 0; i < MOST_PORTS; i++)
         if (self->outlets[i])
             TRY_AT(outlet_wait(self->outlets[i]), "output '%s'", self->filter->outputs[i].name);
@@ -248,6 +258,7 @@ status host_run(const stage_orders *orders) {
     SCRATCH(lasting);
     stage self = {.orders = orders, .filter = orders->filter, .lasting = lasting};
     self.memory = arena_new(lasting);
+    self.glimpse = glimpse_new(lasting, orders->names);
     self.round = plain_round;
     status outcome = live(&self);
     arena_clear(self.memory);

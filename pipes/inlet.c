@@ -37,6 +37,11 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
     return OK;
 }
 
+status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result) {
+    const char *address = text_format(memory, "file:%s", path);
+    return inlet_open(memory, switchboard_new(memory, 0), type, (text_list){1, &address}, result);
+}
+
 static status advance(arena *memory, source *self, const char *type) {
     const frame *in;
     if (self->replayed)

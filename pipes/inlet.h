@@ -9,6 +9,8 @@ typedef struct inlet inlet;
 /* `type` is checked against what arrives; NULL takes any stream. */
 status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
                   inlet **result);
+/* Reads a saved stream. Refuses one that is damaged. */
+status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
 
 /* Moves all the inlets to their next round, skipping what was left unread. Their keys must agree,
  * except that a source of one plain round serves every round. Gives NULL after the last round.

@@ -50,6 +50,7 @@ typedef struct {
     option_kind kind;
     bool above; /* `min` itself is not allowed */
     bool required;
+    char letter; /* a short flag beside the long one, for a command's option */
 } option;
 
 #define OPTION(of_kind, type, field, text, ...)                                                    \

@@ -35,6 +35,13 @@ json_t *json_of_text(const char *text) {
     return json_string(copy);
 }
 
+json_t *json_of_excerpt(span text) {
+    enum { LONGEST_EXCERPT = 1000 };
+    SCRATCH(scratch);
+    text.length = text.length < LONGEST_EXCERPT ? text.length : LONGEST_EXCERPT;
+    return json_of_text(text_from(scratch, text));
+}
+
 void events_send(const char *event, json_t *fields) {
     if (events && fields) {
         flockfile(events);

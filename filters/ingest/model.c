@@ -25,10 +25,9 @@ static status load(arena *memory, inlet *file, parts **model) {
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
-    const char *address = text_format(memory, "file:%s", with->path);
     inlet *file;
     parts *model;
-    TRY(inlet_open(memory, switchboard_new(memory, 0), "model", (text_list){1, &address}, &file));
+    TRY(inlet_open_file(memory, "model", with->path, &file));
     if (load(memory, file, &model) != OK)
         return refuse("%s: %s", with->path, error_message());
     return stage_emit_parts(self, "model", model);

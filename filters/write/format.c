@@ -258,3 +258,22 @@ status formatter_write(formatter *self, const table *rows) {
     }
     return ferror(self->file) ? fail("cannot write: %m") : OK;
 }
+
+status format_arrange(const char *const *names, const char *key, const table *batch, table *shown) {
+    table_resize(shown, batch->rows);
+    if (*key)
+        dictionary_add(table_add(shown, "round", COLUMN_TEXT, NULL)->words, span_of(key));
+    for (int at = 0; names ? names[at] != NULL : at < batch->width; at++) {
+        const char *name = names ? names[at] : batch->columns[at]->name;
+        if (*key && same(name, "round")) {
+            if (table_find(batch, name))
+                return refuse("the column 'round' clashes with the rounds' keys; rename it with "
+                              "clean.select");
+            continue;
+        }
+        column *source;
+        TRY(table_require(batch, name, &source));
+        table_share(shown, name, source);
+    }
+    return OK;
+}

@@ -22,3 +22,7 @@ formatter *formatter_new(arena *memory, FILE *file, text_form form, bool guard);
 /* Writes the rows, after the header on the first call. Every call must bring the same columns,
  * with any dictionaries. Fails if the file cannot be written. */
 status formatter_write(formatter *self, const table *rows);
+
+/* Fills the empty table `shown` with a column `round`, unless `key` is "", and then the named
+ * columns of `batch`: all of them if `names` is NULL. */
+status format_arrange(const char *const *names, const char *key, const table *batch, table *shown);

@@ -50,26 +50,6 @@ static status check(const outline *self) {
     return OK;
 }
 
-/* The columns to write, after the round's key if it has one. */
-static status arrange(const text_list *names, const char *key, const table *batch, table *shown) {
-    table_resize(shown, batch->rows);
-    if (*key)
-        dictionary_add(table_add(shown, "round", COLUMN_TEXT, NULL)->words, span_of(key));
-    for (int at = 0; at < (names->count ? names->count : batch->width); at++) {
-        const char *name = names->count ? names->values[at] : batch->columns[at]->name;
-        if (*key && same(name, "round")) {
-            if (table_find(batch, name))
-                return refuse("the column 'round' clashes with the rounds' keys; rename it with "
-                              "clean.select");
-            continue;
-        }
-        column *source;
-        TRY(table_require(batch, name, &source));
-        table_share(shown, name, source);
-    }
-    return OK;
-}
-
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     state *kept = stage_state(self, sizeof *kept);
@@ -85,7 +65,8 @@ static status run(stage *self) {
             return OK;
         SCRATCH(scratch);
         table *shown = table_new(scratch);
-        TRY(arrange(&with->columns, stage_round(self)->key, batch, shown));
+        TRY(format_arrange(with->columns.count ? with->columns.values : NULL,
+                           stage_round(self)->key, batch, shown));
         TRY_AT(formatter_write(kept->writer, shown), "%s", with->path);
     }
 }

@@ -23,6 +23,11 @@ char *flag_name(arena *memory, const option *self) {
     return name;
 }
 
+/* The short flag, or 0. */
+static int letter_of(const option *self) {
+    return self->name[1] ? self->letter : self->name[0];
+}
+
 static parser parser_new(arena *memory, const option *options) {
     int count = 0;
     while (options[count].name)
@@ -41,8 +46,9 @@ static parser parser_new(arena *memory, const option *options) {
         const char *name = self.names[i] + strspn(self.names[i], "-");
         self.flags[i] =
             (struct option){name, bare ? optional_argument : required_argument, 0, FIRST_FLAG + i};
-        if (!name[1])
-            self.letters = text_format(memory, "%s%s%s", self.letters, name, bare ? "" : ":");
+        if (letter_of(&options[i]))
+            self.letters = text_format(memory, "%s%c%s", self.letters, letter_of(&options[i]),
+                                       bare ? "" : ":");
     }
     self.names[count] = "--help";
     self.flags[count] = (struct option){"help", no_argument, 0, HELP};
@@ -52,7 +58,10 @@ static parser parser_new(arena *memory, const option *options) {
 static int flag_position(const parser *self, int code) {
     if (code >= FIRST_FLAG)
         return code - FIRST_FLAG;
-    return text_position(self->names, (char[]){'-', (char)code, 0});
+    int position = 0;
+    while (letter_of(&self->options[position]) != code)
+        position++;
+    return position;
 }
 
 /* The list or map in which a repeated flag's values gather. */

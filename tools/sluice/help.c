@@ -104,9 +104,12 @@ void help_command(arena *memory, const command *chosen) {
         help_paragraph(chosen->details);
     }
     puts("\nFlags:");
-    for (const option *flag = chosen->options; flag && flag->name; flag++)
-        help_entry(text_format(memory, "%s%s", flag_name(memory, flag), placeholder(flag)),
-                   option_meaning(memory, flag));
+    for (const option *flag = chosen->options; flag && flag->name; flag++) {
+        const char *letter = flag->letter ? text_format(memory, "-%c, ", flag->letter) : "";
+        help_entry(
+            text_format(memory, "%s%s%s", letter, flag_name(memory, flag), placeholder(flag)),
+            option_meaning(memory, flag));
+    }
     help_entry("-h, --help", "show this help");
 }
 

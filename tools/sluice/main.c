@@ -15,6 +15,7 @@
     X(compare) \
     X(check) \
     X(graph) \
+    X(tap) \
     X(filters) \
     X(cache) \
     X(stage)

@@ -37,6 +37,12 @@ void plan_print_notes(const plan *self);
 /* The paths that a stage's options of this kind name; KIND_INPUT takes in KIND_INPUTS. */
 text_list planned_paths(arena *memory, const planned_stage *self, option_kind kind);
 
+/* Finds "stage" or "stage.port". Refuses an unknown one, with a suggestion. */
+status plan_find_output(const plan *self, const char *source, int *position, int *output);
+/* Leaves only the stage at `*last` and those it needs, and updates `*last`. Refuses if the stage
+ * cannot give that output. */
+status plan_keep_upstream(plan *self, int *last, int output);
+
 /* The --set flag, for a command whose settings have `text_list set`. */
 #define OPTION_SET(type)                                                                           \
     OPTION_LIST(type, set,                                                                         \

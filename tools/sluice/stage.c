@@ -16,6 +16,7 @@ enum { KEPT_HEAP = 16 << 20 };
 typedef struct {
     text_list input;
     text_list output;
+    text_list names;
     text_list set;
     const char *options;
     const char *program;
@@ -27,6 +28,7 @@ typedef struct {
 static const option options[] = {
     OPTION_LIST(settings, input, .help = "PORT=ADDRESS to listen at; may be repeated"),
     OPTION_LIST(settings, output, .help = "PORT=ADDRESS to send to; may be repeated"),
+    OPTION_LIST(settings, names, .help = "spare:PATH to save item names in, for a run's report"),
     OPTION_LIST(settings, set, .help = "OPTION=VALUE, with a list or map as JSON; may be repeated"),
     OPTION_INPUT(settings, options, .help = "a JSON file of options"),
     OPTION_INPUT(settings, program,
@@ -97,7 +99,9 @@ static status run(arena *memory, const void *given, text_list operands) {
     (void)memory;
     const settings *with = given;
     bool watched = with->events > 0;
-    stage_orders orders = {.seed = (uint64_t)with->seed, .patience = watched ? 0 : with->patience};
+    stage_orders orders = {.names = with->names,
+                           .seed = (uint64_t)with->seed,
+                           .patience = watched ? 0 : with->patience};
     prctl(PR_SET_NAME, "sluice");
     /* Frames come and go by the thousand; fresh pages for each would cost more than the copy. */
     mallopt(M_MMAP_THRESHOLD, KEPT_HEAP / 4);

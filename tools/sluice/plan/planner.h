@@ -28,3 +28,5 @@ static inline void planner_note(planner *self, const char *note) {
         arena_reserve(self->memory, (void *)notes->values, (size_t)notes->count + 2, sizeof note);
     notes->values[notes->count++] = text_from(self->memory, span_of(note));
 }
+/* Fills each outline's `sources` and `used` from the edges. */
+void planner_link_outlines(plan *built);

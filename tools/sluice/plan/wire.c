@@ -11,18 +11,22 @@ static const char *const *port_names(arena *memory, const port *ports) {
     return names;
 }
 
-/* Fills the start of an edge from "stage" or "stage.port". */
-static status find_source(const planner *self, const char *source, planned_edge *edge) {
-    arena *scratch = self->draft.memory;
-    char *output = text_from(scratch, span_of(source));
-    const char *name = strsep(&output, ".");
-    TRY(draft_find_stage(&self->draft, name, &edge->from_stage));
-    const filter *sender = self->plan->stages[edge->from_stage].outline.filter;
-    if (!sender->outputs)
+status plan_find_output(const plan *self, const char *source, int *position, int *output) {
+    SCRATCH(scratch);
+    char *port_name = text_from(scratch, span_of(source));
+    const char *name = strsep(&port_name, ".");
+    const char **names = NEW(scratch, const char *, self->stage_count + 1);
+    for (int i = 0; i < self->stage_count; i++)
+        names[i] = self->stages[i].outline.name;
+    *position = text_position(names, name);
+    if (*position < 0)
+        return refuse_unknown("stage", name, names);
+    const filter *sender = self->stages[*position].outline.filter;
+    if (!port_count(sender->outputs))
         return refuse("the stage '%s' (%s) has no output to read", name, sender->name);
-    edge->from_port = output ? port_position(sender->outputs, output) : 0;
-    if (edge->from_port < 0)
-        TRY_AT(refuse_unknown("output", output, port_names(scratch, sender->outputs)), "%s",
+    *output = port_name ? port_position(sender->outputs, port_name) : 0;
+    if (*output < 0)
+        TRY_AT(refuse_unknown("output", port_name, port_names(scratch, sender->outputs)), "%s",
                sender->name);
     return OK;
 }
@@ -30,7 +34,7 @@ static status find_source(const planner *self, const char *source, planned_edge 
 static status add_edge(planner *self, planned_edge edge, const node *source) {
     plan *built = self->plan;
     TRY(node_require(source, NODE_TEXT, "a source, such as split.train,"));
-    TRY_NODE(find_source(self, source->text, &edge), source);
+    TRY_NODE(plan_find_output(built, source->text, &edge.from_stage, &edge.from_port), source);
     const outline *receiver = &built->stages[edge.to_stage].outline;
     const port *input = &receiver->filter->inputs[edge.to_port];
     const port *output = &built->stages[edge.from_stage].outline.filter->outputs[edge.from_port];
@@ -125,6 +129,17 @@ static status find_order(const planner *self, int *places) {
     return OK;
 }
 
+void planner_link_outlines(plan *built) {
+    for (int i = 0; i < built->edge_count; i++) {
+        const planned_edge *edge = &built->edges[i];
+        outline *sender = &built->stages[edge->from_stage].outline;
+        outline *receiver = &built->stages[edge->to_stage].outline;
+        sender->used[edge->from_port] = true;
+        if (!receiver->sources[edge->to_port])
+            receiver->sources[edge->to_port] = sender;
+    }
+}
+
 static void arrange(planner *self, const int *places) {
     plan *built = self->plan;
     planned_stage *stages = NEW(self->memory, planned_stage, built->stage_count);
@@ -135,12 +150,8 @@ static void arrange(planner *self, const int *places) {
         planned_edge *edge = &built->edges[i];
         edge->from_stage = places[edge->from_stage];
         edge->to_stage = places[edge->to_stage];
-        outline *sender = &stages[edge->from_stage].outline;
-        outline *receiver = &stages[edge->to_stage].outline;
-        sender->used[edge->from_port] = true;
-        if (!receiver->sources[edge->to_port])
-            receiver->sources[edge->to_port] = sender;
     }
+    planner_link_outlines(built);
 }
 
 status planner_wire(planner *self) {

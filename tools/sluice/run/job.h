@@ -6,6 +6,9 @@
 
 #include <sys/types.h>
 
+/* Stands for the item names that a stage saves beside its outputs; see pipes/glimpse.h. */
+enum { NAMES_OUTPUT = MOST_PORTS };
+
 /* A pipe from a stage, read line by line. */
 typedef struct {
     int descriptor; /* -1 once closed */
@@ -70,6 +73,10 @@ static inline text_list task_paths(arena *memory, const task *self, option_kind 
     return planned_paths(memory, self->planned, kind);
 }
 
+static inline bool task_has_names(json_t *record) {
+    return json_is_true(json_object_get(record, "has_names"));
+}
+
 /* inputs.c: the files that stages read. */
 
 status inputs_take_checksums(job *self);
@@ -89,6 +96,10 @@ status launch_stages(job *self);
 status watch_stages(job *self);
 /* The saved stream of a captured output, once the stages have ended. */
 const char *captured_stream(const job *self, const task *source, int output);
+
+/* names.c */
+
+void names_add_to_samples(job *self);
 
 /* record.c */
 

@@ -34,10 +34,13 @@ static const char *last_recipe_path(const job *self, const task *each) {
 
 static const char *unusable_stream(const job *self, const task *each, json_t *record,
                                    const char *batch) {
+    SCRATCH(scratch);
+    reel *stream;
     const port *outputs = task_filter(each)->outputs;
+    if (task_has_names(record) &&
+        reel_open(scratch, stream_path(self, self->cache, batch, NAMES_OUTPUT), &stream) != OK)
+        return "its cached result is damaged";
     for (int i = 0; i < port_count(outputs); i++) {
-        SCRATCH(scratch);
-        reel *stream;
         if (!task_uses(each, i))
             continue;
         if (!json_object_get(json_object_get(record, "outputs"), outputs[i].name))
@@ -109,10 +112,16 @@ static bool sources_settled(const job *self, int position) {
     return true;
 }
 
+static bool keep_stream(const job *self, const task *each, int output) {
+    return rename(reuse_stream(self, each, output),
+                  stream_path(self, self->cache, each->batch, output)) == 0;
+}
+
 static void keep(job *self, task *each) {
+    if (task_has_names(each->record) && !keep_stream(self, each, NAMES_OUTPUT))
+        return;
     for (int i = 0; i < port_count(task_filter(each)->outputs); i++)
-        if (task_uses(each, i) && rename(reuse_stream(self, each, i),
-                                         stream_path(self, self->cache, each->batch, i)) != 0)
+        if (task_uses(each, i) && !keep_stream(self, each, i))
             return;
     /* Outputs that other pipelines asked of the same stage stay in its entry. */
     const char *path = store_entry_path(self->memory, self->cache, each->key);

@@ -3,6 +3,7 @@
 #include "filters/math/processor.h"
 #include "pipes/events.h"
 #include "pipes/files.h"
+#include "pipes/inlet.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/run/job.h"
 #include "tools/sluice/run/store.h"
@@ -28,6 +29,8 @@ static job *job_new(arena *memory, const plan *planned, const run_settings *with
                                 .why = "the cache is off",
                                 .events.descriptor = -1,
                                 .output.descriptor = -1};
+    if (with->tap)
+        self->tasks[with->tap->stage].captured[with->tap->output] = true;
     return self;
 }
 
@@ -71,6 +74,12 @@ static status carry_out(job *self, json_t **record) {
     status outcome = watch_stages(self);
     display_wipe(self);
     TRY(outcome);
+    run_tap *tap = self->with.tap;
+    if (tap)
+        return inlet_open_file(tap->memory, NULL,
+                               captured_stream(self, &self->tasks[tap->stage], tap->output),
+                               &tap->stream);
+    names_add_to_samples(self);
     *record = record_of_run(self);
     TRY(outputs_publish(self, *record));
     if (self->with.out)

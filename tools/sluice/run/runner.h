@@ -18,6 +18,13 @@ typedef struct {
     void *context;
 } extra_file;
 
+/* An output that the caller reads after the run. */
+typedef struct {
+    int stage, output;
+    arena *memory;
+    struct inlet *stream; /* the runner opens it, in `memory` */
+} run_tap;
+
 typedef struct {
     int64_t seed;
     int64_t threads; /* per stage; below 1 means one per processor */
@@ -26,6 +33,7 @@ typedef struct {
     /* Makes no folder and leaves no records: relative outputs are under the current folder. */
     bool no_folder;
     verbosity show;
+    run_tap *tap;             /* with this, the run gives no record and publishes no files */
     const extra_file *extras; /* ends with {0}; may be NULL */
 } run_settings;
 
