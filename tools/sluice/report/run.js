@@ -1,0 +1,233 @@
+// The sections that describe one run.
+
+const METRIC_MEANINGS = new Map([
+  ["hit", "users with a hit in their list"],
+  ["precision", "listed items that were hits"],
+  ["recall", "held-out items that were listed"],
+  ["ndcg", "hits, weighted towards the top"],
+  ["map", "mean average precision"],
+  ["mrr", "1 / rank of the first hit"],
+  ["coverage", "of the catalogue ever listed"],
+  ["mae", "mean absolute error"],
+  ["rmse", "root mean squared error"],
+]);
+
+const metricNames = (sets) => distinct(sets.flatMap((values) => Object.keys(values ?? {})));
+const scoredRounds = (stage) => entries(stage.rounds).filter(([key, round]) => key && round.metrics);
+
+// `rows` are [name, metrics].
+function metricTable(title, rows) {
+  const columns = metricNames(rows.map(([, values]) => values)).map((name) => ({
+    title: name,
+    figure: true,
+    cell: ([, values]) => score(values[name]),
+  }));
+  return table(rows, [{ title, cell: ([name]) => name }, ...columns]);
+}
+
+function metricsSection(run, title) {
+  const judges = entries(run.metrics);
+  const hasRounds = judges.some(([name]) => scoredRounds(run.stages[name]).length > 1);
+  const means = hasRounds ? "Each figure is a mean over the rounds." : "";
+  if (judges.length !== 1)
+    return section(title, `A row for each stage that evaluates. ${means}`, metricTable("stage", judges));
+  const [[judge, values]] = judges;
+  const users = Number(run.stages[judge].rounds[""]?.facts?.users);
+  const cards = entries(values).map(([name, value]) =>
+    card(name, score(value), METRIC_MEANINGS.get(name.split("@")[0])),
+  );
+  const whom = users ? `, over ${counted(users, "user")}` : "";
+  return section(title, `From the stage “${judge}”${whom}. ${means}`, html("div.cards", cards));
+}
+
+function pipelineSection(run) {
+  const anyCached = entries(run.stages).some(([, stage]) => stage.cached);
+  return section(
+    "Pipeline",
+    "Data flows downwards, and each edge shows its rows, summed over any rounds. A stage shows its " +
+      "peak memory, and the time from its first input to its end; stages overlap." +
+      (anyCached ? " Dashed stages did not run: the cache held their results." : ""),
+    pipelineDrawing(run),
+  );
+}
+
+function curvePlots(name, stage) {
+  const curves = entries(stage.rounds).flatMap(([key, round]) =>
+    entries(round.curves).map(([curve, steps]) => ({
+      curve,
+      name: key,
+      line: true,
+      points: steps.map(([x, y]) => ({ x, y, tip: `step ${x}: ${brief(y)}` })),
+    })),
+  );
+  return groups(curves, (each) => each.curve).map(([curve, series]) => {
+    const values = series.flatMap((each) => each.points.map((point) => point.y));
+    const yScale = most(values) > 50 * least(values) ? "log" : "linear";
+    return plot({ title: `${name}: ${curve}`, xTitle: "step", yScale, series });
+  });
+}
+
+function curvesSection(run) {
+  return section(
+    "Learning curves",
+    "What each stage measured as it trained, step by step (for most models a step is an epoch), " +
+      "with a line for each round. A loss that still falls at the right edge may gain from more steps.",
+    around("div.panels", entries(run.stages).map(([name, stage]) => curvePlots(name, stage))),
+  );
+}
+
+function roundsPlot(judges, metric) {
+  const series = judges.map(([name, rounds]) => ({
+    name,
+    line: true,
+    points: rounds
+      .filter(([, round]) => metric in round.metrics)
+      .map(([key, { metrics }]) => ({ x: key, y: metrics[metric], tip: `${key}: ${score(metrics[metric])}` })),
+  }));
+  return plot({ title: metric, xTitle: "round", xScale: "choice", series });
+}
+
+function roundsSection(run) {
+  const judges = entries(run.stages)
+    .map(([name, stage]) => [name, scoredRounds(stage)])
+    .filter(([, rounds]) => rounds.length);
+  const metrics = metricNames(judges.map(([name]) => run.metrics[name]));
+  const leading = metrics.filter((name) => /^(hit|recall|ndcg)@/.test(name));
+  const plots = distinct([...leading, ...metrics]).slice(0, 3).map((name) => roundsPlot(judges, name));
+  const tables = judges.map(([name, rounds]) => [
+    judges.length > 1 && html("h3", name),
+    metricTable("round", [...rounds.map(([key, round]) => [key, round.metrics]), ["mean", run.metrics[name]]]),
+  ]);
+  return section(
+    "Metrics per round",
+    "Each round is trained and scored on its own. The spread between rounds shows how much of a " +
+      "figure is chance.",
+    around("div.panels", plots),
+    tables,
+  );
+}
+
+function sampledList({ user, items }) {
+  const rows = items.map((place) =>
+    html(
+      "li",
+      html("span.rank", place.rank),
+      html(
+        "span.item",
+        place.name || place.item,
+        place.name && [" ", html("span.aside", place.item)],
+        place.fallback && [" ", html("span.mark", "fallback")],
+      ),
+      html("span.aside.figure", !place.fallback && "score" in place && brief(place.score)),
+    ),
+  );
+  return html("figure", html("figcaption", `User ${user}`), html("ol", rows));
+}
+
+function samplesSection(run) {
+  const samples = entries(run.stages).filter(([, stage]) => stage.sample?.lists.length);
+  const places = samples.flatMap(([, { sample }]) => sample.lists.flatMap((list) => list.items));
+  const blocks = samples.map(([name, { sample }], position) => {
+    const title = `From “${name}”${sample.round ? `, in round ${sample.round}` : ""}`;
+    const lists = html("div.panels", sample.lists.map(sampledList));
+    return fill(folded(title, lists), position === 0 && { open: "" }, []);
+  });
+  return section(
+    "Sample recommendations",
+    "The top of the first users’ lists, with the model’s scores." +
+      (places.some((place) => place.fallback)
+        ? " A fallback is a popular item that fills a place where the model had nothing to say."
+        : ""),
+    blocks,
+  );
+}
+
+const rowChanges = (stage) => entries(stage.rounds).flatMap(([, round]) => round.rows ?? []);
+const sentence = (change) => `${change.verb} ${counted(change.count, "row")} ${change.why}`;
+
+// The rows that a stage's counts are a share of, or 0 where that is unclear.
+function rowsTaken(stage, changes) {
+  const inputs = entries(stage.inputs);
+  if (inputs.length) return inputs.length === 1 ? inputs[0][1].rows : 0;
+  const outputs = entries(stage.outputs);
+  const dropped = changes.filter((change) => change.verb === "dropped");
+  return outputs.length === 1 ? outputs[0][1].rows + sum(dropped.map((change) => change.count)) : 0;
+}
+
+function changesOf(name, stage) {
+  const changes = rowChanges(stage);
+  const taken = rowsTaken(stage, changes);
+  return groups(changes, ({ verb, why }) => `${verb}\n${why}`).map(([, alike]) => {
+    const rows = sum(alike.map((change) => change.count));
+    return { ...alike[0], name, count: rows, share: rows <= taken ? rows / taken : 0 };
+  });
+}
+
+function changesSection(run) {
+  const percent = (share) => (share < 0.001 ? "< 0.1%" : `${(100 * share).toFixed(1)}%`);
+  return section(
+    "Rows dropped or changed",
+    "Summed over any rounds. The share is of the rows that the stage took in.",
+    table(entries(run.stages).flatMap(([name, stage]) => changesOf(name, stage)), [
+      { title: "stage", cell: (row) => row.name },
+      { title: "what happened", cell: sentence },
+      { title: "share", figure: true, cell: (row) => row.share > 0 && percent(row.share) },
+    ]),
+  );
+}
+
+// Each change of rows is a note too, and has its own section.
+function otherNotes(stage) {
+  const shown = new Set(rowChanges(stage).map(sentence));
+  return (stage.notes ?? []).filter((note) => !shown.has(note));
+}
+
+function notesSection(run) {
+  const notes = entries(run.stages)
+    .map(([name, stage]) => [name, otherNotes(stage).map((note) => html("div", note))])
+    .filter(([, lines]) => lines.length);
+  return section("Notes", "", pairs(notes));
+}
+
+function recipeSection(run) {
+  const stages = entries(run.pipeline.stages).map(([name, { filter, ...options }]) => [
+    name,
+    [
+      html("div", filter),
+      entries(options).map(([key, value]) => [html("span.option", html("span.aside", `${key} `), setting(value)), " "]),
+    ],
+  ]);
+  const inputs = entries(run.inputs).map(([path, checksum]) =>
+    html("p.input", path, html("code.aside", checksum ?? "a stream, so it has no checksum")),
+  );
+  return section(
+    "Options and inputs",
+    `With seed ${run.seed} and ${counted(run.threads, "thread")} per stage. Defaults are filled in. ` +
+      "Checksums are XXH3-128, as xxhsum -H2 prints them.",
+    pairs(stages),
+    inputs.length > 0 && [html("h3", "Input files"), inputs],
+  );
+}
+
+function runDetails(run) {
+  const sections = [pipelineSection, curvesSection, roundsSection, samplesSection, changesSection];
+  return [...sections, notesSection, recipeSection].map((make) => make(run));
+}
+
+function showRun({ run }) {
+  const stages = Object.values(run.stages);
+  const cached = stages.filter((stage) => stage.cached).length;
+  showPage({
+    kind: "run",
+    title: run.name,
+    description: run.pipeline.description,
+    facts: [
+      run.finished.replace("T", " ").replace(/:\d\dZ/, " UTC"),
+      `took ${duration(run.seconds)}`,
+      counted(stages.length, "stage") + (cached ? `, ${cached} cached` : ""),
+      `seed ${run.seed}`,
+    ],
+    version: run.version,
+    sections: [metricsSection(run, "Metrics"), runDetails(run)],
+  });
+}
