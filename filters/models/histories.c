@@ -44,6 +44,9 @@ status events_read(arena *memory, const table *rows, feedback_kind kind, bool ra
                    events *found) {
     size_t bytes = (size_t)rows->rows * sizeof(int32_t);
     const column *values = kind == FEEDBACK_BINARY ? NULL : table_find(rows, feedback_names[kind]);
+    if (kind == FEEDBACK_COUNT && !values)
+        values =
+            table_find(rows, "rating"); /* a value column whose kind the reader could not tell */
     const column *times = table_find(rows, "time");
     *found = (events){
         .count = rows->rows,

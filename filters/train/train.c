@@ -2,6 +2,8 @@
 
 #include "filters/train/train.h"
 
+#include "filters/models/meaning.h"
+
 #include <math.h>
 #include <stdalign.h>
 
@@ -15,7 +17,7 @@ typedef struct {
 static const option shared_options[] = {
     OPTION_CHOICE(settings, feedback, "binary", .choices = feedback_names,
                   .help = "what a row means: binary (taken), count (summed, then damped), rating "
-                          "(liked or not), or auto (rating, else count, if there is that column)"),
+                          "(liked or not), or auto (as the columns and values suggest)"),
     OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
                 .help = "lowest rating that counts as liked; unset means the middle of the scale"),
     OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
@@ -33,30 +35,6 @@ static status check(const outline *self) {
         return refuse("relevant_from applies to ratings, but feedback is %s; set feedback: rating",
                       feedback_names[with->feedback]);
     return OK;
-}
-
-static status choose_feedback(const table *rows, const model_kind *kind, feedback_kind *chosen) {
-    bool rated = table_find(rows, "rating") != NULL;
-    if (*chosen == FEEDBACK_AUTO && (rated || kind->predicts_ratings))
-        *chosen = FEEDBACK_RATING;
-    else if (*chosen == FEEDBACK_AUTO)
-        *chosen = table_find(rows, "count") ? FEEDBACK_COUNT : FEEDBACK_BINARY;
-    if (*chosen == FEEDBACK_RATING && !rated)
-        return refuse("%s needs a rating column, and the rows have none",
-                      kind->predicts_ratings ? kind->name : "feedback: rating");
-    return OK;
-}
-
-static double middle_of_scale(const events *rows) {
-    double lowest = INFINITY;
-    double highest = -INFINITY;
-    for (int64_t row = 0; row < rows->count; row++) {
-        if (rows->users[row] != NO_CODE) {
-            lowest = rows->values[row] < lowest ? rows->values[row] : lowest;
-            highest = rows->values[row] > highest ? rows->values[row] : highest;
-        }
-    }
-    return lowest <= highest ? (lowest + highest) / 2 : 0;
 }
 
 /* Gives the ids in use, in order, and changes the codes to match. */
@@ -102,6 +80,7 @@ static void report_reading(const model *shell, const events *rows) {
         rule = rows->times ? "the latest rating stands" : "the highest rating stands";
     }
     report_rows("merged", merged, "with another of the same user and item: %s", rule);
+    report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
     report_fact("users", "%d", shell->users->count);
     report_fact("items", "%d", shell->items->count);
     if (shell->feedback.kind == FEEDBACK_RATING)
@@ -113,12 +92,14 @@ static status read_rows(model *shell, const table *given, const settings *with) 
     SCRATCH(scratch);
     feedback *meaning = &shell->feedback;
     events rows;
-    meaning->kind = with->feedback;
-    TRY(choose_feedback(given, shell->kind, &meaning->kind));
-    TRY(events_read(scratch, given, meaning->kind, shell->kind->predicts_ratings, &rows));
-    if (meaning->kind == FEEDBACK_RATING)
-        meaning->relevant_from =
-            isnan(with->relevant_from) ? middle_of_scale(&rows) : with->relevant_from;
+    bool rated_only = shell->kind->predicts_ratings;
+    *meaning =
+        feedback_settle(given, (feedback){.kind = rated_only ? FEEDBACK_RATING : with->feedback,
+                                          .relevant_from = with->relevant_from});
+    if (meaning->kind == FEEDBACK_RATING && !table_find(given, "rating"))
+        return refuse("%s needs a rating column, and the rows have none",
+                      rated_only ? shell->kind->name : "feedback: rating");
+    TRY(events_read(scratch, given, meaning->kind, rated_only, &rows));
 
     arena *memory = shell->memory;
     shell->users = renumber(memory, table_find(given, "user")->words, rows.users, rows.count);

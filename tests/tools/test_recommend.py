@@ -77,6 +77,23 @@ def test_a_low_rating_is_seen_but_not_liked(sluice):
     assert items(done) == {"c": ["good", "bad"]}
 
 
+@pytest.mark.parametrize(
+    ("value", "reading"),
+    [
+        (lambda chance, at: chance.randint(1, 5) if at else 99, "ratings: 3 or more"),
+        (lambda chance, at: chance.randint(2, 5) if at else 1, "ratings: 3 or more"),
+        (lambda chance, at: chance.randint(40, 100) if at else 0, "ratings: 50 or more"),
+        (lambda chance, at: int(at % 20 == 0), "ratings: 0.5 or more"),
+        (lambda chance, at: int(chance.paretovariate(0.8)), "values as counts"),
+    ],
+)
+def test_values_are_read_by_their_scale_despite_strays(sluice, value, reading):
+    chance = random.Random(2)
+    lines = [f"{pair},{value(chance, at)}\n" for at, pair in enumerate(clubs().split()[1:])]
+    log = sluice.write("log.csv", "user,item,rating\n" + "".join(lines))
+    assert reading in sluice("recommend", log, "--model", "item_knn").stderr
+
+
 def test_names_come_from_a_second_file_or_the_most_frequent_in_the_log(sluice):
     log = "user,item,label\na,1,typo\nb,1,Tea\nc,1,Tea\nd,2,Jam\n"
     done = sluice("recommend", sluice.write("log.csv", log), "--name-column", "label")

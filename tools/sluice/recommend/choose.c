@@ -74,8 +74,7 @@ static void print_comparison(json_t *record, const contender *all, int count, in
 status choose_model(arena *memory, const request *asked, json_t *survey, contender *chosen) {
     contender all[COUNT_OF(entrants)];
     int count = list_contenders(survey, all);
-    json_t *pipeline = pipeline_to_validate(memory, asked, all, count,
-                                            record_number(survey, "fit", "relevant_from"));
+    json_t *pipeline = pipeline_to_validate(memory, asked, all, count);
     json_t *record = NULL;
     status outcome = OK;
     if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)

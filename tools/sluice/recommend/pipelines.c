@@ -62,8 +62,7 @@ json_t *pipeline_to_survey(arena *memory, const request *asked) {
     return pipeline;
 }
 
-json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count,
-                             double relevant_from) {
+json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count) {
     json_t *stages;
     json_t *pipeline = pipeline_new(memory, asked, &stages);
     json_object_set_new(
@@ -79,7 +78,7 @@ json_t *pipeline_to_validate(arena *memory, const request *asked, const contende
         json_object_set_new(stages, text_format(memory, "judge_%d", i),
                             json_pack("{ss s{ssss} si so*}", "filter", "evaluate.ranking", "from",
                                       "ranked", top, "truth", "split.test", "k", 10,
-                                      "relevant_from", json_real(relevant_from)));
+                                      "relevant_from", json_real(asked->relevant_from)));
     }
     return pipeline;
 }

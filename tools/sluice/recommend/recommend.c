@@ -112,6 +112,9 @@ static status answer(arena *memory, const void *given, text_list operands) {
     if (!asked.model) {
         TRY(make_rereadable(memory, asked.files));
         TRY(pipeline_run(memory, &asked, pipeline_to_survey(memory, &asked), SHOW_NOTES, &record));
+        /* A part of the log might suggest another reading than the whole. */
+        asked.feedback = record_fact(record, "fit", "feedback");
+        asked.relevant_from = record_number(record, "fit", "relevant_from");
         point_to_repeats(&asked, record);
         TRY(choose_model(memory, &asked, record, &chosen));
     }

@@ -35,10 +35,8 @@ typedef struct {
 
 /* Only reads and counts. */
 json_t *pipeline_to_survey(arena *memory, const request *asked);
-/* Contender i is judged in the stage `judge_<i>`. `relevant_from` is NaN unless rows are ratings.
- */
-json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count,
-                             double relevant_from);
+/* Contender i is judged in the stage `judge_<i>`. */
+json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count);
 json_t *pipeline_to_recommend(arena *memory, const request *asked, contender chosen,
                               const char *output);
 status pipeline_run(arena *memory, const request *asked, json_t *pipeline, verbosity show,

@@ -1,0 +1,60 @@
+#include "filters/models/meaning.h"
+
+#include "filters/math/sort.h"
+
+#include <math.h>
+
+typedef struct {
+    double middle;
+    bool are_counts;
+} scale;
+
+/* A stray code such as 99 or -1 must not stretch a scale of 1 to 5. So the scale takes in the
+ * central 98% of the values, and others only within that width again. */
+static scale scale_of(const double *values, int64_t rows) {
+    SCRATCH(scratch);
+    keyed_row *sorted = NEW(scratch, keyed_row, rows);
+    int32_t count = 0;
+    for (int64_t row = 0; row < rows && count < INT32_MAX; row++)
+        if (isfinite(values[row]))
+            sorted[count++].key = sort_key(values[row]);
+    if (count == 0)
+        return (scale){0};
+    sort_rows(sorted, NEW(scratch, keyed_row, count), count);
+
+    double low = sort_number(sorted[count / 100].key);
+    double high = sort_number(sorted[count - 1 - count / 100].key);
+    double reach = high > low ? high - low : INFINITY;
+    double lowest = low;
+    double highest = high;
+    int distinct = 0;
+    for (int32_t at = 0; at < count; at++) {
+        if (at && sorted[at].key == sorted[at - 1].key)
+            continue;
+        double value = sort_number(sorted[at].key);
+        distinct++;
+        lowest = value >= low - reach ? fmin(lowest, value) : lowest;
+        highest = value <= high + reach ? fmax(highest, value) : highest;
+    }
+    /* People rate high more often than not. Values that crowd at the bottom are plays or clicks. */
+    double middle = (lowest + highest) / 2;
+    double ninth_decile = sort_number(sorted[count - 1 - count / 10].key);
+    return (scale){middle, distinct > 2 && lowest >= 0 && ninth_decile < middle};
+}
+
+feedback feedback_settle(const table *rows, feedback given) {
+    const column *ratings = table_find(rows, "rating");
+    bool open = given.kind == FEEDBACK_AUTO;
+    if (open && ratings)
+        given.kind = FEEDBACK_RATING;
+    else if (open)
+        given.kind = table_find(rows, "count") ? FEEDBACK_COUNT : FEEDBACK_BINARY;
+    if (given.kind == FEEDBACK_RATING && ratings && isnan(given.relevant_from)) {
+        scale found = scale_of(ratings->numbers, rows->rows);
+        given.kind = open && found.are_counts ? FEEDBACK_COUNT : FEEDBACK_RATING;
+        given.relevant_from = found.middle;
+    }
+    if (given.kind != FEEDBACK_RATING)
+        given.relevant_from = 0;
+    return given;
+}

@@ -1,0 +1,8 @@
+/* Settles what rows' values mean, where the user has left that open. */
+#pragma once
+
+#include "filters/models/histories.h"
+
+/* Replaces FEEDBACK_AUTO by what the columns suggest, and a `relevant_from` of NaN by the middle
+ * of the rating scale. */
+feedback feedback_settle(const table *rows, feedback given);
