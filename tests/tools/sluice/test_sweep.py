@@ -180,6 +180,13 @@ def test_shared_stages_run_once_without_the_cache_and_from_a_pipe(sluice, monkey
     assert not list(temporaries.iterdir())
 
 
+def test_a_command_is_asked_once_for_each_sweep(sluice):
+    log = {"filter": "command", "path": None, "run": ["sh", "-c", "echo >> calls; cat log.csv"]}
+    for calls in 1, 2:
+        sweep(sluice, NEIGHBORS, {"log": log})
+        assert len((sluice.folder / "calls").read_text()) == calls
+
+
 def test_writers_run_only_for_the_winner(sluice):
     done = sweep(sluice, NEIGHBORS, {"save": {"path": "-"}})
     assert done.stdout.startswith("user,rank,item")

@@ -79,7 +79,7 @@ static bool is_writer(const job *self, const task *each) {
 }
 
 static const char *new_batch(const job *self, const task *each) {
-    if (!task_program(each))
+    if (!task_program(each) && !task_filter(each)->live)
         return each->key;
     return text_format(self->memory, "%s-%d-%.0f", each->key, getpid(), clock_seconds() * 1e9);
 }

@@ -29,6 +29,7 @@ typedef struct {
     int64_t seed;
     int64_t threads; /* per stage; below 1 means one per processor */
     bool no_cache;
+    bool keep_live;  /* caches even live filters: only for a cache that goes with the command */
     const char *out; /* the output folder; NULL for a fresh one under runs/ */
     /* Makes no folder and leaves no records: relative outputs are under the current folder. */
     bool no_folder;

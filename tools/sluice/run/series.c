@@ -62,7 +62,12 @@ status series_run(series *self, arena *memory, json_t *pipeline, const run_setti
                   json_t **record) {
     plan *planned;
     TRY(plan_from_json(memory, pipeline, (text_list){0}, &planned));
-    for (int i = 0; i < planned->stage_count; i++)
+    run_settings how = *with;
+    for (int i = 0; i < planned->stage_count; i++) {
         TRY(replace_pipes(self, &planned->stages[i]));
-    return run_plan(memory, planned, with, record);
+        how.keep_live |= planned->stages[i].outline.filter->live;
+    }
+    if (how.keep_live)
+        use_private_cache(self);
+    return run_plan(memory, planned, &how, record);
 }

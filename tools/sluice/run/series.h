@@ -1,7 +1,7 @@
 /* Runs, one after another, that do their common work once.
  *
- * They share it through the cache: a private, temporary one if the user's is not to be used, or
- * an input is a pipe. A pipe is read once, into a copy that every run reads in its place. */
+ * They share it through the cache: a private, temporary one if the user's is not to be used, a
+ * filter is live or an input is a pipe. A pipe is read once, into a copy that every run reads. */
 #pragma once
 
 #include "tools/sluice/run/runner.h"

@@ -35,7 +35,7 @@ static status settle_metric(sweep_block *block, json_t *metrics) {
     return OK;
 }
 
-/* A file or a live source may change while the sweep runs. */
+/* An input file may change while the sweep runs. */
 static status check_truth(search *self, json_t *record) {
     json_t *truth = json_keep(self->sweep->memory, json_array());
     json_t *judge = json_object_get(json_object_get(record, "stages"), self->sweep->stage);
