@@ -102,6 +102,13 @@ def test_one_command_swaps_a_filter_and_always_says_the_same(sluice):
     assert len(list(sluice.folder.glob("runs/*"))) == 2
 
 
+def test_a_variant_of_a_finished_run_that_changes_nothing_shows_nothing(sluice):
+    run(sluice, "a", split=RANDOM_SPLIT)
+    result = compare(sluice, "a", "--try", "fit.neighbors=100")
+    assert result["differences"] == []
+    assert {cell["difference"] for cell in result["runs"][1]["metrics"].values()} == {0}
+
+
 def test_a_user_is_one_unit_over_all_rounds(sluice):
     folds = {"by": "folds", "folds": 3, "cutoff": None}
     run(sluice, "a", split=folds, fit={"neighbors": 3}, users=USERS)

@@ -115,6 +115,7 @@ def test_alternative_spaces_params_and_grid_ranges(sluice):
     ]
     fit = {"filter": "train.${model}", "neighbors": 9}
     sweep(sluice, {"space": space}, {"fit": fit}, params={"model": "item_knn"})
+    assert found(sluice)["axes"] == {"model": "choice", "fit.l2": "log", "fit.neighbors": "linear"}
     assert [settings for settings, _ in scores(sluice)] == [
         {"model": "popular"},
         *({"model": "ease", "fit.l2": l2} for l2 in (1, 10, 100)),

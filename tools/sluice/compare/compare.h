@@ -29,10 +29,6 @@ static inline json_t *entrant_metrics(const entrant *self) {
     return json_object_get(json_object_get(self->record, "metrics"), self->judge);
 }
 
-static inline double entrant_value(const entrant *self, const char *metric) {
-    return json_number_value(json_object_get(entrant_metrics(self), metric));
-}
-
 /* The entry of `result` for one run's metric. */
 static inline json_t *comparison_cell(const comparison *self, int run, const char *metric) {
     json_t *entry = json_array_get(json_object_get(self->result, "runs"), (size_t)run);
@@ -46,6 +42,8 @@ status entrants_add(comparison *self, const char *path, text_list sets, int64_t 
                     text_list tries);
 /* Runs it, unless it has run. Without `keep_users` it leaves only its record. */
 status entrant_run(comparison *self, entrant *each, bool keep_users);
+/* To the digits that run.json keeps, so that a run equals itself read from its folder. */
+double entrant_value(const entrant *self, const char *metric);
 /* Path -> checksum, for the inputs and the code that it read; null for a pipe. */
 json_t *entrant_files(arena *memory, const entrant *self);
 /* Leaves in a given run's pipeline only what a rerun needs. */

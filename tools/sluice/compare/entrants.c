@@ -6,6 +6,7 @@
 #include "tools/sluice/plan/load.h"
 #include "tools/sluice/plan/query.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -152,6 +153,13 @@ status entrant_run(comparison *self, entrant *each, bool keep_users) {
            each->name);
     each->stages = stages_judged(self->memory, each);
     return entrant_metrics(each) ? OK : refuse("%s: '%s' gave no metrics", each->name, each->judge);
+}
+
+double entrant_value(const entrant *self, const char *metric) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", RECORD_DIGITS,
+             json_number_value(json_object_get(entrant_metrics(self), metric)));
+    return strtod(text, NULL);
 }
 
 json_t *entrant_files(arena *memory, const entrant *self) {

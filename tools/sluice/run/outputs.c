@@ -156,7 +156,7 @@ static status open_own_file(const job *self, const char *name, pending_file **fi
 }
 
 void run_print_json(json_t *value, FILE *file) {
-    json_dumpf(value, file, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+    json_dumpf(value, file, JSON_INDENT(2) | JSON_REAL_PRECISION(RECORD_DIGITS));
     fputc('\n', file);
 }
 

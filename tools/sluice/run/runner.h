@@ -61,4 +61,5 @@ status run_make_folder(arena *memory, const char *name, const char **folder);
 /* The name, in a run's folder, of the saved stream with a stage's metrics for each user. */
 const char *run_user_metrics_file(arena *memory, const char *stage_name);
 /* As the run's own JSON files are written. */
+enum { RECORD_DIGITS = 15 };
 void run_print_json(json_t *value, FILE *file);

@@ -13,8 +13,9 @@ typedef struct {
 /* Text becomes a number if that reads the same, so that 007 stays text. */
 static json_t *typed(arena *memory, const node *value) {
     json_t *text = node_to_json(memory, value);
-    json_t *number =
-        json_keep(memory, json_loads(value->text ? value->text : "", JSON_DECODE_ANY, NULL));
+    if (value->kind != NODE_TEXT)
+        return text;
+    json_t *number = json_keep(memory, json_loads(value->text, JSON_DECODE_ANY, NULL));
     bool exact = json_is_number(number) && same(json_scalar_text(memory, number), value->text);
     return exact ? number : text;
 }

@@ -5,29 +5,48 @@
 #include "tools/sluice/sweep/sweep.h"
 #include "tools/sluice/version.h"
 
-/* Name -> how a plot should lay it out. An axis that spaces treat differently is a choice. */
-static json_t *axes_of(const sweep_block *block) {
+#include <math.h>
+
+/* How a plot should lay out the values that were tried. */
+static const char *axis_kind(const sweep *self, const char *name) {
+    enum { WIDE_RATIO = 10 };
+    double least = INFINITY;
+    double most = -INFINITY;
+    for (int point = 0; point < self->point_count; point++) {
+        json_t *value = json_object_get(self->trials[point].settings, name);
+        if (!value)
+            continue;
+        if (!json_is_number(value))
+            return "choice";
+        least = fmin(least, json_number_value(value));
+        most = fmax(most, json_number_value(value));
+    }
+    return least > 0 && most >= WIDE_RATIO * least ? "log" : "linear";
+}
+
+static json_t *axes_of(const sweep *self) {
+    const sweep_block *block = self->block;
     json_t *axes = json_object();
     for (const space *within = block->spaces; within < block->spaces + block->space_count; within++)
-        for (const axis *each = within->axes; each < within->axes + within->count; each++) {
-            const char *kind = each->choices ? "choice" : each->between->log ? "log" : "linear";
-            const char *before = json_string_value(json_object_get(axes, each->name->text));
+        for (const axis *each = within->axes; each < within->axes + within->count; each++)
             json_object_set_new(axes, each->name->text,
-                                json_string(before && !same(before, kind) ? "choice" : kind));
-        }
+                                json_string(axis_kind(self, each->name->text)));
     return axes;
 }
 
 void sweep_print_table(const sweep *self, FILE *file) {
     SCRATCH(scratch);
-    json_t *columns = json_keep(scratch, axes_of(self->block));
-    if (self->block->budget)
+    json_t *columns = json_keep(scratch, axes_of(self));
+    bool has_rungs = self->block->budget != NULL;
+    if (has_rungs)
         json_object_set_new(columns, self->block->budget->option, json_null());
     const char *name;
     json_t *kind;
-    grid *lines = grid_new(scratch, 4 + (int)json_object_size(columns));
+    grid *lines = grid_new(scratch, 4 + has_rungs + (int)json_object_size(columns));
     grid_right(lines, "rank");
     grid_right(lines, "trial");
+    if (has_rungs)
+        grid_right(lines, "rung");
     json_object_foreach(columns, name, kind) {
         grid_left(lines, name);
     }
@@ -39,6 +58,8 @@ void sweep_print_table(const sweep *self, FILE *file) {
         const trial *each = ranking[i];
         grid_right(lines, each->error ? "-" : text_count(i + 1).text);
         grid_right(lines, text_count(each->number).text);
+        if (has_rungs)
+            grid_right(lines, text_count(each->rung).text);
         json_object_foreach(columns, name, kind) {
             grid_left(lines, setting_text(scratch, json_object_get(each->settings, name)));
         }
@@ -74,7 +95,7 @@ json_t *sweep_to_json(const sweep *self) {
                                json_object_get(best->final, "name"), "version", SLUICE_VERSION,
                                "method", sweep_methods[block->method], "metric", "stage",
                                self->stage, "name", block->metric, "goal", sweep_goals[block->goal],
-                               "validation", self->validation, "axes", axes_of(block), "budget",
+                               "validation", self->validation, "axes", axes_of(self), "budget",
                                block->budget ? block->budget->option : NULL, "trials", trials,
                                "best", "number", best->number, "settings", best->settings, "score",
                                best->score));
