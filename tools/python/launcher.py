@@ -10,8 +10,8 @@ import json
 import os
 import sys
 from collections.abc import Callable, Sequence
-from importlib.machinery import ExtensionFileLoader, SourceFileLoader, all_suffixes
-from types import CodeType, FrameType
+from importlib.machinery import ExtensionFileLoader, ModuleSpec, SourceFileLoader, all_suffixes
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 # Native code can read files where no hook sees it. These packages only compute.
@@ -45,8 +45,14 @@ DOUBTFUL_EVENTS = {
     "sqlite3.connect": "it opens a database",
     "ctypes.dlopen": "it loads native code with ctypes",
 }
+IMPORT_MACHINERY = ("importlib", "_frozen_importlib", "pkg_resources")
 STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
 unwatched_stat = os.stat
+
+
+def absolute(path: Any) -> str:
+    """Leaves ".." in place, since a link may come before it."""
+    return os.path.join(os.getcwd(), os.fsdecode(path))
 
 
 def is_installed(path: str) -> bool:
@@ -61,7 +67,9 @@ def library_is_loading() -> bool:
     frame: FrameType | None = sys._getframe()
     while frame and frame.f_code.co_name != "<module>":
         frame = frame.f_back
-    return frame is not None and is_installed(frame.f_code.co_filename)
+    if frame is None or frame.f_globals.get("__name__") == "__main__":
+        return False
+    return is_installed(frame.f_code.co_filename)
 
 
 def inode_of(path: str) -> int | None:
@@ -101,21 +109,21 @@ class Watch:
     def read(self, path: object = None) -> None:
         if not isinstance(path, (str, bytes, os.PathLike)):
             return
-        name = os.path.join(os.getcwd(), os.fsdecode(path))
+        name = absolute(path)
         known = name in self.files or name in self.written
         if not known and not name.startswith(NOT_DATA) and "__pycache__" not in name:
             self.files[name] = inode_of(name)
 
     def audit(self, event: str, facts: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(facts[0], int):
-            if facts[2] & (os.O_TRUNC | os.O_EXCL):
-                self.written.add(os.path.join(os.getcwd(), os.fsdecode(facts[0])))
+            if facts[2] & os.O_TRUNC or (facts[2] & os.O_EXCL and inode_of(facts[0]) is None):
+                self.written.add(absolute(facts[0]))
             elif facts[2] & os.O_ACCMODE != os.O_WRONLY:
                 self.read(facts[0])
         elif event in ("os.listdir", "os.scandir") and not isinstance(facts[0], int):
             # An import lists whole folders, but depends only on the names that it searches for.
-            if not sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
-                self.folders.add(os.path.join(os.getcwd(), os.fsdecode(facts[0] or ".")))
+            if not sys._getframe(1).f_globals.get("__name__", "").startswith(IMPORT_MACHINERY):
+                self.folders.add(absolute(facts[0] or "."))
         elif event in DOUBTFUL_EVENTS:
             self.doubt(DOUBTFUL_EVENTS[event])
 
@@ -128,15 +136,15 @@ class Watch:
         watch = self
 
         class Watched(type(os.environ)):  # type: ignore[misc]
-            def __getitem__(self, name: str) -> Any:
-                watch.variables.add(name)
+            def __getitem__(self, name: str | bytes) -> Any:
+                watch.variables.add(os.fsdecode(name))
                 return super().__getitem__(name)
 
             def __iter__(self) -> Any:
                 watch.doubt("it reads the whole environment")
                 return super().__iter__()
 
-        os.environ.__class__ = Watched
+        os.environ.__class__ = os.environb.__class__ = Watched
 
     def watch_unaudited_calls(self) -> None:
         for name in ("stat", "lstat", "access"):
@@ -160,7 +168,7 @@ class Watch:
     def take_in_modules(self, trusted: set[str]) -> None:
         for module in list(sys.modules.values()):
             spec = getattr(module, "__dict__", {}).get("__spec__")
-            if not getattr(spec, "has_location", False):
+            if not isinstance(spec, ModuleSpec) or not spec.has_location:
                 continue
             self.read(spec.origin)
             package = spec.name.partition(".")[0]
@@ -189,7 +197,7 @@ class Watch:
         return {
             "file": sorted(paths - installed),
             "installed": sorted(installed),
-            "folder": sorted(self.folders),
+            "folder": sorted(path for path in self.folders if not path.startswith(NOT_DATA)),
             "variable": sorted(self.variables - OWN_VARIABLES),
             "unknown": sorted(self.doubts),
         }
@@ -212,11 +220,10 @@ def main() -> None:
     report = os.environ["SLUICE_USES"]
     # After the archive that holds this file, and with it the helper package.
     sys.path.insert(1, os.path.dirname(os.path.realpath(sys.argv[0])))
-    runtime = json.dumps([sys.executable, sys.version, sys.path[1:]])
     compile_own_modules_afresh()
     watch = Watch()
     watch.start()
-    program = type(sys)("__main__")
+    program = ModuleType("__main__")
     program.__file__ = sys.argv[0]
     sys.modules["__main__"] = program
     try:
@@ -230,7 +237,7 @@ def main() -> None:
     finally:
         listing = watch.listing(COMPUTING_PACKAGES | set(vars(program).get("SLUICE_TRUSTS", ())))
         with open(report, "w", encoding="utf-8") as file:
-            json.dump({**listing, "runtime": runtime}, file)
+            json.dump(listing, file)
 
 
 if __name__ == "__main__":

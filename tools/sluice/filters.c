@@ -3,6 +3,7 @@
 #include "filters/external/external.h"
 #include "filters/registry.h"
 #include "tools/sluice/help.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/reference.h"
 
 #include <float.h>
@@ -87,7 +88,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     const filter **chosen = NULL;
     if (wanted && external_is_path(wanted)) {
         chosen = NEW(memory, const filter *, 2);
-        TRY(external_describe(wanted, chosen));
+        TRY(program_describe(wanted, chosen));
     } else {
         TRY(select_filters(memory, wanted, &chosen));
     }

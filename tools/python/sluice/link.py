@@ -7,7 +7,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from typing import Any, SupportsFloat
+from typing import Any, SupportsFloat, SupportsInt
 
 import msgpack
 import numpy as np
@@ -29,7 +29,7 @@ class Refusal(Exception):
 def _socket() -> Any:
     if "SLUICE_SOCKET" not in os.environ:
         sys.exit(f"{sys.argv[0]} is a Sluice filter; try: sluice filters {sys.argv[0]}")
-    socket = zmq.Context.instance().socket(zmq.DEALER)
+    socket: Any = zmq.Context.instance().socket(zmq.DEALER)
     socket.set_hwm(QUEUED_FRAMES)
     socket.connect(os.environ["SLUICE_SOCKET"])
     return socket
@@ -76,12 +76,12 @@ def note(text: str) -> None:
     send("note", text=str(text))
 
 
-def tally(verb: str, count: int, why: str) -> None:
+def tally(verb: str, count: SupportsInt, why: str) -> None:
     """`tally("dropped", 12, "without a user")` reads "dropped 12 rows without a user"."""
     send("tally", verb=verb, count=int(count), why=why)
 
 
-def progress(done: int, total: int) -> None:
+def progress(done: SupportsInt, total: SupportsInt) -> None:
     send("progress", done=int(done), total=int(total))
 
 

@@ -81,7 +81,7 @@ def item_weights(weights: Any) -> Weights:
         weights.sum_duplicates()
     if not hasattr(weights, "indptr"):
         return Weights("item_weights", {"dense": _singles(weights)})
-    parts = {
+    parts: dict[str, Array] = {
         "sparse/starts": np.asarray(weights.indptr, np.int64),
         "sparse/indices": np.asarray(weights.indices, np.int32),
         "sparse/values": _singles(weights.data),

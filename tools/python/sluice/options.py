@@ -93,5 +93,7 @@ def arguments(options: list[Frame], values: Frame) -> Frame:
             continue
         if option["kind"] in ("input", "output"):
             value = Path(value)
-        given[option["name"]] = list(map(Path, value)) if option["kind"] == "inputs" else value
+        elif option["kind"] == "inputs":
+            value = [Path(each) for each in value]
+        given[option["name"]] = value
     return given

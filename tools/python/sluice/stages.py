@@ -84,7 +84,7 @@ class Stage:
 
 
 def run(
-    work: Callable[..., None],
+    work: Callable[..., object],
     *,
     inputs: Mapping[str, str] = ROWS,
     outputs: Mapping[str, str] = ROWS,

@@ -4,6 +4,7 @@
 #include "filters/registry.h"
 #include "tools/sluice/plan/planner.h"
 #include "tools/sluice/plan/read.h"
+#include "tools/sluice/programs.h"
 
 /* The one place where a name becomes a filter. */
 static status resolve_filter(planner *self, const draft_stage *written, const filter **found) {
@@ -20,7 +21,7 @@ static status resolve_filter(planner *self, const draft_stage *written, const fi
         return refuse_at(name, "a program takes the place of the whole name: --set %s.filter=%s",
                          written->name->text, name->text + strlen("train."));
     if (external_is_path(name->text))
-        TRY_NODE(external_describe(path_absolute(self->draft.memory, name), found), name);
+        TRY_NODE(program_describe(path_absolute(self->draft.memory, name), found), name);
     else
         TRY_NODE(filter_find(name->text, found), name);
     return OK;

@@ -4,9 +4,6 @@
 #include "filters/math/processor.h"
 #include "pipes/files.h"
 
-#include <limits.h>
-#include <unistd.h>
-
 json_t *recipe_platform(arena *memory) {
     checksum build;
     if (checksum_of_file("/proc/self/exe", -1, &build) != OK)
@@ -24,18 +21,15 @@ const char *task_program(const task *self) {
                                        : external_model_program(&self->planned->outline);
 }
 
-/* The folder counts, since a program may open a relative path. */
 static json_t *with_program(arena *memory, task *each, json_t *recipe) {
     const char *path = task_program(each);
-    const filter *described;
-    char folder[PATH_MAX];
+    const char *identity;
     if (!path)
         return recipe;
-    if (external_describe(path, &described) != OK || !getcwd(folder, sizeof folder))
-        return unknowable(each, text_format(memory, "%s cannot be known to be unchanged", path));
-    json_object_set_new(recipe, "program or its interpreter",
-                        json_string_nocheck(external_identity(described)));
-    json_object_set_new(recipe, "current folder", json_string_nocheck(folder));
+    if (external_identify(memory, path, &identity) != OK)
+        return unknowable(each, text_from(memory, span_of(error_message())));
+    json_object_set_new(recipe, "program, its interpreter or the current folder",
+                        json_string(identity));
     return recipe;
 }
 

@@ -6,6 +6,7 @@
 #include "filters/external/uses.h"
 #include "pipes/events.h"
 #include "pipes/reel.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/run/recipe.h"
 #include "tools/sluice/run/store.h"
 
@@ -86,6 +87,8 @@ static const char *new_batch(const job *self, const task *each) {
 
 void reuse_decide(job *self) {
     json_t *platform = recipe_platform(self->memory);
+    if (self->incoming)
+        programs_keep(self->cache, self->incoming);
     for (int i = 0; i < self->plan->stage_count; i++) {
         task *each = &self->tasks[i];
         each->recipe = recipe_of(self, each, platform);
