@@ -8,32 +8,40 @@ const verdictMark = (verdict, text) => verdict && html(`span.verdict.${verdict}`
 
 // {name, ...the metric's figures} for each run that has the metric.
 function resultsOf({ runs }, metric) {
-  return runs.filter((run) => run.metrics[metric]).map((run) => ({ name: run.name, ...run.metrics[metric] }));
-}
-
-// A row for each of `names`, and a column for each run.
-function runsTable({ runs }, title, names, cell, figure) {
-  const columns = runs.map((run) => ({ title: run.name, figure, cell: (name) => cell(run, name) }));
-  return table(names, [{ title, cell: (name) => name }, ...columns]);
+  return runs
+    .filter((run) => run.metrics[metric])
+    .map((run) => ({ name: run.name, ...run.metrics[metric] }));
 }
 
 function overviewSection(comparison) {
-  const cell = (run, metric) => {
-    const { value, verdict } = run.metrics[metric] ?? {};
-    return [verdict in VERDICT_SIGNS && verdictMark(verdict, `${VERDICT_SIGNS[verdict]} `), score(value)];
-  };
+  const columns = comparison.metrics.map((metric) => ({
+    title: metric,
+    figure: true,
+    cell: (run) => {
+      const { value, verdict } = run.metrics[metric] ?? {};
+      return [
+        verdict in VERDICT_SIGNS && verdictMark(verdict, `${VERDICT_SIGNS[verdict]} `),
+        score(value),
+      ];
+    },
+  }));
   return section(
     "Metrics",
-    `▲ is better than the baseline “${comparison.runs[0].name}” and ▼ is worse, by a ${comparison.test} ` +
+    `The first run is the baseline. ▲ is better and ▼ is worse, by a ${comparison.test} ` +
       `over users with the ${comparison.correction} correction. Without a mark, the data does not show ` +
       "a difference, or the metric has no test.",
-    runsTable(comparison, "metric", comparison.metrics, cell, true),
+    table(comparison.runs, [{ title: "run", cell: (run) => run.name }, ...columns]),
   );
 }
 
-function differencesSection(comparison) {
-  const cell = (run, name) => setting(run.settings[name]);
-  return section("What differed", "", runsTable(comparison, "setting", comparison.differences, cell));
+function differencesSection({ runs, differences }) {
+  if (!differences.length) return null;
+  const given = (run) => entries(run.settings).filter(([, value]) => value !== null);
+  return section(
+    "What differed",
+    "Each run’s settings, leaving out those that all share.",
+    pairs(runs.map((run) => [run.name, optionList(given(run))])),
+  );
 }
 
 function metricIntervals(comparison, metric) {
@@ -53,9 +61,14 @@ function metricIntervals(comparison, metric) {
       dots: [difference],
       interval: difference_interval,
     }));
+  const baseline = { name: comparison.runs[0].name, text: "baseline", dots: [] };
   return around("div.panels.wide", [
     intervalPlot(metric, values),
-    intervalPlot(`${metric}: difference from the baseline`, differences, 0),
+    intervalPlot(
+      `${metric}: difference from the baseline`,
+      differences.length ? [baseline, ...differences] : [],
+      0,
+    ),
   ]);
 }
 
@@ -77,7 +90,8 @@ function testsSection(comparison) {
   return section(
     "Tests",
     "p is how often chance alone would give so large a difference from the baseline. The verdict " +
-      "rests on the adjusted p, which allows for the number of tests.",
+      "rests on the adjusted p, which allows for the number of tests." +
+      (comparison.seeds.length ? " It is unclear if any seed reverses the difference." : ""),
     table(tests, [
       { title: "metric", cell: (test) => test.metric },
       { title: "run", cell: (test) => test.name },
@@ -96,25 +110,38 @@ function seedsSection(comparison) {
     dots: seeds.values,
   });
   const plots = comparison.metrics.map((metric) =>
-    intervalPlot(metric, resultsOf(comparison, metric).filter((result) => result.seeds).map(spread)),
+    intervalPlot(
+      metric,
+      resultsOf(comparison, metric)
+        .filter((result) => result.seeds)
+        .map(spread),
+    ),
   );
   return section(
     "Spread over seeds",
     `A dot for each of ${counted(comparison.seeds.length, "seed")}, with their mean ± standard ` +
       "deviation. A difference smaller than this spread may be the luck of one seed.",
-    around("div.panels", plots),
+    around("div.panels.wide", plots),
   );
 }
 
 function showComparison({ comparison }) {
   const { runs, users, stage, version } = comparison;
-  const sections = [overviewSection, differencesSection, intervalsSection, testsSection, seedsSection];
-  const folders = runs.filter((run) => run.folder).map((run) => [run.name, run.folder]);
+  const sections = [
+    overviewSection,
+    differencesSection,
+    intervalsSection,
+    testsSection,
+    seedsSection,
+  ];
+  const folders = runs
+    .filter((run) => run.folder && run.folder !== run.name)
+    .map((run) => [run.name, run.folder]);
   showPage({
     kind: "comparison",
-    title: `${runs.length === 2 ? runs[1].name : counted(runs.length - 1, "run")} against ${runs[0].name}`,
+    title: `${counted(runs.length, "run")} compared`,
     facts: [counted(users, "user"), `judged by the stage “${stage}”`],
     version,
-    sections: [sections.map((make) => make(comparison)), section("Runs", "", pairs(folders))],
+    sections: [sections.map((make) => make(comparison)), section("Folders", "", pairs(folders))],
   });
 }

@@ -65,6 +65,7 @@ function placeLayer(layer, wanted) {
     for (const node of nodes) node.x = node.offset + total / nodes.length;
 }
 
+// Gives the layers, from the top.
 function layOut(nodes) {
   const byLayer = groups(nodes, (node) => node.layer).sort(([left], [right]) => left - right);
   const layers = orderLayers(byLayer.map(([, layer]) => layer));
@@ -76,4 +77,5 @@ function layOut(nodes) {
   // Labels end up under their stages, and long edges run straight where they can.
   for (const layer of layers)
     placeLayer(layer, (node) => (node.above.length === 1 ? node.above[0].x : node.x));
+  return layers;
 }

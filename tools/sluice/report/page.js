@@ -39,7 +39,11 @@ function fill(element, attributes, children) {
 // `tag` may carry classes, as in "td.figure".
 function html(tag, ...children) {
   const [name, ...classes] = tag.split(".");
-  return fill(document.createElement(name), classes.length && { class: classes.join(" ") }, children);
+  return fill(
+    document.createElement(name),
+    classes.length ? { class: classes.join(" ") } : {},
+    children,
+  );
 }
 
 const SVG_NAMESPACE = document.querySelector("svg").namespaceURI;
@@ -58,7 +62,8 @@ const signed = (value) => (value > 0 ? "+" : "") + score(value);
 // Four significant digits.
 function brief(value) {
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e7)) return Number(value.toPrecision(3)).toExponential();
+  if (size !== 0 && (size < 1e-4 || size >= 1e7))
+    return Number(value.toPrecision(3)).toExponential();
   return value.toLocaleString("en-US", { maximumSignificantDigits: size < 1e4 ? 4 : 7 });
 }
 
@@ -115,7 +120,12 @@ function table(rows, columns) {
 }
 
 function card(title, value, remark) {
-  return html("div.card", html("div.label", title), html("div.value", value), html("div.aside", remark));
+  return html(
+    "div.card",
+    html("div.label", title),
+    html("div.value", value),
+    html("div.aside", remark),
+  );
 }
 
 function pairs(list) {
@@ -125,7 +135,16 @@ function pairs(list) {
   );
 }
 
-const folded = (title, ...content) => html("details", html("summary", title), content);
+function optionList(options) {
+  return options.map(([name, value]) => [
+    html("span.option", html("span.aside", `${name} `), setting(value)),
+    " ",
+  ]);
+}
+
+function folded(title, content, open) {
+  return fill(html("details"), open ? { open: "" } : {}, [html("summary", title), content]);
+}
 
 function showPage({ kind, title, description, facts, version, sections }) {
   document.title = `${title} · Sluice ${kind}`;
@@ -134,7 +153,7 @@ function showPage({ kind, title, description, facts, version, sections }) {
     html("div.label", `Sluice ${kind}`),
     html("h1", title),
     description && html("p", description),
-    html("p.aside", present(facts).join(" · ")),
+    html("p.aside", facts.map((fact) => fact.replaceAll(" ", "\u00a0")).join("\u00a0· ")),
   );
   const footer = html("footer.aside", `Made by Sluice ${version}`);
   document.querySelector("main").replaceChildren(header, ...present(sections), footer);

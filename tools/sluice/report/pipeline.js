@@ -3,13 +3,15 @@
 
 const STAGE = { width: 168, height: 64 };
 const LABEL_HEIGHT = 20;
-const LAYER_STEP = 142;
+const LAYER_GAP = { least: 22, most: 72 }; // from the labels to the next stages
 const LABEL_DROP = 12; // from a stage to its labels
+const ARROW_LENGTH = 7;
 const MARGIN = 8;
 
 // Each {input, stage, output} that a stage's `from` names. A name that goes unsaid is undefined.
 function sourcesOf({ from = [] }) {
-  const inputs = typeof from === "string" || Array.isArray(from) ? [[undefined, from]] : entries(from);
+  const inputs =
+    typeof from === "string" || Array.isArray(from) ? [[undefined, from]] : entries(from);
   return inputs.flatMap(([input, sources]) =>
     [sources].flat().map((source) => {
       const [stage, output] = source.split(".");
@@ -55,7 +57,8 @@ function link(upper, lower) {
 function graphOf(run) {
   const stages = stageNodes(run);
   const trunks = new Map();
-  const extend = (upper, more) => link(upper, { layer: upper.layer + 1, above: [], below: [], ...more });
+  const extend = (upper, more) =>
+    link(upper, { layer: upper.layer + 1, above: [], below: [], ...more });
   for (const reader of stages.values())
     for (const { stage, output } of reader.sources) {
       const key = `${stage}.${output}`;
@@ -67,11 +70,27 @@ function graphOf(run) {
       while (trunk.at(-1).layer < reader.layer - 1) trunk.push(extend(trunk.at(-1), { width: 2 }));
       link(trunk[reader.layer - 1 - trunk[0].layer], reader);
     }
+  // Colour helps the eye along the outputs that pass other stages.
+  const long = [...trunks.values()].filter((trunk) => trunk.length > 1);
+  long.forEach((trunk, position) => trunk.forEach((node) => (node.tone = colour(position + 1))));
   return [...stages.values(), ...[...trunks.values()].flat()];
 }
 
-const topOf = ({ layer }) => Math.floor(layer / 2) * LAYER_STEP + (layer % 2) * (STAGE.height + LABEL_DROP);
-const bottomOf = (node) => topOf(node) + (node.layer % 2 ? LABEL_HEIGHT : STAGE.height);
+const bottomOf = (node) => node.y + (node.layer % 2 ? LABEL_HEIGHT : STAGE.height);
+
+// Edges that run far sideways get more height to do it in.
+function stackLayers(layers) {
+  let bottom = 0;
+  for (const layer of layers) {
+    const reach = most(
+      layer.flatMap((node) => node.above.map((upper) => Math.abs(upper.x - node.x))),
+    );
+    const gap = Math.min(LAYER_GAP.most, LAYER_GAP.least + Math.max(0, reach) / 8);
+    for (const node of layer) node.y = bottom + (node.layer % 2 ? LABEL_DROP : gap);
+    bottom = bottomOf(layer[0]);
+  }
+}
+
 const isStage = (node) => node.name !== undefined;
 
 // Where an edge meets a stage: spread along its side, in the order of the far ends.
@@ -79,21 +98,30 @@ function anchor(node, side, position) {
   if (!isStage(node)) return node.x;
   const others = node[side];
   const reach = STAGE.width / 2 - 16;
-  if (side === "below") return Math.min(node.x + reach, Math.max(node.x - reach, others[position].x));
-  const before = (other, at) => other.x < others[position].x || (other.x === others[position].x && at < position);
+  if (side === "below")
+    return Math.min(node.x + reach, Math.max(node.x - reach, others[position].x));
+  const before = (other, at) =>
+    other.x < others[position].x || (other.x === others[position].x && at < position);
   const step = Math.min(40, (2 * reach) / others.length);
   return node.x + (others.filter(before).length - (others.length - 1) / 2) * step;
 }
 
 function edgeInto(node, upper, position) {
   const [x1, y1] = [anchor(upper, "below", upper.below.indexOf(node)), bottomOf(upper)];
-  const [x2, y2] = [anchor(node, "above", position), topOf(node) - (isStage(node) ? 7 : 0)];
+  const [x2, y2] = [anchor(node, "above", position), node.y - (isStage(node) ? ARROW_LENGTH : 0)];
   const middle = (y1 + y2) / 2;
   const onward = isStage(node) ? "" : `V${bottomOf(node)}`;
   const path = `M${x1} ${y1}C${x1} ${middle} ${x2} ${middle} ${x2} ${y2}${onward}`;
   const source = node.sources?.[position];
   const tip = source && `${source.stage} to ${present([node.name, source.input]).join(".")}`;
-  return svg("path", { class: isStage(node) ? "edge arrives" : "edge", d: path }, tooltip(tip));
+  return svg(
+    "g",
+    { class: `edge ${upper.tone ?? node.tone ?? ""}` },
+    tooltip(tip),
+    svg("path", { d: path }),
+    isStage(node) &&
+      svg("polygon", { points: `${x2 - 3.5},${y2} ${x2 + 3.5},${y2} ${x2},${node.y}` }),
+  );
 }
 
 function stageBox(node, stage) {
@@ -103,7 +131,7 @@ function stageBox(node, stage) {
     "g",
     {
       class: stage.cached ? "stage cached" : "stage",
-      transform: `translate(${node.x - STAGE.width / 2} ${topOf(node)})`,
+      transform: `translate(${node.x - STAGE.width / 2} ${node.y})`,
     },
     tooltip(`${node.name} (${stage.filter})`),
     svg("rect", { ...STAGE, rx: 8 }),
@@ -114,10 +142,10 @@ function stageBox(node, stage) {
 }
 
 function labelBox(node) {
-  const [x, y] = [node.x - node.width / 2, topOf(node)];
+  const [x, y] = [node.x - node.width / 2, node.y];
   return svg(
     "g",
-    { class: "flow" },
+    { class: `flow ${node.tone ?? ""}` },
     svg("rect", { x, y, width: node.width, height: LABEL_HEIGHT, rx: LABEL_HEIGHT / 2 }),
     svg("text", { class: "centred", x: node.x, y: y + 14 }, node.label),
   );
@@ -126,10 +154,10 @@ function labelBox(node) {
 // It shrinks to fit the page, but only so far that it can be read; then it scrolls.
 function pipelineDrawing(run) {
   const nodes = graphOf(run);
-  layOut(nodes);
+  stackLayers(layOut(nodes));
   const left = least(nodes.map((node) => node.x - node.width / 2)) - MARGIN;
   const width = most(nodes.map((node) => node.x + node.width / 2)) + MARGIN - left;
-  const top = least(nodes.map(topOf)) - MARGIN;
+  const top = least(nodes.map((node) => node.y)) - MARGIN;
   const height = most(nodes.map(bottomOf)) + MARGIN - top;
   const drawing = svg(
     "svg",

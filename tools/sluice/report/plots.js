@@ -14,7 +14,8 @@ function linearScale(values) {
   const ticks = [];
   for (let tick = Math.ceil(low / step); tick * step <= high; tick++) ticks.push(tick * step + 0);
   const places = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
-  const label = (tick) => (places > 0 && places < 7 ? tick.toFixed(places) : brief(tick));
+  const label = (tick) =>
+    (places > 0 && places < 7 ? tick.toFixed(places) : brief(tick)).replace(/^-/, "−");
   return { ticks, label, share: (value) => (value - low) / (high - low) };
 }
 
@@ -35,18 +36,18 @@ function logScale(values) {
 function choiceScale(values) {
   const choices = distinct(values);
   const longest = Math.min(14, most(choices.map((choice) => choice.length)));
-  const every = Math.ceil((choices.length * (longest + 1)) / 48);
+  const every = Math.ceil((choices.length * (longest + 1)) / 42);
   const stride = choices.length > 6 ? every : 1;
   const ticks = choices.filter((_, position) => position % stride === 0);
   return {
     ticks,
-    label: (tick) => clipped(tick, Math.floor((50 * stride) / choices.length)),
+    label: (tick) => clipped(tick, Math.floor((42 * stride) / choices.length)),
     share: (value) => (choices.indexOf(value) + 0.5) / choices.length,
   };
 }
 
 const SCALES = { linear: linearScale, log: logScale, choice: choiceScale };
-const FRAME = { width: 340, height: 220, left: 52, right: 330, top: 8, bottom: 178 };
+const FRAME = { width: 340, height: 220, left: 56, right: 330, top: 8, bottom: 178 };
 
 function axes(x, y, across, up) {
   const { left, right, bottom, height } = FRAME;
@@ -85,7 +86,10 @@ function plot({ title, xTitle, xScale = "linear", yScale = "linear", series }) {
     svg(
       "g",
       { class: colour(names.indexOf(name)) },
-      line && svg("polyline", { points: points.map((each) => `${across(each.x)},${up(each.y)}`) }),
+      line &&
+        svg("polyline", {
+          points: points.map((each) => `${across(each.x)},${up(each.y)}`).join(" "),
+        }),
       (!line || points.length <= 30) && points.map(dot),
     ),
   );
@@ -113,14 +117,18 @@ function intervalPlot(title, rows, reference) {
       { class: `strip ${tone ?? colour(0)}` },
       scale.ticks.map((tick) => upright("rule", tick)),
       reference !== undefined && upright("reference", reference),
-      interval && svg("line", { class: "span", x1: at(interval[0]), x2: at(interval[1]), y1: 9, y2: 9 }),
+      interval &&
+        svg("line", { class: "span", x1: at(interval[0]), x2: at(interval[1]), y1: 9, y2: 9 }),
       dots.map((value) => svg("circle", { class: "dot", cx: at(value), cy: 9, r: 4 })),
     );
   const label = (tick) => svg("text", { class: "centred", x: at(tick), y: 13 }, scale.label(tick));
   return html(
     "figure",
     html("figcaption", title),
-    rows.map((row) => [html("div.reading", html("span", row.name), html("span.aside", row.text)), strip(row)]),
+    rows.map((row) => [
+      html("div.reading", html("span", row.name), html("span.aside", row.text)),
+      strip(row),
+    ]),
     svg("svg", { class: "strip" }, scale.ticks.map(label)),
   );
 }

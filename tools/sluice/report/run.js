@@ -13,7 +13,8 @@ const METRIC_MEANINGS = new Map([
 ]);
 
 const metricNames = (sets) => distinct(sets.flatMap((values) => Object.keys(values ?? {})));
-const scoredRounds = (stage) => entries(stage.rounds).filter(([key, round]) => key && round.metrics);
+const scoredRounds = (stage) =>
+  entries(stage.rounds).filter(([key, round]) => key && round.metrics);
 
 // `rows` are [name, metrics].
 function metricTable(title, rows) {
@@ -30,7 +31,11 @@ function metricsSection(run, title) {
   const hasRounds = judges.some(([name]) => scoredRounds(run.stages[name]).length > 1);
   const means = hasRounds ? "Each figure is a mean over the rounds." : "";
   if (judges.length !== 1)
-    return section(title, `A row for each stage that evaluates. ${means}`, metricTable("stage", judges));
+    return section(
+      title,
+      `A row for each stage that evaluates. ${means}`,
+      metricTable("stage", judges),
+    );
   const [[judge, values]] = judges;
   const users = Number(run.stages[judge].rounds[""]?.facts?.users);
   const cards = entries(values).map(([name, value]) =>
@@ -55,7 +60,7 @@ function curvePlots(name, stage) {
   const curves = entries(stage.rounds).flatMap(([key, round]) =>
     entries(round.curves).map(([curve, steps]) => ({
       curve,
-      name: key,
+      name: `round ${key}`,
       line: true,
       points: steps.map(([x, y]) => ({ x, y, tip: `step ${x}: ${brief(y)}` })),
     })),
@@ -72,7 +77,10 @@ function curvesSection(run) {
     "Learning curves",
     "What each stage measured as it trained, step by step (for most models a step is an epoch), " +
       "with a line for each round. A loss that still falls at the right edge may gain from more steps.",
-    around("div.panels", entries(run.stages).map(([name, stage]) => curvePlots(name, stage))),
+    around(
+      "div.panels",
+      entries(run.stages).map(([name, stage]) => curvePlots(name, stage)),
+    ),
   );
 }
 
@@ -82,7 +90,11 @@ function roundsPlot(judges, metric) {
     line: true,
     points: rounds
       .filter(([, round]) => metric in round.metrics)
-      .map(([key, { metrics }]) => ({ x: key, y: metrics[metric], tip: `${key}: ${score(metrics[metric])}` })),
+      .map(([key, { metrics }]) => ({
+        x: key,
+        y: metrics[metric],
+        tip: `${key}: ${score(metrics[metric])}`,
+      })),
   }));
   return plot({ title: metric, xTitle: "round", xScale: "choice", series });
 }
@@ -93,11 +105,16 @@ function roundsSection(run) {
     .filter(([, rounds]) => rounds.length);
   const metrics = metricNames(judges.map(([name]) => run.metrics[name]));
   const leading = metrics.filter((name) => /^(hit|recall|ndcg)@/.test(name));
-  const plots = distinct([...leading, ...metrics]).slice(0, 3).map((name) => roundsPlot(judges, name));
-  const tables = judges.map(([name, rounds]) => [
-    judges.length > 1 && html("h3", name),
-    metricTable("round", [...rounds.map(([key, round]) => [key, round.metrics]), ["mean", run.metrics[name]]]),
-  ]);
+  const plots = distinct([...leading, ...metrics])
+    .slice(0, 3)
+    .map((name) => roundsPlot(judges, name));
+  const tables = judges.map(([name, rounds], position) => {
+    const rows = [
+      ...rounds.map(([key, round]) => [key, round.metrics]),
+      ["mean", run.metrics[name]],
+    ];
+    return folded(`From “${name}”`, metricTable("round", rows), position === 0);
+  });
   return section(
     "Metrics per round",
     "Each round is trained and scored on its own. The spread between rounds shows how much of a " +
@@ -130,7 +147,7 @@ function samplesSection(run) {
   const blocks = samples.map(([name, { sample }], position) => {
     const title = `From “${name}”${sample.round ? `, in round ${sample.round}` : ""}`;
     const lists = html("div.panels", sample.lists.map(sampledList));
-    return fill(folded(title, lists), position === 0 && { open: "" }, []);
+    return folded(title, lists, position === 0);
   });
   return section(
     "Sample recommendations",
@@ -168,11 +185,14 @@ function changesSection(run) {
   return section(
     "Rows dropped or changed",
     "Summed over any rounds. The share is of the rows that the stage took in.",
-    table(entries(run.stages).flatMap(([name, stage]) => changesOf(name, stage)), [
-      { title: "stage", cell: (row) => row.name },
-      { title: "what happened", cell: sentence },
-      { title: "share", figure: true, cell: (row) => row.share > 0 && percent(row.share) },
-    ]),
+    table(
+      entries(run.stages).flatMap(([name, stage]) => changesOf(name, stage)),
+      [
+        { title: "stage", cell: (row) => row.name },
+        { title: "what happened", cell: sentence },
+        { title: "share", figure: true, cell: (row) => row.share > 0 && percent(row.share) },
+      ],
+    ),
   );
 }
 
@@ -192,10 +212,7 @@ function notesSection(run) {
 function recipeSection(run) {
   const stages = entries(run.pipeline.stages).map(([name, { filter, ...options }]) => [
     name,
-    [
-      html("div", filter),
-      entries(options).map(([key, value]) => [html("span.option", html("span.aside", `${key} `), setting(value)), " "]),
-    ],
+    [html("div", filter), optionList(entries(options))],
   ]);
   const inputs = entries(run.inputs).map(([path, checksum]) =>
     html("p.input", path, html("code.aside", checksum ?? "a stream, so it has no checksum")),

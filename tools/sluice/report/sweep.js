@@ -12,16 +12,18 @@ function trialPoint(sweep, trial, x) {
   return { x, y: trial.score, tip, ringed: trial.number === sweep.best?.number };
 }
 
-function winnerSection({ best, metric, validation }) {
+function winnerSection({ best, metric, validation, budget }) {
   if (!best) return null;
   return section(
     "Winner",
-    `Trial ${best.number} had the ${metric.goal === "min" ? "lowest" : "highest"} ${metric.name} on ` +
-      `validation data: ${validation}. The best of many trials is partly lucky, so quote the test figure.`,
+    `Trial ${best.number} had the ${metric.goal === "min" ? "lowest" : "highest"} ${metric.name}` +
+      `${budget ? " of the last rung" : ""} on validation data: ${validation}. ` +
+      "The best of many trials is partly lucky, so quote the test figure.",
     html(
       "div.cards",
-      Number.isFinite(best.test) && card(`${metric.name} on test`, score(best.test), "measured once, after a refit"),
-      card(`${metric.name} on validation`, score(best.score), "what it was chosen by"),
+      Number.isFinite(best.test) &&
+        card(`test ${metric.name}`, score(best.test), "measured once, after a refit"),
+      card(`validation ${metric.name}`, score(best.score), "what it was chosen by"),
     ),
     pairs(entries(best.settings).map(([name, value]) => [name, setting(value)])),
   );
@@ -34,51 +36,77 @@ function trialGroup(sweep, trial) {
   return filters.map(([, filter]) => filter).join(", ");
 }
 
-function optionPlot(sweep, option, kind) {
-  const trials = scoredTrials(sweep).filter((trial) => option in trial.settings);
-  const place = (value) => (kind === "choice" ? sweptValue(value).replace(/^train\./, "") : value);
+// A list of numbers is drawn as numbers: on a log axis, if they span enough for one.
+function scaleOf(sweep, option) {
+  const values = sweep.trials.flatMap((trial) =>
+    option in trial.settings ? setting(trial.settings[option]) : [],
+  );
+  const numeric = values.every((value) => Number.isFinite(Number(value)));
+  return sweep.axes[option] === "choice" && numeric ? "log" : sweep.axes[option];
+}
+
+function optionPlot(sweep, option) {
+  const xScale = scaleOf(sweep, option);
+  const place = (value) =>
+    xScale === "choice" ? sweptValue(value).replace(/^train\./, "") : Number(value);
   // Empty series stay, so that a colour means the same in every plot.
-  const series = groups(scoredTrials(sweep), (trial) => trialGroup(sweep, trial)).map(([name, members]) => ({
-    name,
-    points: members
-      .filter((trial) => trials.includes(trial))
-      .map((trial) => trialPoint(sweep, trial, place(trial.settings[option]))),
-  }));
-  return plot({ title: `${sweep.metric.name} by ${option}`, xTitle: option, xScale: kind, series });
+  const series = groups(scoredTrials(sweep), (trial) => trialGroup(sweep, trial)).map(
+    ([name, members]) => ({
+      name,
+      points: members
+        .filter((trial) => option in trial.settings)
+        .map((trial) => trialPoint(sweep, trial, place(trial.settings[option]))),
+    }),
+  );
+  return plot({ title: `${sweep.metric.name} by ${option}`, xTitle: option, xScale, series });
 }
 
 function optionsSection(sweep) {
-  const swept = entries(sweep.axes).filter(([option]) => option !== sweep.budget);
+  const swept = Object.keys(sweep.axes).filter((option) => option !== sweep.budget);
   return section(
     "Score against each option",
     "Each dot is one trial’s validation score, and the winner is ringed. Other options vary between " +
       "dots too. If the winner lies at the edge of a range, a wider range may do better.",
-    around("div.panels", swept.map(([option, kind]) => optionPlot(sweep, option, kind))),
+    around(
+      "div.panels",
+      swept.map((option) => optionPlot(sweep, option)),
+    ),
   );
 }
 
 function rungsSection(sweep) {
   const { budget, metric } = sweep;
   if (!budget) return null;
-  const candidateOf = (trial) => JSON.stringify(entries(trial.settings).filter(([name]) => name !== budget));
+  const candidateOf = (trial) =>
+    JSON.stringify(entries(trial.settings).filter(([name]) => name !== budget));
   const funded = scoredTrials(sweep).filter((trial) => budget in trial.settings);
   const series = groups(funded, candidateOf).map(([, trials]) => ({
     name: trials.some((trial) => trial.number === sweep.best?.number) ? "winner" : "others",
     line: true,
     points: trials.map((trial) => trialPoint(sweep, trial, Number(trial.settings[budget]))),
   }));
-  const bestOf = (trials) => (metric.goal === "min" ? least : most)(present(trials.map((trial) => trial.score)));
-  const rungs = table(groups(sweep.trials, (trial) => trial.rung), [
-    { title: "rung", cell: ([rung]) => rung },
-    { title: budget, figure: true, cell: ([, trials]) => sweptValue(trials[0].settings[budget]) },
-    { title: "trials", figure: true, cell: ([, trials]) => trials.length },
-    { title: "best", figure: true, cell: ([, trials]) => score(bestOf(trials)) },
-  ]);
+  series.sort((left, right) => left.name.localeCompare(right.name)); // the winner is drawn on top
+  const budgetOf = (trials) => trials.find((trial) => budget in trial.settings)?.settings[budget];
+  const bestOf = (trials) =>
+    (metric.goal === "min" ? least : most)(present(trials.map((trial) => trial.score)));
+  const rungs = table(
+    groups(sweep.trials, (trial) => trial.rung),
+    [
+      { title: "rung", cell: ([rung]) => rung },
+      { title: budget, figure: true, cell: ([, trials]) => sweptValue(budgetOf(trials)) },
+      { title: "trials", figure: true, cell: ([, trials]) => trials.length },
+      { title: "best", figure: true, cell: ([, trials]) => score(bestOf(trials)) },
+    ],
+  );
   return section(
     "Halving rungs",
     `Every candidate starts with little of ${budget}, and only the best of a rung go on with more. ` +
       "Each line follows one candidate until it was dropped.",
-    html("div.panels", plot({ title: `${metric.name} by rung`, xTitle: budget, xScale: "log", series }), rungs),
+    html(
+      "div.panels",
+      plot({ title: `${metric.name} by rung`, xTitle: budget, xScale: "log", series }),
+      rungs,
+    ),
   );
 }
 
@@ -90,7 +118,7 @@ function trialsSection(sweep) {
     { title: sweep.metric.name, figure: true, cell: (trial) => score(trial.score) },
     ...options.map((name) => ({
       title: name,
-      figure: sweep.axes[name] !== "choice",
+      figure: scaleOf(sweep, name) !== "choice",
       cell: (trial) => name in trial.settings && sweptValue(trial.settings[name]),
     })),
     { title: "rung", figure: true, cell: (trial) => sweep.budget && trial.rung },
@@ -105,7 +133,10 @@ function trialsSection(sweep) {
     `Best first, by validation score${sweep.budget ? ", with later rungs ahead of earlier ones" : ""}.`,
     table(ranked.slice(0, TRIALS_IN_VIEW), columns),
     rest.length > 0 && folded(`${count(rest.length)} more`, table(rest, columns)),
-    failed.length > 0 && [html("h3", `${counted(failed.length, "trial")} failed`), table(failed, columns)],
+    failed.length > 0 && [
+      html("h3", `${counted(failed.length, "trial")} failed`),
+      table(failed, columns),
+    ],
   );
 }
 

@@ -48,8 +48,9 @@ static void add_ports(const job *self, int position, text_list *words) {
     if (own->batch)
         add_flag(memory, words, "--names",
                  text_format(memory, "spare:%s", reuse_stream(self, own, NAMES_OUTPUT)));
-    add_flag(memory, words, "--names",
-             text_format(memory, "spare:%s", captured_stream(self, own, NAMES_OUTPUT)));
+    if (!self->with.no_folder)
+        add_flag(memory, words, "--names",
+                 text_format(memory, "spare:%s", captured_stream(self, own, NAMES_OUTPUT)));
     for (int i = 0; i < self->plan->edge_count; i++) {
         const planned_edge *link = &self->plan->edges[i];
         if (link->to_stage == position)

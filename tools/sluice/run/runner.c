@@ -79,7 +79,8 @@ static status carry_out(job *self, json_t **record) {
         return inlet_open_file(tap->memory, NULL,
                                captured_stream(self, &self->tasks[tap->stage], tap->output),
                                &tap->stream);
-    names_add_to_samples(self);
+    if (!self->with.no_folder)
+        names_add_to_samples(self);
     *record = record_of_run(self);
     TRY(outputs_publish(self, *record));
     if (self->with.out)
