@@ -10,9 +10,10 @@ enum { OPERAND = 1, HELP = 'h', NO_VALUE = ':', UNKNOWN = '?', FIRST_FLAG = 256 
 typedef struct {
     arena *memory;
     const option *options;
-    const char *letters;  /* getopt's short flags */
-    struct option *flags; /* getopt's long flags */
-    const char **names;   /* each option's flag as it is typed, then "--help" and NULL */
+    const char *letters;       /* getopt's short flags */
+    struct option *flags;      /* getopt's long flags */
+    const char **names;        /* each option's flag as it is typed, then "--help" and NULL */
+    int positions[FIRST_FLAG]; /* in the table, by short flag */
     json_t *given;
 } parser;
 
@@ -21,11 +22,6 @@ char *flag_name(arena *memory, const option *self) {
     for (char *gap = name; (gap = strchr(gap, '_'));)
         *gap = '-';
     return name;
-}
-
-/* The short flag, or 0. */
-static int letter_of(const option *self) {
-    return self->name[1] ? self->letter : self->name[0];
 }
 
 static parser parser_new(arena *memory, const option *options) {
@@ -46,22 +42,14 @@ static parser parser_new(arena *memory, const option *options) {
         const char *name = self.names[i] + strspn(self.names[i], "-");
         self.flags[i] =
             (struct option){name, bare ? optional_argument : required_argument, 0, FIRST_FLAG + i};
-        if (letter_of(&options[i]))
-            self.letters = text_format(memory, "%s%c%s", self.letters, letter_of(&options[i]),
-                                       bare ? "" : ":");
+        unsigned char letter = (unsigned char)(name[1] ? options[i].letter : name[0]);
+        self.positions[letter] = i;
+        if (letter)
+            self.letters = text_format(memory, "%s%c%s", self.letters, letter, bare ? "" : ":");
     }
     self.names[count] = "--help";
     self.flags[count] = (struct option){"help", no_argument, 0, HELP};
     return self;
-}
-
-static int flag_position(const parser *self, int code) {
-    if (code >= FIRST_FLAG)
-        return code - FIRST_FLAG;
-    int position = 0;
-    while (letter_of(&self->options[position]) != code)
-        position++;
-    return position;
 }
 
 /* The list or map in which a repeated flag's values gather. */
@@ -95,7 +83,7 @@ static status take_flag(parser *self, int code, const char *word) {
         const char *name = text_from(self->memory, (span){word, strcspn(word, "=")});
         return refuse_unknown("flag", name, self->names);
     }
-    int position = flag_position(self, code);
+    int position = code >= FIRST_FLAG ? code - FIRST_FLAG : self->positions[code];
     TRY_AT(take_value(self, &self->options[position], optarg ? optarg : "true"), "%s",
            self->names[position]);
     return OK;
