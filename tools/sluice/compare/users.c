@@ -88,7 +88,8 @@ static bool is_mean_over_users(const entrant *from, const char *metric, double m
 status users_read(arena *memory, const entrant *from, text_list metrics, user_metrics *result) {
     SCRATCH(scratch);
     dictionary *ids = dictionary_new(memory, "user");
-    reader self = {scratch, metrics, {.ids = ids, .parts = NEW(scratch, double *, metrics.count)}};
+    reader self = {
+        scratch, metrics, {ids, NEW(scratch, double, 1), NEW(scratch, double *, metrics.count)}};
     const char *path =
         text_format(scratch, "%s/%s", from->folder, run_user_metrics_file(scratch, from->judge));
     TRY_AT(read_rounds(&self, path), "%s: cannot read the metrics for each user", from->name);
