@@ -88,12 +88,19 @@ function setting(value) {
     .join(", ");
 }
 
-// Cut to fit `room` narrow letters. Those of East Asian scripts, and emoji, take two places.
-function clipped(text, room) {
-  const letters = [...text];
-  let used = 0;
-  const beyond = letters.findIndex((letter) => (used += letter > "\u2e7f" ? 2 : 1) > room);
-  return beyond < 0 ? text : `${letters.slice(0, beyond - 1).join("")}…`;
+const ruler = document.createElement("canvas").getContext("2d");
+
+// SVG does not wrap or cut text, so it is measured first.
+function widthOf(text, font = "12px") {
+  ruler.font = `${font} system-ui, sans-serif`;
+  return ruler.measureText(text).width;
+}
+
+function clipped(text, width, font) {
+  if (widthOf(text, font) <= width) return text;
+  const letters = [...text].slice(0, width);
+  while (letters.length && widthOf(`${letters.join("")}…`, font) > width) letters.pop();
+  return `${letters.join("")}…`;
 }
 
 // Nothing, if there is no content.

@@ -45,7 +45,7 @@ function outputLabel(outputs, output) {
   if (rows === undefined) return output ?? "rows";
   const isModel = rows === 0 && (output ?? Object.keys(outputs)[0]) === "model";
   if (isModel) return `model, ${size(bytes)}`;
-  return output ? `${clipped(output, 16)}: ${count(rows)}` : counted(rows, "row");
+  return output ? `${clipped(output, 100)}: ${count(rows)}` : counted(rows, "row");
 }
 
 function link(upper, lower) {
@@ -64,7 +64,7 @@ function graphOf(run) {
       const key = `${stage}.${output}`;
       if (!trunks.has(key)) {
         const label = outputLabel(run.stages[stage].outputs ?? {}, output);
-        trunks.set(key, [extend(stages.get(stage), { label, width: 14 + 6.2 * label.length })]);
+        trunks.set(key, [extend(stages.get(stage), { label, width: 16 + widthOf(label, "11px") })]);
       }
       const trunk = trunks.get(key);
       while (trunk.at(-1).layer < reader.layer - 1) trunk.push(extend(trunk.at(-1), { width: 2 }));
@@ -126,6 +126,7 @@ function edgeInto(node, upper, position) {
 
 function stageBox(node, stage) {
   const cost = present([duration(stage.seconds ?? 0), stage.memory && size(stage.memory)]);
+  const room = STAGE.width - 20;
   const line = (kind, y, text) => svg("text", { class: kind, x: 12, y }, text);
   return svg(
     "g",
@@ -135,8 +136,8 @@ function stageBox(node, stage) {
     },
     tooltip(`${node.name} (${stage.filter})`),
     svg("rect", { ...STAGE, rx: 8 }),
-    line("name", 21, clipped(node.name, 19)),
-    line("filter", 37, clipped(stage.filter, 24)),
+    line("name", 21, clipped(node.name, room, "600 13px")),
+    line("filter", 37, clipped(stage.filter.split("/").at(-1), room, "11px")),
     line("cost", 53, stage.cached ? "cached" : cost.join(" · ")),
   );
 }

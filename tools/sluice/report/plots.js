@@ -1,5 +1,6 @@
 // Scales, and the two kinds of plot: points on two axes, and rows of intervals on one.
 
+const FRAME = { width: 340, height: 220, left: 56, right: 330, top: 8, bottom: 178 };
 const COLOURS = 6;
 const colour = (position) => `colour-${position % COLOURS}`;
 
@@ -35,19 +36,18 @@ function logScale(values) {
 // Of many choices, only every so many are labelled.
 function choiceScale(values) {
   const choices = distinct(values);
-  const longest = Math.min(14, most(choices.map((choice) => choice.length)));
-  const every = Math.ceil((choices.length * (longest + 1)) / 42);
-  const stride = choices.length > 6 ? every : 1;
+  const room = (FRAME.right - FRAME.left) / choices.length;
+  const widest = Math.min(90, most(choices.map((choice) => widthOf(choice))));
+  const stride = choices.length > 6 ? Math.ceil((widest + 8) / room) : 1;
   const ticks = choices.filter((_, position) => position % stride === 0);
   return {
     ticks,
-    label: (tick) => clipped(tick, Math.floor((42 * stride) / choices.length)),
+    label: (tick) => clipped(tick, stride * room - 4),
     share: (value) => (choices.indexOf(value) + 0.5) / choices.length,
   };
 }
 
 const SCALES = { linear: linearScale, log: logScale, choice: choiceScale };
-const FRAME = { width: 340, height: 220, left: 56, right: 330, top: 8, bottom: 178 };
 
 function axes(x, y, across, up) {
   const { left, right, bottom, height } = FRAME;
@@ -71,7 +71,7 @@ function plot({ title, xTitle, xScale = "linear", yScale = "linear", series }) {
   if (!points.length) return null;
   const x = SCALES[xScale](points.map((point) => point.x));
   const y = SCALES[yScale](points.map((point) => point.y));
-  x.title = clipped(xTitle, 36) + (x.remark ?? "");
+  x.title = clipped(xTitle, 200) + (x.remark ?? "");
   const across = (value) => FRAME.left + x.share(value) * (FRAME.right - FRAME.left);
   const up = (value) => FRAME.bottom - y.share(value) * (FRAME.bottom - FRAME.top);
   const names = distinct(series.map((each) => each.name));

@@ -220,7 +220,7 @@ function recipeSection(run) {
   return section(
     "Options and inputs",
     `With seed ${run.seed} and ${counted(run.threads, "thread")} per stage. Defaults are filled in. ` +
-      "Checksums are XXH3-128, as xxhsum -H2 prints them.",
+      "Checksums are XXH3-128.",
     pairs(stages),
     inputs.length > 0 && [html("h3", "Input files"), inputs],
   );

@@ -36,12 +36,14 @@ function trialGroup(sweep, trial) {
   return filters.map(([, filter]) => filter).join(", ");
 }
 
+function valuesTried({ trials }, option) {
+  const trying = trials.filter((trial) => option in trial.settings);
+  return distinct(trying.map((trial) => setting(trial.settings[option])));
+}
+
 // A list of numbers is drawn as numbers: on a log axis, if they span enough for one.
 function scaleOf(sweep, option) {
-  const values = sweep.trials.flatMap((trial) =>
-    option in trial.settings ? setting(trial.settings[option]) : [],
-  );
-  const numeric = values.every((value) => Number.isFinite(Number(value)));
+  const numeric = valuesTried(sweep, option).every((value) => Number.isFinite(Number(value)));
   return sweep.axes[option] === "choice" && numeric ? "log" : sweep.axes[option];
 }
 
@@ -62,7 +64,9 @@ function optionPlot(sweep, option) {
 }
 
 function optionsSection(sweep) {
-  const swept = Object.keys(sweep.axes).filter((option) => option !== sweep.budget);
+  const swept = Object.keys(sweep.axes).filter(
+    (option) => option !== sweep.budget && valuesTried(sweep, option).length > 1,
+  );
   return section(
     "Score against each option",
     "Each dot is one trial’s validation score, and the winner is ringed. Other options vary between " +
