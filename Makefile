@@ -96,6 +96,25 @@ lint-python: $(LINTERS)/ruff
 	$(LINTERS)/ruff format --check .
 	$(LINTERS)/mypy
 
+# PEERS and RECBOLE_PEERS may name existing virtual environments, which are then left as they are.
+PEERS ?= $(BUILD)/peers
+RECBOLE_PEERS ?= $(BUILD)/recbole
+BENCH_FLAGS = $(if $(ROWS),--rows $(ROWS)) $(if $(REPEATS),--repeats $(REPEATS)) \
+	$(if $(RECBOLE),--recbole $(RECBOLE_PEERS)/bin/python)
+
+$(BUILD)/peers: tools/bench/requirements.txt
+$(BUILD)/recbole: tools/bench/recbole-requirements.txt
+$(BUILD)/peers $(BUILD)/recbole:
+	$(PYTHON) -m venv --clear $@
+	$@/bin/pip install --quiet -r $^ || { rm -rf $@; exit 1; }
+	@touch $@
+
+.PHONY: bench
+bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choose how
+	@$(PACKAGES) install build bench
+	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(RECBOLE),$(RECBOLE_PEERS))
+	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)
+
 .PHONY: clean help
 clean: ## remove what was built
 	rm -rf $(BUILD)

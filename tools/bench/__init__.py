@@ -1,0 +1,1 @@
+"""Times Sluice against its peers. docs/benchmarks.md gives the method."""

@@ -1,0 +1,107 @@
+"""One line of the table: who takes part, how they are measured, and what counts as a miss."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from statistics import median
+
+from bench.processes import BenchError, Command, megabytes_of, seconds_of
+
+MOST_MEMORY_SHARE = 0.5
+# A peer this many times slower than another in both of the first rounds is not timed again.
+OUTCLASSED = 1.5
+TRIAL_ROUNDS = 2
+
+
+@dataclass(frozen=True)
+class Side:
+    """Its time is that of `command`, less that of `baseline`, divided by `units`."""
+
+    name: str
+    command: Command
+    accuracy: Callable[[], float] | None = None  # does the work again, untimed, and scores it
+    baseline: Command | None = None
+    units: int = 1
+
+
+@dataclass(frozen=True)
+class Target:
+    ratio: float | None = None  # the least of the fastest peer's time over Sluice's
+    seconds: float | None = None
+    megabytes: float | None = None
+    tolerance: float = 0  # the share of the peer's accuracy that Sluice may fall short by
+
+
+@dataclass(frozen=True)
+class Contest:
+    work: str
+    target: Target
+    sluice: Side
+    peers: list[Side] = field(default_factory=list)
+    metric: str = "recall@20"
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str
+    seconds: float
+    megabytes: float
+    accuracy: float | None
+
+
+@dataclass(frozen=True)
+class Outcome:
+    work: str
+    target: Target
+    metric: str
+    note: str
+    sluice: Result
+    peer: Result | None  # the fastest
+    timings: dict[str, list[float]]  # every run of every side
+
+    def misses(self) -> list[str]:
+        target, ours, peer = self.target, self.sluice, self.peer
+        slow = target.seconds is not None and ours.seconds > target.seconds
+        large = target.megabytes is not None and ours.megabytes > target.megabytes
+        worse = False
+        if peer:
+            slow |= target.ratio is not None and peer.seconds < target.ratio * ours.seconds
+            large |= ours.megabytes > MOST_MEMORY_SHARE * peer.megabytes
+            if ours.accuracy is not None and peer.accuracy is not None:
+                worse = ours.accuracy < (1 - target.tolerance) * peer.accuracy
+        faults = {"time": slow, "memory": large, "accuracy": worse}
+        return [name for name, missed in faults.items() if missed]
+
+
+def time_once(side: Side) -> float:
+    fixed = seconds_of(side.baseline) if side.baseline else 0
+    return (seconds_of(side.command) - fixed) / side.units
+
+
+def time_in_turns(contest: Contest, repeats: int) -> dict[str, list[float]]:
+    peers = contest.peers
+    timings: dict[str, list[float]] = {side.name: [] for side in [contest.sluice, *peers]}
+    for turn in range(repeats):
+        if turn == TRIAL_ROUNDS and peers:
+            bar = OUTCLASSED * min(max(timings[peer.name]) for peer in peers)
+            peers = [peer for peer in peers if min(timings[peer.name]) <= bar]
+        for side in [contest.sluice, *peers]:
+            timings[side.name].append(time_once(side))
+    return timings
+
+
+def result_of(side: Side, timings: list[float]) -> Result:
+    if median(timings) <= 0:
+        raise BenchError(f"{side.name} took no longer than its baseline; is the machine busy?")
+    accuracy = side.accuracy() if side.accuracy else None
+    return Result(side.name, median(timings), megabytes_of(side.command), accuracy)
+
+
+def hold(contest: Contest, repeats: int) -> Outcome:
+    timings = time_in_turns(contest, repeats)
+    fastest = min(contest.peers, key=lambda peer: median(timings[peer.name]), default=None)
+    ours = result_of(contest.sluice, timings[contest.sluice.name])
+    theirs = result_of(fastest, timings[fastest.name]) if fastest else None
+    return Outcome(
+        contest.work, contest.target, contest.metric, contest.note, ours, theirs, timings
+    )

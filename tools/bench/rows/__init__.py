@@ -1,0 +1,20 @@
+"""The rows of the table, by the names that choose them."""
+
+from collections.abc import Callable, Iterator
+
+from bench.contest import Contest
+from bench.rows import fits, jobs, reading, top
+from bench.workshop import Workshop
+
+ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
+    "job": jobs.whole_job,
+    "read": reading.read,
+    "ials": fits.ials,
+    "knn": fits.item_knn,
+    "bpr": fits.bpr,
+    "top": top.top,
+    "ease": fits.ease,
+    "rerun": jobs.rerun,
+    "recommend": jobs.recommend,
+    "tiny": jobs.tiny,
+}

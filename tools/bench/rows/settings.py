@@ -1,0 +1,41 @@
+"""Each model's settings, in the words of both sides."""
+
+from dataclasses import dataclass
+
+from bench.commands import Options
+
+# Sluice's recall may fall short of the peer's by this share: rounding and ties, or seed noise.
+EXACT = 0.002
+SEEDED = 0.01
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str
+    sluice: Options
+    peer: Options
+
+    def with_epochs(self, epochs: int) -> "Settings":
+        ours, theirs = self.sluice | {"epochs": epochs}, self.peer | {"iterations": epochs}
+        return Settings(self.model, ours, theirs)
+
+
+# implicit takes three conjugate gradient steps, and its alpha is a liked pair's whole weight.
+IALS = Settings(
+    "ials",
+    {"factors": 64, "l2": 100, "l2_exponent": 0, "alpha": 30, "steps": 3},
+    {"factors": 64, "regularization": 100, "alpha": 31},
+).with_epochs(15)
+
+# These discounts choose neighbours by cosine. implicit counts an item among its own neighbours.
+ITEM_KNN = Settings(
+    "item_knn", {"neighbors": 100, "user_discount": 0, "item_discount": 0.5}, {"K": 101}
+)
+
+BPR = Settings(
+    "bpr",
+    {"factors": 64, "learning_rate": 0.05, "l2": 0.01},
+    {"factors": 64, "learning_rate": 0.05, "regularization": 0.01},
+)
+
+EASE = Settings("ease", {"l2": 300}, {"l2": 300})

@@ -1,0 +1,92 @@
+"""The data that rows run on, each set prepared once, when it is first needed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from bench import scoring, streams
+from bench.commands import PIPELINES, Options, Sluice
+from bench.processes import Command, run
+
+
+class AbsentError(Exception):
+    """Public data that a row needs is not there."""
+
+
+@dataclass(frozen=True)
+class Log:
+    """Training pairs as coded columns, in each side's own format, and the held-out pairs."""
+
+    name: str
+    stream: Path
+    arrays: Path
+    truth: scoring.Sets
+
+
+@dataclass
+class Workshop:
+    sluice: Sluice
+    data: Path
+    recbole: Path | None  # a Python that has RecBole
+
+    def path(self, name: str) -> Path:
+        return self.sluice.folder / name
+
+    def public(self, name: str) -> Path:
+        if not (self.data / name).is_file():
+            raise AbsentError(f"{self.data / name} is absent; see docs/benchmarks.md")
+        return self.data / name
+
+    def save_arrays(self, name: str, arrays: streams.Arrays) -> Path:
+        np.savez(self.path(f"{name}.npz"), allow_pickle=False, **arrays)
+        return self.path(f"{name}.npz")
+
+    def read(self, file: Path, options: Options) -> Path:
+        """Gives the file as a saved stream."""
+        stream = self.path(f"{file.parent.name}-{file.stem}.stream")
+        run(self.sluice.stage("ingest.table", {"path": file} | options, {}, rows=stream))
+        return stream
+
+    def log(self, name: str, stream: Path, truth: scoring.Sets) -> Log:
+        return Log(name, stream, self.save_arrays(stream.stem, streams.read_table(stream)), truth)
+
+    def generate(self, name: str, pipeline: str, options: Options) -> Path:
+        """Gives a folder with the pipeline's files."""
+        run(self.sluice.pipeline(PIPELINES / pipeline, options))
+        return self.sluice.out.rename(self.path(name))
+
+    @cached_property
+    def gowalla(self) -> Log:
+        stream = self.read(self.public("gowalla/train.txt"), {"format": "adjacency"})
+        return self.log("Gowalla", stream, scoring.read_adjacency(self.public("gowalla/test.txt")))
+
+    @cached_property
+    def million(self) -> Log:
+        folder = self.generate("million", "million.yaml", {})
+        truth = scoring.read_pairs(folder / "test.csv")
+        return self.log("generated 1M", self.read(folder / "train.csv", {}), truth)
+
+    def sample(self, rows: int) -> Path:
+        """A CSV file of generated users, items, ratings and times."""
+        return self.generate(f"sample-{rows}", "sample.yaml", {"rows": rows}) / "log.csv"
+
+    @property
+    def lists(self) -> Path:
+        """Where either side leaves the lists to score."""
+        return self.path("lists.csv")
+
+    def recall_after(self, command: Command, truth: scoring.Sets, lists: Path) -> float:
+        lists.unlink(missing_ok=True)
+        run(command)
+        return scoring.recall(lists, truth)
+
+    def fit(self, log: Log, model: str, options: Options) -> Path:
+        saved = self.path("model.sluice")
+        run(self.sluice.stage(f"train.{model}", options, {"rows": log.stream}, model=saved))
+        return saved
+
+    def recall_of_model(self, log: Log, model: Path) -> float:
+        command = self.sluice.pipeline(PIPELINES / "lists.yaml", {"model": model, "k": scoring.K})
+        return self.recall_after(command, log.truth, self.sluice.out / "lists.csv")
