@@ -16,19 +16,24 @@ def by_pyarrow(path: str) -> Any:
 
     coded = pyarrow.dictionary(pyarrow.int32(), pyarrow.string())
     time = pyarrow.timestamp("s", "UTC")
-    types = {"user": coded, "item": coded, "rating": pyarrow.float32(), "time": time}
+    types = {"user": coded, "item": coded, "rating": pyarrow.int8(), "time": time}
+    blocks = csv.ReadOptions(block_size=4 << 20)  # each block has a dictionary to unify
     with timed():
-        table = csv.read_csv(path, convert_options=csv.ConvertOptions(column_types=types))
+        table = csv.read_csv(path, blocks, convert_options=csv.ConvertOptions(column_types=types))
         return table.unify_dictionaries()
 
 
 def by_polars(path: str) -> Any:
     import polars
 
-    types = {name: polars.Categorical(name) for name in ("user", "item")}
-    schema = {**types, "rating": polars.Float32(), "time": polars.Datetime("ms", "UTC")}
+    # Converting text afterwards is several times quicker than naming these types in the schema.
+    text = polars.String()
+    schema = {"user": text, "item": text, "rating": polars.Int8(), "time": text}
+    coded = [polars.col(name).cast(polars.Categorical(name)) for name in ("user", "item")]
+    time = polars.col("time").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="ms", cache=False)
     with timed():
-        return polars.read_csv(path, schema=schema)
+        plan = polars.scan_csv(path, schema=schema).with_columns(*coded, time)
+        return plan.collect(engine="streaming")
 
 
 def by_duckdb(path: str) -> Any:
@@ -37,7 +42,7 @@ def by_duckdb(path: str) -> Any:
     database = duckdb.connect(
         config={"threads": os.environ["OMP_NUM_THREADS"], "preserve_insertion_order": False}
     )
-    types = {"user": "VARCHAR", "item": "VARCHAR", "rating": "FLOAT", "time": "TIMESTAMP"}
+    types = {"user": "VARCHAR", "item": "VARCHAR", "rating": "TINYINT", "time": "TIMESTAMP"}
     with timed():
         database.read_csv(path, header=True, auto_detect=False, columns=types).create("plain")
         database.execute("""
