@@ -35,7 +35,7 @@ stages:
   named:
     filter: clean.join
     from: {rows: few, with: log.items}
-    on: item
+    "on": item
   show:
     filter: write.table
     from: named
