@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|test|lint|bench...
+# usage: packages.sh check|install build|test|lint|bench|browser...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -28,6 +28,7 @@ has_openblas() {
 
 for_build() {
     need build-essential sh -c "echo '#include <stdio.h>' | ${CC:-cc} -E -"
+    need make command -v make
     need pkg-config command -v pkg-config
     need libzmq3-dev pkg-config --exists libzmq
     need libmsgpack-dev has_msgpack
@@ -54,6 +55,13 @@ for_lint() {
     need clang-tidy command -v clang-tidy
     need libomp-dev sh -c 'ls /usr/lib/llvm-*/lib/clang/*/include/omp.h'
     need python3-venv "$PYTHON" -c 'import ensurepip'
+}
+
+# Only Debian packages it: on Ubuntu it is a snap, and the tests of pages skip.
+for_browser() {
+    if grep -qs '^ID=debian' /etc/os-release; then
+        need chromium command -v chromium
+    fi
 }
 
 for_bench() {
