@@ -1,5 +1,7 @@
 #include "pipes/codec.h"
 
+#include <sys/param.h>
+
 enum { MOST_TENSORS = 1 << 16, CHECK_MEMORY_FROM = 64 << 20 };
 
 /* A column of the current source, in that source's order. */
@@ -7,6 +9,7 @@ typedef struct incoming_column {
     column *into;
     int32_t *codes; /* [count + 1]: at the wire's code + 1, the code in `into` */
     int32_t count;
+    bool renumbered; /* some code differs from the wire's */
 } incoming_column;
 
 status decode_round(arena *memory, const frame *in, round_label *label) {
@@ -70,6 +73,22 @@ static status take_columns(decoder *self, const msgpack_object *fields) {
     return OK;
 }
 
+/* words: [one for each length] */
+static status split_words(const char *name, span lengths, span text, span *words) {
+    for (size_t i = 0; i < lengths.length / sizeof(uint32_t); i++) {
+        uint32_t length;
+        memcpy(&length, lengths.start + i * sizeof length, sizeof length);
+        if (length > text.length || length > LONGEST_WORD)
+            return fail("a word of column '%s' is longer than its frame, or than %d bytes", name,
+                        LONGEST_WORD);
+        words[i] = (span){text.start, length};
+        text = (span){text.start + length, text.length - length};
+    }
+    if (text.length || lengths.length % sizeof(uint32_t))
+        return fail("the lengths of column '%s' do not add up to its text", name);
+    return OK;
+}
+
 static status take_words(decoder *self, const msgpack_object *fields) {
     int64_t position;
     span lengths;
@@ -84,35 +103,33 @@ static status take_words(decoder *self, const msgpack_object *fields) {
     size_t count = lengths.length / sizeof(uint32_t);
     if ((size_t)words->count + count >= INT32_MAX || (size_t)own->count + count >= INT32_MAX)
         return refuse("column '%s' has more than two billion distinct texts", own->into->name);
+    SCRATCH(scratch);
+    span *added = NEW(scratch, span, count);
+    TRY(split_words(own->into->name, lengths, text, added));
     own->codes =
         arena_reserve(self->memory, own->codes, (size_t)own->count + count + 1, sizeof(int32_t));
+    int32_t *codes = own->codes + own->count + 1;
     bool all_new = !self->repeated_words && words->count == own->count;
+    if (!all_new)
+        dictionary_add_all(words, added, (int64_t)count, codes);
     for (size_t i = 0; i < count; i++) {
-        uint32_t length;
-        memcpy(&length, lengths.start + i * sizeof length, sizeof length);
-        if (length > text.length || length > LONGEST_WORD)
-            return fail("a word of column '%s' is longer than its frame, or than %d bytes",
-                        own->into->name, LONGEST_WORD);
-        span word = {text.start, length};
-        own->codes[++own->count] =
-            all_new ? dictionary_append(words, word) : dictionary_add(words, word);
-        text = (span){text.start + length, text.length - length};
+        codes[i] = all_new ? dictionary_append(words, added[i]) : codes[i];
+        own->renumbered |= codes[i] != own->count++;
     }
-    if (text.length || lengths.length % sizeof(uint32_t))
-        return fail("the lengths of column '%s' do not add up to its text", own->into->name);
     return OK;
 }
 
 static status translate(const incoming_column *own, span data, int32_t *codes) {
-    const int32_t *known = own->codes;
-    uint32_t count = (uint32_t)own->count;
-    for (size_t row = 0; row < data.length / sizeof(int32_t); row++) {
-        uint32_t code;
-        memcpy(&code, data.start + row * sizeof code, sizeof code); /* frames are not aligned */
-        if (code + 1 > count)
-            return fail("column '%s' uses word %d before it was sent", own->into->name, (int)code);
-        codes[row] = known[code + 1];
-    }
+    size_t rows = data.length / sizeof(int32_t);
+    memcpy(codes, data.start, data.length); /* frames are not aligned */
+    uint32_t highest = 0;
+    for (size_t row = 0; row < rows; row++)
+        highest = MAX(highest, (uint32_t)codes[row] + 1);
+    if (highest > (uint32_t)own->count)
+        return fail("column '%s' uses word %d before it was sent", own->into->name,
+                    (int)(highest - 1));
+    for (size_t row = 0; own->renumbered && row < rows; row++)
+        codes[row] = own->codes[codes[row] + 1];
     return OK;
 }
 

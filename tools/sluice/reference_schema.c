@@ -90,7 +90,8 @@ json_t *reference_to_schema(arena *memory, const filter *const *filters) {
         json_array_append_new(names, json_string((*filters)->name));
         json_array_append_new(json_object_get(any_stage, "allOf"), filter_rule(memory, *filters));
     }
-    json_object_update_new(json_object_get(json_object_get(any_stage, "properties"), "filter"),
-                           either(json_pack("{s:o}", "enum", names), defined("deferred")));
+    json_object_update_new(
+        json_object_get(json_object_get(any_stage, "properties"), "filter"),
+        either(json_pack("{s:o}", "enum", names), either(defined("program"), defined("deferred"))));
     return schema;
 }

@@ -20,7 +20,7 @@ def test_batches_pass_through_unchanged_in_every_round(sluice):
         """,
     )
     stages = between()
-    stages["log"] = {"filter": "ingest.sample", "rows": 100_000}
+    stages["log"] = {"filter": "ingest.sample", "rows": 200_000}
     stages["folds"] = {"filter": "clean.split", "from": "log", "by": "folds", "folds": 2}
     stages["it"]["from"] = "folds.test"
     stages["direct"] = {"filter": "write.table", "from": "folds.test", "path": "direct.csv"}

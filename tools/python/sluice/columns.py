@@ -28,7 +28,7 @@ class Words:
         count = self.count + len(lengths)
         if count >= len(self._ends):
             self._ends = np.resize(self._ends, 2 * count + 1)
-        self._ends[self.count + 1 : count + 1] = len(self.text) + np.cumsum(lengths)
+        self._ends[self.count + 1 : count + 1] = len(self.text) + lengths.cumsum()
         self.text += text
         self.count = count
 

@@ -15,10 +15,12 @@ import zmq
 
 PROTOCOL = 1
 QUEUED_FRAMES = 8
+KEPT_HEAP = 16 << 20
 
 Frame = dict[str, Any]
 
 _sending = threading.Lock()
+_packer = msgpack.Packer(autoreset=False, unicode_errors="surrogateescape")
 
 
 class Refusal(Exception):
@@ -29,6 +31,8 @@ class Refusal(Exception):
 def _socket() -> Any:
     if "SLUICE_SOCKET" not in os.environ:
         sys.exit(f"{sys.argv[0]} is a Sluice filter; try: sluice filters {sys.argv[0]}")
+    # Once malloc has freed a block this large, it keeps smaller ones, and frames need no new pages.
+    np.empty(KEPT_HEAP, np.uint8)
     socket: Any = zmq.Context.instance().socket(zmq.DEALER)
     socket.set_hwm(QUEUED_FRAMES)
     socket.connect(os.environ["SLUICE_SOCKET"])
@@ -36,9 +40,11 @@ def _socket() -> Any:
 
 
 def send(frame: str, **fields: object) -> None:
-    packed = msgpack.packb({"frame": frame, **fields}, unicode_errors="surrogateescape")
     with _sending:
-        _socket().send(packed)
+        _packer.reset()
+        _packer.pack({"frame": frame, **fields})
+        with _packer.getbuffer() as packed:
+            _socket().send(packed)
 
 
 def receive() -> Frame:

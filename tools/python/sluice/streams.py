@@ -20,7 +20,7 @@ class Receiver:
     def __init__(self) -> None:
         self.layout: list[link.Frame] = []
         self.words: list[Words] = []
-        self.pieces: list[bytearray] = []
+        self.pieces: list[list[bytes]] = []
         self.tensors: dict[str, Array] = {}
         self.unfilled = np.empty(0, np.uint8)
 
@@ -31,14 +31,14 @@ class Receiver:
             match frame["frame"]:
                 case "rows":
                     for gathered, piece in zip(self.pieces, frame["data"], strict=True):
-                        gathered += piece
+                        gathered.append(piece)
                 case "words":
                     lengths = np.frombuffer(frame["lengths"], np.int32)
                     self.words[frame["column"]].extend(lengths, frame["text"])
                 case "columns":
                     self.layout = frame["columns"]
                     self.words = [Words() for _ in self.layout]
-                    self.pieces = [bytearray() for _ in self.layout]
+                    self.pieces = [[] for _ in self.layout]
                 case "tensor":
                     tensor = self.tensors[frame["name"]] = np.empty(frame["shape"], frame["type"])
                     self.unfilled = tensor.reshape(-1).view(np.uint8)
@@ -52,13 +52,13 @@ class Receiver:
     def take_table(self) -> Table:
         """The rows that came since the last call."""
         columns: dict[str, Column] = {}
-        for about, words, data in zip(self.layout, self.words, self.pieces, strict=True):
-            values: Array = np.frombuffer(data, WIRE_TYPES[about["type"]])
+        for about, words, pieces in zip(self.layout, self.words, self.pieces, strict=True):
+            values: Array = np.frombuffer(bytearray().join(pieces), WIRE_TYPES[about["type"]])
+            pieces.clear()
             if about["type"] == "text":
                 columns[about["name"]] = Text(values, words, about["space"])
             else:
                 columns[about["name"]] = values.astype("f4") if about["single"] else values
-        self.pieces = [bytearray() for _ in self.layout]
         return Table(columns)
 
 
