@@ -10,6 +10,7 @@ from bench.processes import THREADS, Command
 
 Options = dict[str, object]
 
+ROOT = Path(__file__).parents[2]
 PIPELINES = Path(__file__).parent / "pipelines"
 ONE_BLAS_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 

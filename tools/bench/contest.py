@@ -18,7 +18,8 @@ class Side:
 
     name: str
     command: Command
-    accuracy: Callable[[], float] | None = None  # does the work again, untimed, and scores it
+    # Does the work again, untimed, and gives a score, or whether the result is right.
+    accuracy: Callable[[], float | bool] | None = None
     baseline: Command | None = None
     units: int = 1
 
@@ -46,7 +47,7 @@ class Result:
     name: str
     seconds: float
     megabytes: float
-    accuracy: float | None
+    accuracy: float | bool | None
 
 
 @dataclass(frozen=True)
@@ -63,12 +64,12 @@ class Outcome:
         target, ours, peer = self.target, self.sluice, self.peer
         slow = target.seconds is not None and ours.seconds > target.seconds
         large = target.megabytes is not None and ours.megabytes > target.megabytes
-        worse = False
+        worse = ours.accuracy is False
         if peer:
             slow |= target.ratio is not None and peer.seconds < target.ratio * ours.seconds
             large |= ours.megabytes > MOST_MEMORY_SHARE * peer.megabytes
             if ours.accuracy is not None and peer.accuracy is not None:
-                worse = ours.accuracy < (1 - target.tolerance) * peer.accuracy
+                worse |= ours.accuracy < (1 - target.tolerance) * peer.accuracy
         faults = {"time": slow, "memory": large, "accuracy": worse}
         return [name for name, missed in faults.items() if missed]
 

@@ -67,7 +67,8 @@ def remarks(outcome: Outcome) -> str:
         for name, timings in outcome.timings.items()
         if name not in shown
     ]
-    return "; ".join(filter(None, [outcome.note, slower and f"also timed {', '.join(slower)}"]))
+    also = f"also timed {', '.join(slower)}" if slower else ""
+    return "; ".join(filter(None, [outcome.note, also]))
 
 
 @dataclass

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bench.contest import Contest
-from bench.rows import fits, jobs, reading, top
+from bench.rows import fits, jobs, python_filter, reading, top
 from bench.workshop import Workshop
 
 ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
@@ -15,6 +15,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "top": top.top,
     "ease": fits.ease,
     "rerun": jobs.rerun,
+    "python": python_filter.pass_through,
     "recommend": jobs.recommend,
     "tiny": jobs.tiny,
 }

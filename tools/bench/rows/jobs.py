@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.commands import PIPELINES, Options, peer
+from bench.commands import PIPELINES, ROOT, Options, peer
 from bench.contest import Contest, Side, Target
 from bench.processes import THREADS, Command, run
 from bench.rows.settings import IALS, SEEDED
 from bench.scoring import K
 from bench.workshop import Workshop
 
-BENCHMARK = Path(__file__).parents[3] / "pipelines" / "benchmark.yaml"
+BENCHMARK = ROOT / "pipelines" / "benchmark.yaml"
 TINY_ROWS = 1000
 
 

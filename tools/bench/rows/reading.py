@@ -37,11 +37,11 @@ def read(shop: Workshop) -> Iterator[Contest]:
     path = shop.sample(ROWS)
     expected = summary_by_csv_module(path)
 
-    def sluice_is_right() -> float:
+    def sluice_is_right() -> bool:
         columns = streams.read_table(shop.read(path, {}))
         return summarize(columns | {"time": columns["time"] // MICROSECONDS}) == expected
 
-    def peer_is_right(library: str) -> float:
+    def peer_is_right(library: str) -> bool:
         output = run(peer("read", {"library": library, "path": path, "summary": True}))
         return bool(json.loads(output.splitlines()[-1]) == expected)
 
