@@ -5,6 +5,7 @@
  *   users, items              dictionaries, in the order of their ids
  *   seen/                     sparse [users, items]
  *   popularity                f4 [items]
+ *   predicts_ratings          present if that holds for these weights, though not for their kind
  *   weights/                  whatever the kind needs */
 
 #include "filters/models/model.h"
@@ -40,6 +41,11 @@ static status load_kind(model *self, const parts *tree) {
     }
     if (!self->kind)
         return refuse("its kind, '%.*s', is unknown to this version", SHOW(span_of(name)));
+    if (!self->kind->fit && parts_has(tree, "predicts_ratings")) {
+        model_kind *rating = arena_copy(self->memory, self->kind, sizeof *rating);
+        rating->predicts_ratings = true;
+        self->kind = rating;
+    }
     return OK;
 }
 

@@ -124,6 +124,15 @@ def test_a_hang_at_the_start(sluice, monkeypatch):
     assert nothing_is_left(sluice)
 
 
+def test_a_hang_only_when_it_is_to_run(sluice, monkeypatch):
+    monkeypatch.setenv("SLUICE_START_SECONDS", "2")
+    hang = "if os.path.exists('pids'): start_sleeper(); time.sleep(100)\nstart_sleeper()\n"
+    bare(sluice, f"{STARTS_SLEEPER}{hang}[*rounds(outputs=ROWS)]")
+    said = sluice.run(alone(), status=1).stderr
+    assert "stage 'it'" in said and "2 s passed before the program described itself" in said
+    assert nothing_is_left(sluice)
+
+
 def test_a_long_round_is_no_hang(sluice, monkeypatch):
     monkeypatch.setenv("SLUICE_START_SECONDS", "2")
     bare(sluice, "import time\nfor _ in rounds(outputs=ROWS): time.sleep(2.2); say('late')")

@@ -43,11 +43,12 @@ def test_columns_ports_rounds_and_options(sluice):
             rows = stage.read()
             assert rows["user"].words.tolist() == ["007", "7"]
             assert np.isnan(rows["rating"][1]) and np.isnat(rows["time"][2])
+            assert rows["item"][1] == "é" and list(np.unique(rows["user"])) == ["007", "7"]
             del rows["time"]
             rows["user"] = rows["user"].map(lambda id: id.lstrip("0"))
             rows["third"] = np.float32([1, 2, 3]) / 3
             rows["n"] = [1, sluice.MISSING, 3]
-            rows["label"] = ["", None, "x"]
+            rows["label"] = ["", None, b"x"]
             for key, chosen in {"a": rows["item"] == "a", "rest": rows["item"] != "a"}.items():
                 stage.begin_round(key)
                 for row in np.flatnonzero(chosen):

@@ -90,6 +90,65 @@ def test_a_model_that_scores_for_itself(sluice, sources):
     assert "stage 'top_own'" in said and "it.py: a score is NaN or infinite" in said
 
 
+def test_sparse_item_weights_and_a_filter_that_edits_a_model(sluice, sources):
+    helped(
+        sluice,
+        """
+        def fit(data):
+            items = len(data.items)
+            following = (np.arange(items) + 1) % items
+            matrix = sluice.Sparse((items, items), np.arange(items + 1), following, np.ones(items))
+            return sluice.item_weights(matrix)
+        sluice.train(fit)
+        """,
+    )
+    helped(
+        sluice,
+        """
+        def triple(stage):
+            model = stage.read_tensors()
+            model["weights/sparse/values"] *= 3
+            stage.emit_tensors(model)
+        sluice.run(triple, inputs={"model": "model"}, outputs={"model": "model"})
+        """,
+        "triple.py",
+    )
+    sluice.write("log.csv", "user,item\nu0,a\nu1,b\nu2,c\n")
+    stages = sources | {"fit": {"filter": "./it.py", "from": "log"}} | listing("own")
+    stages["fit_own"] = {"filter": "./triple.py", "from": "fit"}
+    sluice.run(stages)
+    answers = [row for row in sluice.rows("own.csv") if row["fallback"] == "0"]
+    assert [(row["user"], row["item"], row["score"]) for row in answers] == [
+        ("u0", "b", "3"),
+        ("u1", "c", "3"),
+        ("u2", "a", "3"),
+    ]
+
+
+def test_a_model_of_ratings(sluice, sources):
+    helped(
+        sluice,
+        """
+        def fit(data):
+            totals = np.bincount(data.seen.rows, data.seen.data)
+            return {"means": totals / np.diff(data.seen.indptr)}
+        def score(weights, asked):
+            return np.outer(weights["means"][asked.users], np.ones(asked.seen.shape[1]))
+        sluice.train(fit, score, ratings=True)
+        """,
+    )
+    sluice.write("log.csv", "user,item,rating\nu,a,1\nu,b,4\nv,a,5\n")
+    sluice.run(
+        {
+            "log": sources["log"],
+            "fit": {"filter": "./it.py", "from": "log"},
+            "guess": {"filter": "predict.pairs", "from": {"model": "fit", "pairs": "log"}},
+            "quality": {"filter": "evaluate.rating", "from": {"scores": "guess", "truth": "log"}},
+        }
+    )
+    assert sluice.metrics()["quality"]["mae"] == pytest.approx((1.5 + 1.5 + 0) / 3)
+
+
 def test_weights_of_the_wrong_shape_are_blamed_on_the_model(sluice, sources):
     helped(sluice, "sluice.train(lambda data: sluice.item_weights(np.eye(3)))")
     said = sluice.run(sources | listing("own", filter="./it.py"), status=2).stderr

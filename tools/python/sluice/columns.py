@@ -46,6 +46,10 @@ class Words:
         return self._strings
 
 
+def _word(value: object) -> str:
+    return value.decode(errors="surrogateescape") if isinstance(value, bytes) else str(value)
+
+
 class Text:
     """A column of text: `codes` holds each row's position in `words`, or -1 where it is missing.
 
@@ -65,7 +69,7 @@ class Text:
             return Text(positions, map(str, distinct.tolist()), space)
         known: dict[str, int] = {}
         codes = [
-            -1 if value is None or value != value else known.setdefault(str(value), len(known))
+            -1 if value is None or value != value else known.setdefault(_word(value), len(known))
             for value in values
         ]
         return Text(codes, known, space)
@@ -110,8 +114,18 @@ class Text:
     def __iter__(self) -> Iterator[str | None]:
         return iter(self.strings())
 
-    def __getitem__(self, rows: ArrayLike | slice) -> "Text":
-        return Text(np.atleast_1d(self.codes[rows]), self.store, self.space)  # type: ignore[index]
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self.strings(), dtype)
+
+    @overload
+    def __getitem__(self, rows: int) -> str | None: ...
+    @overload
+    def __getitem__(self, rows: Array | slice) -> "Text": ...
+    def __getitem__(self, rows: int | Array | slice) -> Any:
+        codes = self.codes[rows]
+        if np.ndim(codes) == 0:
+            return None if codes < 0 else self.words[codes]
+        return Text(codes, self.store, self.space)
 
     def __repr__(self) -> str:
         return f"Text({self.strings()})"
@@ -127,7 +141,7 @@ def as_column(values: Any) -> Column:
     array: Array = np.asarray(values)
     if array.ndim != 1:
         raise ValueError(f"a column has one value per row, not the shape {array.shape}")
-    if array.dtype.kind in "UO":
+    if array.dtype.kind in "USO":
         return Text.of(values)
     if array.dtype.kind == "M":
         return array.astype("M8[us]", copy=False)

@@ -170,6 +170,7 @@ def train(
     score: Callable[..., Any] | None = None,
     *,
     new_users: bool = False,
+    ratings: bool = False,
     live: bool = False,
 ) -> None:
     """Serves `fit(training, *, options...)` as a train filter.
@@ -177,6 +178,10 @@ def train(
     Without `score`, it returns `factors(...)` or `item_weights(...)`. With one, it returns a dict
     of arrays, and `score(arrays, queries, *, options...)` later gives [queries, items], in another
     process; minus infinity means no score. Users who were not in training, or who bring a new
-    history, get a fallback unless `new_users` says that `score` can answer them."""
+    history, get a fallback unless `new_users` says that `score` can answer them.
+
+    With `ratings`, the scores are ratings, learned from `training.seen`."""
     server = _Server(fit, score, new_users)
-    link.serve({**server.description, "model": True, "live": live}, server.take_order)
+    link.serve(
+        {**server.description, "model": True, "ratings": ratings, "live": live}, server.take_order
+    )
