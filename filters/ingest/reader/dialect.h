@@ -6,6 +6,7 @@
 typedef struct {
     span separator; /* " " stands for any run of spaces and tabs */
     bool quotes;    /* a cell that opens with " runs to the closing one, and "" in it is one " */
+    bool verbatim;  /* every line that is not blank is a row, even one of empty cells or names */
 } dialect;
 
 static inline bool is_blank(char byte) {

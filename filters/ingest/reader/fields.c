@@ -226,7 +226,8 @@ status fields_choose(arena *memory, const layout *form, const reader_settings *w
                    .chosen = chosen};
     for (int each = 0; each < form->width; each++)
         self.names[each] = form->names && form->names[each].length > 0
-                               ? text_from(memory, name_untyped(form->names[each]))
+                               ? text_from(memory, with->like ? form->names[each]
+                                                              : name_untyped(form->names[each]))
                                : text_format(memory, "column_%d", each + 1);
     for (role part = 0; part < ROLES; part++)
         self.roles[part] = NOWHERE;

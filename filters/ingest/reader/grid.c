@@ -102,7 +102,7 @@ status grid_split(grid *self, chunk *text, const dialect *how) {
             continue;
         }
         at = stop + 1;
-        if (all_empty(row, cell))
+        if (how->verbatim ? cell - row <= 1 && found.length == 0 : all_empty(row, cell))
             cell = row;
         else
             self->starts[++self->rows] = (int32_t)(cell - self->cells);

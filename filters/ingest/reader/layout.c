@@ -71,7 +71,8 @@ static double score(const trial *self, int32_t even_rows, const reader_settings 
 
 static status try_separator(arena *memory, const chunk *sample, span separator,
                             const reader_settings *with, trial *result) {
-    *result = (trial){{separator, with->quotes}, *sample, {.memory = memory}, .score = -2};
+    *result = (trial){
+        {separator, with->quotes, with->like != NULL}, *sample, {.memory = memory}, .score = -2};
     result->text.text = NULL;
     result->text.length = 0;
     chunk_append(&result->text, sample);

@@ -57,7 +57,7 @@ static status take_table(records *self, const layout *form) {
         if (width < form->width ||
             (width > form->width && grid_used_width(split, row) > form->width))
             return refuse_width(self, row, form);
-        if (form->names && is_header(grid_row(split, row), form))
+        if (form->names && !form->marks.verbatim && is_header(grid_row(split, row), form))
             self->tally.repeated_headers++;
         else
             self->firsts[count++] = split->starts[row];
