@@ -101,6 +101,12 @@ def test_files_are_matched_by_column_name(ingest):
         ("user,items\n0,1,2\n1,3\n", {"format": "adjacency"}, "01 02 13"),
         ("0 1 2\n1 3 4\n", {"format": "table"}, "01 13"),
         ("0 1\n1 3\n", {}, "01 13"),
+        ("0,1,2\n0,3,4\n", {}, "01 03"),
+        ("n1,n2\nn1,n3\n", {}, "n1n2 n1n3"),
+        ("20240131,a\n", {}, "20240131a"),
+        (",0,1\n0,a,x\n", {"header": True, "columns": {"user": "0", "item": "1"}}, "ax"),
+        (",user,item\n0,a,x\n", {}, "ax"),
+        ("Member_number,itemDescription\n1,tea\n", {}, "1tea"),
         ("u1,book\nu2,pen\n", {}, "u1book u2pen"),
         ("a,b\nc,d\n", {"header": False}, "ab cd"),
         ("a,b\nc,d\n", {"columns": {"user": "B", "item": 1}}, "dc"),
@@ -121,6 +127,22 @@ def test_rows_without_ids_and_returns_are_dropped_and_counted(ingest):
     for phrase in ["2 rows without a user", "1 row without an item", "2 rows with a count"]:
         assert phrase in result.notes
     assert len(ingest(text, returns="keep").rows) == 5
+
+
+def test_a_number_after_the_ids_is_a_rating_wherever_they_stand(ingest):
+    rows = ingest("0,a,x,5\n", columns={"user": 2, "item": 3}).rows
+    assert rows == [{"user": "a", "item": "x", "rating": 5}]
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv", "jsonl"])
+def test_odd_ids_come_back_from_a_written_table(sluice, ingest, ending):
+    ids = [" a", "a ", "a", '"a', 'a"', '"a"', "\ta", "a\r\nb", "a,b", "a;b", "NA", "007", "12.0"]
+    ids += ["12", "1e5", "#", "% a", "\u00a0a", "\ufeffa", " ", "'a", "-1", "\\N", "item"]
+    rows = [{"user": one, "item": other} for one, other in zip(ids, ids[::-1], strict=True)]
+    path = sluice.write("given.jsonl", "\n".join(map(json.dumps, rows)))
+    save = {"filter": "write.table", "from": "read", "path": f"ids.{ending}"}
+    sluice.run({"read": {"filter": "ingest.table", "path": path}, "save": save})
+    assert ingest((sluice.out / save["path"]).read_bytes()).rows == rows
 
 
 def test_further_columns(ingest):
@@ -172,7 +194,7 @@ def test_times(ingest, cells, options):
         (CLEAN.replace("4.5", "good"), {}, [":2:", "'good'", "not a number"]),
         (BODY.replace("4.5", "good"), {}, [":1:", "'good'", "not a number"]),
         (CLEAN.replace("978300760", "978300760000"), {}, [":2:", "'time_unit'"]),
-        ("user,item,date\na,b,01/02/2024\n", {}, [":2:", "'date_order'"]),
+        ("user,item,date\na,b,01/02/2024\n", {}, [":2:", "'date_order'", "{time: none}"]),
         ("user,item,date\na,b,13/02/2024\na,b,02/13/2024\n", {}, [":3:", "'date_order'"]),
         ("user,item,date\na,b,2023-02-29\n", {}, [":2:", "not a date"]),
         ("user;item;qty\na;b;1.234\n", {}, [":2:", "'decimal'"]),
@@ -185,6 +207,12 @@ def test_times(ingest, cells, options):
         (CLEAN, {"types": {"price": "number"}}, ["'price'", "'keep'"]),
         (CLEAN, {"types": {"user": "integer"}}, ["always of the type text"]),
         ("ann,pear\nbob,plum\n", {}, ["'header'"]),
+        ("V1,V2\nu1,i1\nu1,i2\n", {}, [":1:", "'header'"]),
+        (",0,1\n0,7,8\n1,7,9\n", {}, [":1:", "'header'"]),
+        ("0,1,2\na,x,5\na,y,4\n", {}, [":1:", "'header'"]),
+        ("2024-01-01,u1,i1\n2024-01-02,u1,i2\n", {}, ["no user column", "'columns'"]),
+        ("user,item,date\na,b,Monday\n", {}, [":2:", "'Monday'", "{time: none}"]),
+        ("user,item,qty\na,b,2 pcs\n", {}, [":2:", "'2 pcs'", "{count: none}"]),
         ("0 1 2\n1 3 4\n", {}, ["'format'"]),
         ("0\t1 2 3\n1\t4\n", {}, ["'format'"]),
         ("0,1,2\n1,3\n", {}, [":2:", "'format'"]),

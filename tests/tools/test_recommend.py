@@ -124,6 +124,11 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
     [
         ("", [], "empty"),
         ("alpha,beta,gamma\n1,2,3\n", [], "--user-column"),
+        (
+            "user,item,date\na,b,Monday\n",
+            [],
+            "--missing; or leave the column out with --time-column none",
+        ),
         (TINY, ["--item-column", "itme"], "did you mean 'item'"),
         (TINY, ["--model", "easy"], "did you mean 'train.ease'"),
         (TINY, ["-k", "0"], "at least 1"),

@@ -79,8 +79,8 @@ static status read_values(const batch *self, const field *source, column *target
                  : value_integer(cell, how->decimal, &target->integers[row])))
             continue;
         if (!missing && !value_is_unknown(cell))
-            return refuse_row(rows, row, "'%.*s' in %s %s", SHOW(cell), source->label,
-                              explain(how, source, cell));
+            return refuse_row(rows, row, "'%.*s' in %s %s%s", SHOW(cell), source->label,
+                              explain(how, source, cell), field_way_out(rows->memory, source));
         column_set_missing(target, row);
     }
     return OK;

@@ -3,6 +3,7 @@
 #include "filters/ingest/reader/decoder.h"
 #include "filters/math/bytes.h"
 
+#include <sys/param.h>
 #include <utf8proc.h>
 
 /* A chunk, its cells and its columns fit in a core's own cache together. */
@@ -148,7 +149,7 @@ status chunker_open(arena *memory, tape *source, const char *encoding, dialect m
     TRY(fill(self, rest, mark_length + skip));
     if (rest->length >= mark_length && memcmp(rest->text, order_mark, mark_length) == 0)
         skip += mark_length;
-    copy_after(rest, rest, skip < rest->length ? skip : rest->length);
+    copy_after(rest, rest, MIN(skip, rest->length));
     *opened = self;
     return OK;
 }

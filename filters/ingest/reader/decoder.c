@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <sys/param.h>
 #include <zlib.h>
 #include <zstd.h>
 
@@ -75,7 +76,7 @@ static status read_unpacked(decoder *self, char *text, size_t room, size_t *got)
     if (!self->unpack) {
         if (self->packed.left == 0)
             return tape_read(self->source, text, room, got);
-        *got = room < self->packed.left ? room : self->packed.left;
+        *got = MIN(room, self->packed.left);
         memcpy(text, self->packed.next, *got);
         take(&self->packed, *got);
     }

@@ -21,6 +21,14 @@ field *fields_find(const field_list *self, const char *name) {
     return NULL;
 }
 
+const char *field_way_out(arena *memory, const field *self) {
+    if (self->carried || text_position(role_names, self->name) < 0)
+        return "";
+    return text_format(memory,
+                       "; or leave the column out with the option 'columns', as in {%s: none}",
+                       self->name);
+}
+
 static const char *all_names(const choice *self) {
     return text_join(self->memory, self->names, ", ");
 }
@@ -103,6 +111,14 @@ static void offer(choice *self, role part, int position) {
         give_role(self, part, position);
 }
 
+static void offer_id(choice *self, role part, int position) {
+    if (position < self->form->width) {
+        span example = self->form->examples[position];
+        if (is_number(example) || !value_is_date(example))
+            offer(self, part, position);
+    }
+}
+
 /* user, item, then a rating and a time in either order; or an id, then an item's name. */
 static void seek_by_position(choice *self) {
     const layout *form = self->form;
@@ -114,12 +130,15 @@ static void seek_by_position(choice *self) {
     }
     if (form->width > MOST_UNNAMED_COLUMNS)
         return;
-    offer(self, ROLE_USER, 0);
-    offer(self, ROLE_ITEM, 1);
+    offer_id(self, ROLE_USER, 0);
+    offer_id(self, ROLE_ITEM, 1);
+    /* After a rating, even a small number is a time. */
+    bool fourth_is_time = form->width == 4 && is_number(form->examples[3]) &&
+                          !value_is_time(form->examples[2]) && self->roles[ROLE_USER] != 2 &&
+                          self->roles[ROLE_ITEM] != 2;
     for (int each = 2; each < form->width; each++) {
         span example = form->examples[each];
-        if (value_is_time(example) ||
-            (each == 3 && is_number(example) && !value_is_time(form->examples[2])))
+        if (value_is_time(example) || (each == 3 && fourth_is_time))
             offer(self, ROLE_TIME, each);
         else if (is_number(example))
             offer(self, ROLE_RATING, each);

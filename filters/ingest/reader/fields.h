@@ -26,5 +26,8 @@ status fields_choose(arena *memory, const layout *form, const reader_settings *w
                      field_list *chosen);
 /* Narrows and orders a further file's fields to the columns of `earlier`; refuses if one lacks. */
 status fields_match(arena *memory, field_list *self, const table *earlier);
+/* The end of a refusal of the field's values: how to go on without them. Empty if it has no role.
+ */
+const char *field_way_out(arena *memory, const field *self);
 /* NULL if there is none. */
 field *fields_find(const field_list *self, const char *name);

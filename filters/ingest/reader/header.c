@@ -3,6 +3,7 @@
 #include "filters/ingest/reader/roles.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 enum { MOST_ROWS_ABOVE = 50 };
 
@@ -85,7 +86,7 @@ static table_start find_named_row(const grid *sample, const reader_settings *wit
         bool wordy = count_cells(sample, row, value_is_number_or_date) == 0 ||
                      (row == 0 && filled > 2 && opens_with_id_name(sample, with->as));
         int below = row + 1 < sample->rows ? grid_used_width(sample, row + 1) : 0;
-        bool spans = grid_width(sample, row) >= (below < width ? below : width);
+        bool spans = grid_width(sample, row) >= MIN(below, width);
         bool stands_out =
             spans && wordy && !comment && filled > fullest && (filled > 1 || width == 1);
         if (known > best.known_names && (known >= 2 ? spans || row == 0 : stands_out))
@@ -94,7 +95,7 @@ static table_start find_named_row(const grid *sample, const reader_settings *wit
             continue;
         if (filled >= width && (!wordy || best.known_names >= 2))
             break;
-        fullest = filled > fullest ? filled : fullest;
+        fullest = MAX(fullest, filled);
     }
     return best;
 }
@@ -109,10 +110,42 @@ static int32_t first_full_row(const grid *sample, int width) {
     return row;
 }
 
+/* The text before the digits that end a cell, and their value. False without such digits. */
+static bool split_numbered(span cell, span *stem, int64_t *number) {
+    *stem = cell;
+    while (stem->length > 0 && isdigit((uint8_t)stem->start[stem->length - 1]))
+        stem->length--;
+    return text_to_integer((span){cell.start + stem->length, cell.length - stem->length}, number);
+}
+
+/* What programs write for unnamed columns: `V1,V2`, `_c0,_c1`, or from pandas `0,1,2` and `,0,1`.
+ * Bare numbers are as likely to be ids, so they count only after a blank or above words. */
+static bool is_numbering(const grid *sample, int32_t row) {
+    const span *names = grid_row(sample, row);
+    int first = names[0].length == 0;
+    int width = grid_used_width(sample, row);
+    span stem;
+    int64_t start = 0;
+    if (width < first + 2 || !split_numbered(names[first], &stem, &start) || start > 1)
+        return false;
+    for (int each = first + 1; each < width; each++) {
+        span other;
+        int64_t number = 0;
+        if (!split_numbered(names[each], &other, &number) || !span_equal(other, stem) ||
+            number != start + each - first)
+            return false;
+    }
+    bool above_words =
+        row + 1 < sample->rows && count_cells(sample, row + 1, value_is_number_or_date) <
+                                      count_cells(sample, row + 1, is_filled);
+    return stem.length > 0 || first > 0 || (start == 0 && above_words);
+}
+
 /* A name does not come again in its column, and is unlike the numbers below it. */
 static start_kind judge_unknown_names(const grid *sample, int32_t first, row_meaning as) {
+    bool numbering = is_numbering(sample, first);
     if (count_cells(sample, first, value_is_number_or_date) > 0)
-        return START_DATA;
+        return numbering ? START_UNCLEAR : START_DATA;
     const span *names = grid_row(sample, first);
     for (int32_t row = first + 1; row < sample->rows; row++)
         for (int each = 0; each < grid_width(sample, first) && each < grid_width(sample, row);
@@ -125,7 +158,7 @@ static start_kind judge_unknown_names(const grid *sample, int32_t first, row_mea
         }
     if (as == AS_TABLE)
         return START_HEADER;
-    return count_cells(sample, first, has_digit) > 0 ? START_DATA : START_UNCLEAR;
+    return count_cells(sample, first, has_digit) > 0 && !numbering ? START_DATA : START_UNCLEAR;
 }
 
 static bool asks_by_name(const text_map *columns) {

@@ -1,8 +1,8 @@
 #include "filters/ingest/reader/json_lines.h"
 
+#include "filters/math/digits.h"
 #include "pipes/table.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 /* Moves `line` on to the next that is not blank. Start it as `{text->text, 0}`. */
@@ -42,13 +42,9 @@ static status parse_line(arena *memory, const chunk *text, span line, json_t **o
     return OK;
 }
 
-/* The shortest text that gives the same double. */
-static const char *real_text(arena *memory, double value) {
-    for (int digits = 15;; digits++) {
-        const char *text = text_format(memory, "%.*g", digits, value);
-        if (strtod(text, NULL) == value)
-            return text;
-    }
+static span real_text(arena *memory, double value) {
+    char *text = NEW(memory, char, LONGEST_DIGITS);
+    return (span){text, (size_t)(digits_number(text, value, false) - text)};
 }
 
 static span cell_of(arena *memory, const json_t *value) {
@@ -59,7 +55,7 @@ static span cell_of(arena *memory, const json_t *value) {
     if (json_is_integer(value))
         return span_of(text_format(memory, "%lld", (long long)json_integer_value(value)));
     if (json_is_real(value))
-        return span_of(real_text(memory, json_real_value(value)));
+        return real_text(memory, json_real_value(value));
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     arena_defer(memory, free, text);
     return span_of(text);

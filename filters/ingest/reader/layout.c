@@ -55,8 +55,7 @@ static bool is_row_of_numbers(const grid *cells, int32_t row) {
 static double score(const trial *self, int32_t even_rows, const reader_settings *with) {
     bool spaced = dialect_is_spaced(&self->marks);
     int start_width = grid_width(&self->cells, self->start.row);
-    double evenness = (double)even_rows / (self->cells.rows - self->start.row);
-    evenness = evenness < 1 ? evenness : 1;
+    double evenness = fmin(1, (double)even_rows / (self->cells.rows - self->start.row));
     if (self->start.known_names >= 2 && (!spaced || start_width == self->width))
         return 10 + evenness - spaced;
     if (spaced && start_width > 2 && !memchr(self->text.text, '\t', self->text.length) &&
@@ -152,9 +151,8 @@ static status describe_table(arena *memory, const trial *self, layout *found) {
     int32_t first = self->start.row;
     if (self->start.kind == START_UNCLEAR)
         return refuse_at(&self->text, line_start(self, first),
-                         "cannot tell whether '%.*s' is a column's name or an id; set the option "
-                         "'header' to true or false",
-                         SHOW(*grid_row(cells, first)));
+                         "cannot tell whether this line names the columns or holds ids; set the "
+                         "option 'header' to true or false");
     int width = grid_width(cells, first);
     if (width > MOST_COLUMNS)
         return refuse("%s: there are %d columns, and the limit is %d", self->text.file, width,

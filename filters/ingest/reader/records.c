@@ -31,7 +31,8 @@ static inline bool is_header(const span *cells, const layout *form) {
         if (cells[each].length != form->names[each].length ||
             !span_equal(cells[each], form->names[each]))
             return false;
-    return form->width > 1 || span_equal(cells[0], form->names[0]);
+    bool marked = cells[0].length > 3 && memcmp(cells[0].start, "\ufeff", 3) == 0;
+    return (marked && form->width > 1) || span_equal(cells[0], form->names[0]);
 }
 
 static status refuse_width(const records *self, int32_t row, const layout *form) {

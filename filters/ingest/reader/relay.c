@@ -6,6 +6,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <sys/param.h>
 
 /* The steps that take turns are too large a share of the work to keep more threads busy. */
 enum { MOST_THREADS = 8 };
@@ -100,7 +101,7 @@ status relay_rows(stage *host, const recipe *how, const table *pattern, row_tall
     relay self = {host, how, .reading = PTHREAD_MUTEX_INITIALIZER,
                   .turning = PTHREAD_MUTEX_INITIALIZER, .turned = PTHREAD_COND_INITIALIZER};
     TRY(recipe_start(scratch, how, true, &self.chunks));
-    int threads = omp_get_max_threads() < MOST_THREADS ? omp_get_max_threads() : MOST_THREADS;
+    int threads = MIN(omp_get_max_threads(), MOST_THREADS);
     batch *batches[MOST_THREADS];
     for (int each = 0; each < threads; each++)
         batches[each] = batch_new(arena_new(scratch), how, pattern);

@@ -8,15 +8,17 @@ enum { POINT = 1, COMMA = 2, ANY_ORDER = 1 << ORDER_DMY | 1 << ORDER_MDY | 1 << 
 
 /* A choice between readings, which each cell may narrow. */
 typedef struct {
-    unsigned open;     /* a bit for each reading that has suited every cell */
-    bool matters;      /* so that reading on is worth it */
-    const char *doubt; /* the first cell that had two meanings, with its place */
+    unsigned open;        /* a bit for each reading that has suited every cell */
+    bool matters;         /* so that reading on is worth it */
+    const char *doubt;    /* the first cell that had two meanings, with its place */
+    const field *doubted; /* the field of that cell */
 } question;
 
 typedef struct {
     arena *memory;
     recipe *how;
     records *rows;
+    const field *weighing;
     question decimal;
     question order;
 } survey;
@@ -34,11 +36,12 @@ static void narrow(question *self, unsigned suits) {
 static void note_doubt(const survey *self, question *asked, int32_t row, span cell) {
     const records *rows = self->rows;
     asked->matters = true;
-    if (!asked->doubt)
-        asked->doubt = text_format(
-            self->memory, "%s:%lld: '%.*s'", rows->text.file,
-            (long long)chunk_line(&rows->text, records_cell(rows, row, rows->place).start),
-            SHOW(cell));
+    if (asked->doubt)
+        return;
+    asked->doubted = self->weighing;
+    asked->doubt = text_format(
+        self->memory, "%s:%lld: '%.*s'", rows->text.file,
+        (long long)chunk_line(&rows->text, records_cell(rows, row, rows->place).start), SHOW(cell));
 }
 
 static bool has_semicolons(const recipe *how) {
@@ -118,6 +121,7 @@ static bool weigh_field(survey *self, field *source) {
     bool dates = source->type == COLUMN_TIME && source->unit == UNIT_DATES;
     if (source->type != COLUMN_TIME && has_semicolons(self->how))
         self->decimal.matters = true;
+    self->weighing = source;
     const question *asked = dates ? &self->order : &self->decimal;
     for (int32_t row = 0; row < self->rows->count && !is_settled(asked); row++) {
         span cell = records_cell(self->rows, row, source->position);
@@ -149,7 +153,8 @@ static status read_until_settled(survey *self) {
 status survey_values(recipe *how) {
     SCRATCH(scratch);
     const reader_settings *with = how->with;
-    survey self = {scratch, how, records_new(scratch), {POINT | COMMA}, {ANY_ORDER}};
+    survey self = {scratch, how, records_new(scratch), .decimal = {POINT | COMMA},
+                   .order = {ANY_ORDER}};
     if (with->decimal)
         self.decimal.open = same(with->decimal, ",") ? COMMA : POINT;
     if (with->date_order != ORDER_AUTO)
@@ -164,13 +169,13 @@ status survey_values(recipe *how) {
         how->decimal = self.decimal.open == COMMA ? ',' : '.';
     else if (self.decimal.doubt)
         return refuse("%s may have decimals or thousands, and no other number tells; set the "
-                      "option 'decimal' to '.' or ','",
-                      self.decimal.doubt);
+                      "option 'decimal' to '.' or ','%s",
+                      self.decimal.doubt, field_way_out(scratch, self.decimal.doubted));
     if (is_settled(&self.order))
         how->order = __builtin_ctz(self.order.open);
     else if (self.order.doubt)
         return refuse("%s is a different date in each order, and no other date tells; set the "
-                      "option 'date_order' to dmy, mdy or ymd",
-                      self.order.doubt);
+                      "option 'date_order' to dmy, mdy or ymd%s",
+                      self.order.doubt, field_way_out(scratch, self.order.doubted));
     return OK;
 }

@@ -129,24 +129,31 @@ static status answer(arena *memory, const void *given, text_list operands) {
     return OK;
 }
 
+static const char *matched(arena *memory, const char *text, regmatch_t group) {
+    return text_from(memory, (span){text + group.rm_so, (size_t)(group.rm_eo - group.rm_so)});
+}
+
 /* The reader's messages name its options, which here are flags. */
 static void speak_of_flags(arena *memory) {
+    enum { WHOLE, OPTION, EXAMPLE, ROLE, VALUE, GROUPS };
     regex_t pattern;
-    regmatch_t found[4];
-    regcomp(&pattern, "the option '([a-z_]+)'(, as in [{]([a-z]+): [^}]*[}])?", REG_EXTENDED);
-    const char *text = text_from(memory, span_of(error_message()));
-    if (regexec(&pattern, text, COUNT_OF(found), found, 0) == 0) {
-        bool is_role = found[3].rm_so >= 0;
-        regmatch_t word = found[is_role ? 3 : 1];
-        const char *name = text_format(memory, "%.*s%s", word.rm_eo - word.rm_so, text + word.rm_so,
-                                       is_role ? "_column" : "");
+    regmatch_t found[GROUPS];
+    regcomp(&pattern, "the option '([a-z_]+)'(, as in [{]([a-z]+): ([^}]*)[}])?", REG_EXTENDED);
+    const char *said = "";
+    const char *rest = text_from(memory, span_of(error_message()));
+    for (; regexec(&pattern, rest, GROUPS, found, 0) == 0; rest += found[WHOLE].rm_eo) {
+        bool is_role = found[ROLE].rm_so >= 0;
+        bool is_none = is_role && same(matched(memory, rest, found[VALUE]), "none");
+        const char *name = text_format(memory, is_role ? "%s_column" : "%s",
+                                       matched(memory, rest, found[is_role ? ROLE : OPTION]));
         const option *flag;
         if (option_find(options, name, &flag) == OK)
-            error_set("%.*s%s%s", found[0].rm_so, text, flag_name(memory, flag),
-                      text + found[0].rm_eo);
+            said = text_format(memory, "%s%.*s%s%s", said, found[WHOLE].rm_so, rest,
+                               flag_name(memory, flag), is_none ? " none" : "");
         else
-            error_set("%s", text);
+            said = text_format(memory, "%s%.*s", said, found[WHOLE].rm_eo, rest);
     }
+    error_set("%s%s", said, rest);
     regfree(&pattern);
 }
 
