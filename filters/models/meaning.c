@@ -37,9 +37,10 @@ static scale scale_of(const double *values, int64_t rows) {
         highest = value <= high + reach ? fmax(highest, value) : highest;
     }
     /* People rate high more often than not. Values that crowd at the bottom are plays or clicks. */
-    double middle = (lowest + highest) / 2;
     double ninth_decile = sort_number(sorted[count - 1 - count / 10].key);
-    return (scale){middle, distinct > 2 && lowest >= 0 && ninth_decile < middle};
+    bool are_counts = distinct > 2 && lowest >= 0 && ninth_decile < (lowest + highest) / 2;
+    /* A log of only fours and fives is the top of a scale from 1, and all of it is liked. */
+    return (scale){(fmin(lowest, 1) + highest) / 2, are_counts};
 }
 
 feedback feedback_settle(const table *rows, feedback given) {

@@ -41,12 +41,8 @@ dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionar
 
 int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
                 dictionary *to) {
-    SCRATCH(scratch);
-    alignment across = {.memory = scratch, .to = to};
-    alignment_update(&across, from);
-    int32_t *result = NEW(memory, int32_t, count);
-    for (int64_t row = 0; row < count; row++)
-        result[row] = aligned_code(&across, codes[row]);
+    int32_t *result = arena_copy(memory, codes, (size_t)count * sizeof *codes);
+    codes_translate(result, count, from, to, false);
     return result;
 }
 

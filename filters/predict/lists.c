@@ -65,6 +65,7 @@ status emit_lists(stage *self, const list_job *job) {
         return stage_emit(self, job->output, rows);
 
     int64_t fallbacks = 0;
+    int32_t empty = 0;
     for (int32_t first = 0; first < owners; first += wave) {
         int32_t count = MIN(wave, owners - first);
 #pragma omp parallel for schedule(dynamic) if (count > block)
@@ -72,6 +73,8 @@ status emit_lists(stage *self, const list_job *job) {
             make_block(job, first + at, MIN(block, count - at), lists + at,
                        entries + (int64_t)at * job->longest);
         TRY(model_health(job->model));
+        for (int32_t at = 0; at < count; at++)
+            empty += lists[at].count == 0;
         for (int32_t at = 0; at < count; at += per_table) {
             fallbacks += tabulate(rows, first + at, MIN(per_table, count - at), lists + at);
             TRY(stage_emit(self, job->output, rows));
@@ -79,5 +82,8 @@ status emit_lists(stage *self, const list_job *job) {
         report_progress(first + count, owners);
     }
     report_rows("filled", fallbacks, "by popularity, marked as fallback");
+    if (empty > 0)
+        report_note("no list for %s of %s %ss: %s", text_count(empty).text, text_count(owners).text,
+                    job->owner_column, job->why_empty);
     return OK;
 }

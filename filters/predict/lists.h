@@ -16,6 +16,7 @@ typedef struct {
     dictionary *items;
     int32_t longest;
     bool marks_fallbacks;
+    const char *why_empty; /* for the note on owners who get no list */
     /* [count]: the lists of the owners first .. first + count), in `memory`. */
     ranked_list *(*make)(const void *context, arena *memory, int32_t first, int32_t count);
     const void *context;

@@ -70,6 +70,7 @@ static status run(stage *self) {
                                         .item_column = "similar",
                                         .items = trained->items,
                                         .longest = wanted.length,
+                                        .why_empty = "the model knows of none like them",
                                         .make = make_lists,
                                         .context = &wanted});
 }

@@ -146,6 +146,7 @@ static status run(stage *self) {
                                         .items = offered.items,
                                         .longest = wanted.rules.length,
                                         .marks_fallbacks = true,
+                                        .why_empty = "every item on offer is seen or denied",
                                         .make = make_lists,
                                         .context = &wanted});
 }

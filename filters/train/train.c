@@ -80,6 +80,9 @@ static void report_reading(const model *shell, const events *rows) {
         rule = rows->times ? "the latest rating stands" : "the highest rating stands";
     }
     report_rows("merged", merged, "with another of the same user and item: %s", rule);
+    if (pairs == shell->users->count)
+        report_note("no user has a second item, so only popularity can be learned; "
+                    "is the user column a row number, an order number or a time?");
     report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
     report_fact("users", "%d", shell->users->count);
     report_fact("items", "%d", shell->items->count);

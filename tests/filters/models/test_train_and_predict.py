@@ -40,6 +40,19 @@ def test_ratings_are_read_as_stated(sluice, options, expected, note):
     assert note in notes
 
 
+def test_a_log_of_only_high_ratings_is_all_liked(sluice):
+    rows = [("a", "x", 5), ("a", "y", 4), ("b", "y", 4)]
+    found, notes = popularity(sluice, rows, "user,item,rating", feedback="auto")
+    assert found == {"x": 1, "y": 2}
+    assert "3 or more is liked" in notes
+
+
+def test_a_row_number_taken_for_the_user_is_pointed_out(sluice):
+    rows = [(0, "a"), (1, "a"), (2, "b")]
+    assert "no user has a second item" in popularity(sluice, rows, "user,item")[1]
+    assert "second item" not in popularity(sluice, [*rows, (2, "a")], "user,item")[1]
+
+
 def test_the_latest_rating_stands_and_no_rating_is_liked(sluice):
     rows = [("a", "x", 1, 978300761), ("a", "x", 5, 978300760), ("a", "z", "", 978300760)]
     rows += [("a", "y", 1, 978300760), ("a", "y", 5, 978300761), ("a", "x", "", 978300769)]
@@ -81,6 +94,13 @@ def test_one_basket_is_not_a_repeat(sluice):
 def test_training_refuses(sluice, header, value, fit, cause):
     rows = source(sluice, "rows", [("a", "x", value)], f"user,item,{header}", returns="keep")
     assert cause in sluice.run({"rows": rows, "fit": fit}, status=2).stderr
+
+
+def test_a_user_who_has_seen_everything_is_accounted_for(sluice):
+    rows = source(sluice, "rows", [("a", "x"), ("a", "y"), ("b", "x")])
+    got = answers(sluice, {"rows": rows, "fit": train("popular"), "top": predict("top")})
+    assert [row["user"] for row in got["top"]] == ["b"]
+    assert "no list for 1 of 2 users: every item on offer is seen" in got["notes"]
 
 
 def test_everyone_asked_is_answered_once_in_id_order(sluice):
