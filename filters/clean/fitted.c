@@ -1,5 +1,7 @@
 #include "filters/clean/fitted.h"
 
+#include <sys/param.h>
+
 enum { BLOCK_ROWS = 1 << 16 };
 
 const port fitted_inputs[] = {
@@ -30,7 +32,7 @@ static status emit_changed(stage *self, void *step, const char *name, const tabl
     int64_t first = 0;
     do {
         SCRATCH(scratch);
-        int64_t count = rows->rows - first < BLOCK_ROWS ? rows->rows - first : BLOCK_ROWS;
+        int64_t count = MIN(rows->rows - first, BLOCK_ROWS);
         table *block = table_view(scratch, rows, first, count);
         TRY_AT(kind->apply(step, block, filled), "input `%s`", name);
         TRY(stage_emit(self, name, block));

@@ -4,6 +4,7 @@
 #include "filters/math/sort.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 /* Sorts a pool's training units into `line`, and returns how many there are.
  * line: [2 * pools.largest] */
@@ -40,7 +41,7 @@ static int32_t find_cut(const holdout *self, const keyed_row *line, int32_t coun
     while (earliest < count && (line[earliest].key == NO_INTEGER ||
                                 (self->together && line[earliest].key == line[0].key)))
         earliest++;
-    int32_t cut = count - wanted > earliest ? count - wanted : earliest;
+    int32_t cut = MAX(count - wanted, earliest);
     while (self->together && cut < count && line[cut - 1].key == line[cut].key)
         cut--;
     return cut;

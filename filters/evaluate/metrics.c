@@ -1,6 +1,7 @@
 #include "filters/evaluate/metrics.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 const char *const metric_names[METRIC_COUNT] = {"hit", "precision", "recall", "ndcg", "map", "mrr"};
 
@@ -39,11 +40,10 @@ void metrics_of_list(const tie *ties, int32_t count, int32_t relevant, int64_t k
     int64_t passed = 0;
     for (int32_t at = 0; at < count && passed < k; at++) {
         if (ties[at].relevant > 0)
-            add_tie(&sum, ties[at], passed,
-                    ties[at].size < k - passed ? ties[at].size : k - passed);
+            add_tie(&sum, ties[at], passed, MIN(ties[at].size, k - passed));
         passed += ties[at].size;
     }
-    int64_t reachable = relevant < k ? relevant : k;
+    int64_t reachable = MIN(relevant, k);
     double ideal = 0;
     for (int64_t rank = 1; rank <= reachable; rank++)
         ideal += discount(rank);

@@ -248,6 +248,11 @@ static status run(stage *self) {
     if (!settled->names)
         settle_cuts(self, settled, usual_k(job.answers.rows));
     job.k = settled->k;
+    if (with->k.count == 0 && table_find(job.answers.rows, "rank") &&
+        job.answers.by_user.largest > job.k.values[0])
+        report_note("k is %" PRId64 ", from the first round, but lists now hold up to %d items; "
+                    "set `k` to judge them all",
+                    job.k.values[0], job.answers.by_user.largest);
     TRY(prepare(stage_arena(self), &job));
 
     table *users = truth_users(stage_arena(self), &job.truth);

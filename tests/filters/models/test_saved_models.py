@@ -1,0 +1,65 @@
+"""Models that earlier releases saved must open, and give the lists that they gave then.
+
+Each file in saved/ was trained on ingest.sample, and the CSV beside it is what `ask` gave at the
+time. Add a pair for a new kind or a new stored form; never write an old one again.
+"""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from modelling import answers, lists, predict, scores, source
+from streams import frames_in, saved
+
+FOLDER = Path(__file__).parent / "saved"
+NAMES = sorted(path.stem for path in FOLDER.glob("*.sluice"))
+
+
+def ask(sluice, path):
+    history = [("new", "i1", 5), ("new", "i10", 2)]
+    return {
+        "fit": {"filter": "ingest.model", "path": path},
+        "history": source(sluice, "history", history, "user,item,rating"),
+        "top": predict("top", k=3, history="history"),
+    }
+
+
+def test_every_kind_has_a_saved_model(sluice):
+    listing = json.loads(sluice("filters", "train", "--format", "json").stdout)
+    assert {each["name"].removeprefix("train.") for each in listing} <= set(NAMES)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_saved_model_gives_the_lists_that_it_gave(sluice, name):
+    with (FOLDER / f"{name}.csv").open() as file:
+        expected = list(csv.DictReader(file))
+    got = answers(sluice, ask(sluice, FOLDER / f"{name}.sluice"))["top"]
+    assert lists(got) == lists(expected)
+    assert scores(got) == pytest.approx(scores(expected), rel=1e-4, abs=1e-6)
+
+
+def change(tensor, **fields):
+    """Changes the frame that announces a tensor."""
+    return lambda frames: [{**f, **fields} if f.get("name") == tensor else f for f in frames]
+
+
+@pytest.mark.parametrize(
+    ("harm", "cause"),
+    [
+        (lambda frames: frames[:1], "holds no model"),
+        (lambda frames: [*frames[:2], frames[-1]], "neither columns nor tensors"),
+        (change("kind", name="sort"), "kind"),
+        (lambda frames: [*frames[:-2], frames[-1]], "unsound.sluice"),
+        (lambda frames: [{**frames[0], "protocol": 2}, *frames[1:]], "version 2"),
+        (change("weights/items", name="weights/other"), "weights/items"),
+        (change("weights/items", shape=[1 << 40, 1 << 40]), "unsound.sluice"),
+        (change("weights/items", shape=[-1, 16]), "unsound.sluice"),
+        (change("weights/items", shape=[1 << 30, 1 << 10]), "unsound.sluice"),
+        (change("popularity", type="i4"), "popularity"),
+    ],
+)
+def test_an_unsound_file_with_a_right_checksum_is_refused(sluice, harm, cause):
+    frames = frames_in((FOLDER / "ials.sluice").read_bytes())
+    path = sluice.write("unsound.sluice", saved(harm(frames)))
+    assert cause in sluice.run(ask(sluice, path), status=2).stderr
