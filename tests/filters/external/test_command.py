@@ -28,7 +28,7 @@ def test_cat_changes_no_value_and_no_type(sluice):
 def test_no_row_is_lost_for_being_empty_or_like_the_header(sluice, columns):
     sluice.write("log.csv", "note,more,id\nnote,more,1\n,,2\nx,y,3\n")
     stages = between("command", run=["sed", r"s/$/\r/"])
-    stages["log"] |= {"as": "table"}
+    stages["log"] |= {"as": "table", "header": True}
     stages["few"] = {"filter": "clean.select", "from": "log", "columns": columns}
     stages["it"]["from"] = "few"
     sluice.run(stages)
