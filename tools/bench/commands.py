@@ -41,12 +41,12 @@ class Sluice:
         return self.command("run", path, *sets, "--out", self.out, cache=cache)
 
     def stage(
-        self, name: str, options: Options, inputs: dict[str, Path], **outputs: Path
+        self, name: str, options: Options, inputs: dict[str, Path], seed: int = 0, **outputs: Path
     ) -> Command:
         """One filter between saved streams, in the environment that the runner would give it."""
         # The stage reports its seconds on descriptor 3.
         words: list[str | Path] = ["sh", "-c", 'exec "$@" --events 3 3>&1', "sh"]
-        words += [self.binary, "stage", name, *repeated("--set", options)]
+        words += [self.binary, "stage", name, "--seed", str(seed), *repeated("--set", options)]
         words += repeated("--input", saved(inputs)) + repeated("--output", saved(outputs))
         environment = {"OMP_WAIT_POLICY": "passive"} | sluice_kernel_setting(self.binary)
         return Command(words, environment, times_itself=True)

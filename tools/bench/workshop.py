@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 
 from bench import scoring, streams
-from bench.commands import PIPELINES, Options, Sluice
+from bench.commands import PIPELINES, Options, Sluice, peer
+from bench.contest import Side
 from bench.processes import Command, run
 
 
@@ -82,9 +83,17 @@ class Workshop:
         run(command)
         return scoring.recall(lists, truth)
 
-    def fit(self, log: Log, model: str, options: Options) -> Path:
+    def peer_side(
+        self, name: str, log: Log, module: str, arguments: Options, environment: dict[str, str]
+    ) -> Side:
+        """A peer that also writes lists, if it is told where."""
+        listing = peer(module, arguments | {"lists": self.lists}, environment)
+        timed = peer(module, arguments, environment)
+        return Side(name, timed, lambda: self.recall_after(listing, log.truth, self.lists))
+
+    def fit(self, log: Log, model: str, options: Options, seed: int = 0) -> Path:
         saved = self.path("model.sluice")
-        run(self.sluice.stage(f"train.{model}", options, {"rows": log.stream}, model=saved))
+        run(self.sluice.stage(f"train.{model}", options, {"rows": log.stream}, seed, model=saved))
         return saved
 
     def recall_of_model(self, log: Log, model: Path) -> float:

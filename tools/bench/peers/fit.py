@@ -10,17 +10,20 @@ from implicit.nearest_neighbours import CosineRecommender
 from bench.peers import call, timed
 from bench.peers.matrices import pairs_matrix, recommend_all, write_lists
 
-MODELS = {
-    "ials": lambda options: AlternatingLeastSquares(random_state=0, **options),
-    "bpr": lambda options: BayesianPersonalizedRanking(random_state=0, **options),
-    "item_knn": lambda options: CosineRecommender(**options),
-}
+
+def new_model(name: str, options: dict[str, Any], seed: int) -> Any:
+    if name == "item_knn":
+        return CosineRecommender(**options)
+    kind = {"ials": AlternatingLeastSquares, "bpr": BayesianPersonalizedRanking}[name]
+    return kind(random_state=seed, **options)
 
 
-def main(model: str, options: dict[str, Any], arrays: str, lists: str | None = None) -> None:
+def main(
+    model: str, options: dict[str, Any], arrays: str, seed: int = 0, lists: str | None = None
+) -> None:
     log = np.load(arrays)
     users, items = log["user"], log["item"]
-    fitted = MODELS[model](options)
+    fitted = new_model(model, options, seed)
     with timed():
         seen = pairs_matrix(users, items)
         fitted.fit(seen, show_progress=False)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from statistics import mean
 
 from bench.commands import ONE_BLAS_THREAD, Options, peer
 from bench.contest import Contest, Side, Target
@@ -20,29 +21,22 @@ def both_logs(shop: Workshop) -> Iterator[Log]:
 
 
 def sluice_side(shop: Workshop, log: Log, settings: Settings) -> Side:
+    def recall(seed: int) -> float:
+        return shop.recall_of_model(log, shop.fit(log, settings.model, settings.sluice, seed))
+
     command = shop.sluice.stage(f"train.{settings.model}", settings.sluice, {"rows": log.stream})
-    return Side(
-        "Sluice",
-        command,
-        lambda: shop.recall_of_model(log, shop.fit(log, settings.model, settings.sluice)),
-    )
-
-
-def peer_side(
-    shop: Workshop, log: Log, name: str, module: str, given: Options, environment: dict[str, str]
-) -> Side:
-    arguments = given | {"arrays": log.arrays}
-    listing = peer(module, arguments | {"lists": shop.lists}, environment)
-    return Side(
-        name,
-        peer(module, arguments, environment),
-        lambda: shop.recall_after(listing, log.truth, shop.lists),
-    )
+    return Side("Sluice", command, lambda: mean(map(recall, range(settings.seeds))))
 
 
 def implicit_side(shop: Workshop, log: Log, settings: Settings) -> Side:
-    given: Options = {"model": settings.model, "options": settings.peer}
-    return peer_side(shop, log, "implicit", "fit", given, ONE_BLAS_THREAD)
+    given: Options = {"model": settings.model, "options": settings.peer, "arrays": log.arrays}
+
+    def recall(seed: int) -> float:
+        listing = peer("fit", given | {"seed": seed, "lists": shop.lists}, ONE_BLAS_THREAD)
+        return shop.recall_after(listing, log.truth, shop.lists)
+
+    command = peer("fit", given, ONE_BLAS_THREAD)
+    return Side("implicit", command, lambda: mean(map(recall, range(settings.seeds))))
 
 
 def against_implicit(
@@ -77,8 +71,9 @@ def bpr(shop: Workshop) -> Iterator[Contest]:
 
 def ease(shop: Workshop) -> Iterator[Contest]:
     log = shop.million
+    given = EASE.peer | {"arrays": log.arrays}
     peers = [
-        peer_side(shop, log, f"SciPy, {gram} Gram", "ease", EASE.peer | {"gram": gram}, {})
+        shop.peer_side(f"SciPy, {gram} Gram", log, "ease", given | {"gram": gram}, {})
         for gram in ("dense", "sparse")
     ]
     target = Target(ratio=2, tolerance=EXACT)

@@ -1,6 +1,6 @@
 """Each model's settings, in the words of both sides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.commands import Options
 
@@ -14,10 +14,11 @@ class Settings:
     model: str
     sluice: Options
     peer: Options
+    seeds: int = 1  # accuracy is the mean over this many
 
     def with_epochs(self, epochs: int) -> "Settings":
         ours, theirs = self.sluice | {"epochs": epochs}, self.peer | {"iterations": epochs}
-        return Settings(self.model, ours, theirs)
+        return replace(self, sluice=ours, peer=theirs)
 
 
 # implicit takes three conjugate gradient steps, and its alpha is a liked pair's whole weight.
@@ -25,6 +26,7 @@ IALS = Settings(
     "ials",
     {"factors": 64, "l2": 100, "l2_exponent": 0, "alpha": 30, "steps": 3},
     {"factors": 64, "regularization": 100, "alpha": 31},
+    seeds=3,
 ).with_epochs(15)
 
 # These discounts choose neighbours by cosine. implicit counts an item among its own neighbours.

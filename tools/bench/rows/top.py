@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from bench import streams
-from bench.commands import ONE_BLAS_THREAD, Options, peer
+from bench.commands import ONE_BLAS_THREAD
 from bench.contest import Contest, Side, Target
 from bench.machine import best_kernel_setting
 from bench.rows.settings import EXACT, IALS
@@ -17,13 +17,7 @@ def top(shop: Workshop) -> Iterator[Contest]:
     arrays = shop.save_arrays("factors", streams.read_factors(model))
 
     def searcher(name: str, library: str, environment: dict[str, str]) -> Side:
-        arguments: Options = {"library": library, "arrays": arrays}
-        listing = peer("top", arguments | {"lists": shop.lists}, environment)
-        return Side(
-            name,
-            peer("top", arguments, environment),
-            lambda: shop.recall_after(listing, log.truth, shop.lists),
-        )
+        return shop.peer_side(name, log, "top", {"library": library, "arrays": arrays}, environment)
 
     command = shop.sluice.stage("predict.top", {"k": K}, {"model": model})
     ours = Side("Sluice", command, lambda: shop.recall_of_model(log, model))
