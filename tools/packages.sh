@@ -86,6 +86,11 @@ if [ "$action" = check ]; then
     echo "'make run' installs them, or run: ${sudo:+sudo }apt-get install$missing" >&2
     exit 1
 fi
-$sudo apt-get update -qq
+if [ -n "$sudo" ] && ! command -v sudo >/dev/null; then
+    echo "There is no sudo here. As root, run: apt-get install$missing" >&2
+    exit 1
+fi
+# One broken source fails the update, though the others may hold all that is needed.
+$sudo apt-get update -qq || true
 # shellcheck disable=SC2086 # one word per package
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
