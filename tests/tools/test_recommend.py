@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import random
+import subprocess
 from collections import defaultdict
 
 import pytest
@@ -130,9 +131,13 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
             "--missing; or leave the column out with --time-column none",
         ),
         (TINY, ["--item-column", "itme"], "did you mean 'item'"),
-        (TINY, ["--model", "easy"], "did you mean 'train.ease'"),
+        (TINY, ["--model", "easy"], "did you mean 'ease'"),
+        (TINY, ["--model", "transformer"], "unknown model 'transformer'; choose from"),
+        (TINY, ["--output", "caf\udce9.csv"], "--output: this is not UTF-8"),
+        (TINY, ["--user-column", "caf\udce9"], "--user-column: this is not UTF-8"),
         (TINY, ["-k", "0"], "at least 1"),
         (TINY, ["--output", "log.csv"], "also the input"),
+        (TINY, ["--names-item-column", "id"], "needs --names"),
     ],
 )
 def test_a_mistake_is_named(sluice, content, flags, cause):
@@ -141,6 +146,22 @@ def test_a_mistake_is_named(sluice, content, flags, cause):
     assert cause in done.stderr
     assert done.stdout == ""
     assert log.read_text() == content
+
+
+def test_a_wrong_output_is_refused_before_any_work_even_if_it_is_standard_input(sluice):
+    log = sluice.write("log.csv", TINY)
+    with log.open() as file:
+        command = [sluice.binary, "recommend", "-", "--output", log]
+        done = subprocess.run(command, stdin=file, capture_output=True, check=False)
+    assert done.returncode == 2
+    assert done.stderr.startswith(b"sluice: ")
+    assert log.read_text() == TINY
+
+
+def test_a_cache_that_cannot_be_used_is_mentioned_once(sluice, monkeypatch):
+    log = sluice.write("log.csv", clubs())
+    monkeypatch.setenv("SLUICE_CACHE", str(log))
+    assert sluice("recommend", log).stderr.count("without the cache") == 1
 
 
 def test_the_retail_log_as_it_is(sluice, data):

@@ -35,11 +35,10 @@ static const char *feedback_of(const request *asked) {
 }
 
 static json_t *training(arena *memory, const request *asked, contender with, const char *from) {
-    bool is_whole_name = strpbrk(with.model, "./") != NULL;
+    const char *name =
+        names_whole_filter(with.model) ? with.model : text_format(memory, "train.%s", with.model);
     json_t *keys =
-        json_pack("{ss ss ss}", "filter",
-                  is_whole_name ? with.model : text_format(memory, "train.%s", with.model), "from",
-                  from, "feedback", feedback_of(asked));
+        json_pack("{ss ss ss}", "filter", name, "from", from, "feedback", feedback_of(asked));
     if (!isnan(asked->relevant_from))
         json_object_set_new(keys, "relevant_from", json_real(asked->relevant_from));
     if (asked->repeats)

@@ -1,7 +1,9 @@
 /* sluice recommend: from a file of interactions to each user's best items. */
+#include "filters/registry.h"
 #include "pipes/files.h"
 #include "tools/sluice/arguments.h"
 #include "tools/sluice/grid.h"
+#include "tools/sluice/plan/node.h"
 #include "tools/sluice/recommend/request.h"
 
 #include <math.h>
@@ -98,15 +100,51 @@ static status print_pipeline(arena *memory, const request *asked, contender chos
     return pipeline_print(plan_to_json(memory, planned), stdout);
 }
 
+/* A pipeline is JSON, which can hold no other text. */
+static status check_utf8(arena *memory, const request *asked) {
+    for (const option *each = options; each->name; each++) {
+        if (each->kind != KIND_TEXT && each->kind != KIND_INPUT && each->kind != KIND_OUTPUT)
+            continue;
+        const char *text = *(const char *const *)((const char *)asked + each->offset);
+        if (text && !is_utf8(text))
+            return refuse("%s: this is not UTF-8 text", flag_name(memory, each));
+    }
+    return OK;
+}
+
+static status check_model(arena *memory, const char *model) {
+    const char **names = NULL;
+    int count = 0;
+    for (const filter *const *each = filter_list(); *each; each++)
+        if (strncmp((*each)->name, "train.", strlen("train.")) == 0)
+            PUSH(memory, names, count) = (*each)->name + strlen("train.");
+    PUSH(memory, names, count) = NULL;
+    if (names_whole_filter(model) || text_position(names, model) >= 0)
+        return OK;
+    return refuse_unknown("model", model, names);
+}
+
+/* So that a wrong flag is refused before any work. */
+static status check_request(arena *memory, const request *asked, contender chosen,
+                            const char *output) {
+    plan *planned;
+    bool use_stdout;
+    if (asked->names_item_column && !asked->names)
+        return refuse("--names-item-column needs --names");
+    TRY(check_utf8(memory, asked));
+    TRY(check_model(memory, chosen.model));
+    TRY(plan_from_json(memory, pipeline_to_recommend(memory, asked, chosen, output), (text_list){0},
+                       &planned));
+    return run_check_outputs(planned, &(run_settings){.no_folder = true}, &use_stdout);
+}
+
 static status answer(arena *memory, const void *given, text_list operands) {
     request asked = *(const request *)given;
     asked.files = operands;
     asked.model = asked.model && same(asked.model, "auto") ? NULL : asked.model;
     const char *output = asked.output ? asked.output : "-";
     contender chosen = {asked.model ? asked.model : "popular"};
-    plan *checked; /* so that a wrong flag is refused before any work */
-    TRY(plan_from_json(memory, pipeline_to_recommend(memory, &asked, chosen, output),
-                       (text_list){0}, &checked));
+    TRY(check_request(memory, &asked, chosen, output));
 
     json_t *record;
     if (!asked.model) {

@@ -31,6 +31,11 @@ typedef struct {
     double l2; /* 0 for the model's default */
 } contender;
 
+/* As ./mine.py or train.ease do, and ease does not. */
+static inline bool names_whole_filter(const char *model) {
+    return strpbrk(model, "./") != NULL;
+}
+
 /* pipelines.c. Each pipeline reads the log in the stage `log`, and trains in the stage `fit`. */
 
 /* Only reads and counts. */
