@@ -5,6 +5,7 @@
 #include <ftw.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,6 +22,24 @@ bool path_is_stream(const char *path) {
 
 char *path_folder(arena *memory, const char *path) {
     return text_from(memory, span_of(dirname(text_from(memory, span_of(path)))));
+}
+
+static const char *follow_links(arena *memory, const char *path) {
+    char real[PATH_MAX];
+    return realpath(path, real) ? text_from(memory, span_of(real)) : path;
+}
+
+const char *path_resolve(arena *memory, const char *path) {
+    const char *reached = path[0] == '/' ? "/" : follow_links(memory, ".");
+    char *rest = text_from(memory, span_of(path));
+    for (const char *name; (name = strsep(&rest, "/"));) {
+        if (same(name, ".."))
+            reached = path_folder(memory, reached);
+        else if (*name && !same(name, "."))
+            reached = follow_links(
+                memory, text_format(memory, "%s/%s", same(reached, "/") ? "" : reached, name));
+    }
+    return reached;
 }
 
 status folder_make(const char *path) {

@@ -20,6 +20,8 @@ status pending_commit(pending_file *self);
 bool path_is_stream(const char *path);
 /* All of `path` before its last name; "." if there is nothing. */
 char *path_folder(arena *memory, const char *path);
+/* As `realpath -m`: the one spelling of a path, which need not exist yet. */
+const char *path_resolve(arena *memory, const char *path);
 /* As `mkdir -p`. */
 status folder_make(const char *path);
 /* As `rm -rf`. */

@@ -134,7 +134,13 @@ def test_a_failed_run_leaves_earlier_outputs_whole_and_prints_no_rows(sluice):
     assert contents(sluice.out) == before
 
 
-@pytest.mark.parametrize("path", ["../log.csv", "link.csv", "metrics.json", "."])
+@pytest.mark.parametrize(
+    "path",
+    [
+        *["../log.csv", "link.csv", "new/../../log.csv", "new/../link.csv", "../pipeline.yaml"],
+        *["metrics.json", "./metrics.json", "new/../run.json", "run.json/a.csv", ".", "new/"],
+    ],
+)
 def test_an_output_that_would_harm_another_file_is_refused(sluice, path):
     log = sluice.write("log.csv", LOG)
     sluice.out.mkdir()
@@ -143,6 +149,85 @@ def test_an_output_that_would_harm_another_file_is_refused(sluice, path):
     assert "sluice: " in sluice.run(stages, status=2).stderr
     assert log.read_text() == LOG
     assert list(contents(sluice.out)) == ["link.csv"]
+
+
+def test_an_input_is_safe_from_a_folder_that_is_yet_to_be_made(sluice):
+    log = sluice.write("log.csv", LOG)
+    save = {"filter": "write.table", "from": "log", "path": "../../log.csv"}
+    done = sluice("run", sluice.pipeline({"log": table(), "save": save}), status=2)
+    assert "also the input" in done.stderr
+    assert log.read_text() == LOG
+
+
+def test_a_base_pipeline_is_safe_from_the_run_s_own_files(sluice):
+    sluice.pipeline(holdout(sample(2000)), name="out/run.json")
+    child = sluice.write("child.yaml", "extends: out/run.json")
+    assert "also the pipeline" in sluice("run", child, "--out", "out", status=2).stderr
+
+
+def test_a_sweep_does_not_put_its_winner_over_its_own_pipeline(sluice):
+    log = sluice.write("log.csv", LOG)
+    mine = sluice.write("best.yaml", (sluice.root / "pipelines" / "sweep.yaml").read_text())
+    done = sluice("sweep", mine, "--set", f"data={log}", "--out", ".", status=2)
+    assert "also the pipeline" in done.stderr
+
+
+def test_files_that_earlier_runs_left_in_the_folder_are_named(sluice):
+    stages = holdout(sample(2000))
+    sluice.run(stages)
+    sluice.write("out/mine.txt", "")
+    stages["save"]["path"] = "./lists.csv"
+    assert "an earlier run" not in sluice.run(stages).stderr
+    del stages["save"]
+    for _ in range(2):
+        assert "out/lists.csv is from an earlier run" in sluice.run(stages).stderr
+        assert sluice.record()["earlier_files"] == ["./lists.csv"]
+    (sluice.out / "lists.csv").unlink()
+    assert "an earlier run" not in sluice.run(stages).stderr
+
+
+def test_a_folder_s_name_need_not_be_utf8(sluice):
+    folder = sluice.folder / os.fsdecode(b"caf\xe9")
+    folder.mkdir()
+    sluice("run", sluice.pipeline(holdout(sample(2000))), "--out", folder)
+    assert (folder / "lists.csv").read_text().startswith("user,rank")
+
+
+def test_a_dry_run_foresees_what_the_run_would_refuse_or_redo(sluice):
+    stages = holdout(sample(2000))
+    sluice.run(stages, cache=True)
+    for stream in (sluice.folder / ".cache" / "stages").glob("*.0"):
+        if stream.read_bytes() == (sluice.out / "quality.users.stream").read_bytes():
+            stream.write_text("damaged")
+    assert "damaged" in sluice.run(stages, "--dry-run", cache=True).stdout
+    stages["save"]["path"] = "run.json"
+    assert "written twice" in sluice.run(stages, "--dry-run", status=2).stderr
+
+
+def test_the_record_holds_the_thread_count_that_openmp_allows(sluice, monkeypatch):
+    monkeypatch.setenv("OMP_THREAD_LIMIT", "1")
+    sluice.run(holdout(sample(2000)), "--threads", 3)
+    assert sluice.record()["threads"] == 1
+
+
+def in_shell(sluice, script, stages):
+    """Runs a shell script in which "$@" runs the stages."""
+    words = [sluice.binary, "run", sluice.pipeline(stages), "--out", "out"]
+    command = ["sh", "-c", script, "sh", *words]
+    return subprocess.run(command, cwd=sluice.folder, capture_output=True, timeout=60, check=False)
+
+
+def test_closed_standard_streams_are_not_taken_for_files(sluice):
+    assert in_shell(sluice, '"$@" <&- 2>&-', holdout(sample(2000))).returncode == 0
+    assert sluice.rows("lists.csv")
+    assert b"Bad file descriptor" in in_shell(sluice, '"$@" <&-', holdout(table("-"))).stderr
+
+
+def test_many_edges_outgrow_a_low_soft_limit_on_descriptors(sluice):
+    stages = {f"copy{i}": {"filter": "clean.select", "from": "log"} for i in range(12)}
+    stages["save"] = {"filter": "write.table", "from": list(stages), "path": "all.csv"}
+    assert in_shell(sluice, 'ulimit -Sn 20; "$@"', {"log": sample(2000), **stages}).returncode == 0
+    assert len(sluice.rows("all.csv")) == 12 * 2000
 
 
 def test_runs_at_once_from_one_folder_get_the_same_bytes_in_folders_of_their_own(sluice):
@@ -215,7 +300,7 @@ def test_a_terminal_gets_live_progress_and_a_log_gets_plain_lines(sluice):
         command, cwd=sluice.folder, stdin=subprocess.PIPE, stderr=terminal, env=environment
     ) as run:
         shown = b""
-        while b"write.table" not in shown:
+        while b"\033[6A\r\033[6M" not in shown:  # the six lines are replaced in place
             shown += os.read(screen, 4096)
         run.communicate(LOG.encode())
     os.close(screen)

@@ -26,7 +26,8 @@ UNSEEN_VARIABLES = {
 }
 # Sluice sets these itself, from what the cache already knows.
 OWN_VARIABLES = {
-    *("SLUICE_SOCKET", "SLUICE_USES", "OMP_NUM_THREADS", "OMP_WAIT_POLICY", "OPENBLAS_CORETYPE"),
+    *("SLUICE_SOCKET", "SLUICE_USES"),
+    *("OMP_NUM_THREADS", "OMP_DYNAMIC", "OMP_WAIT_POLICY", "OPENBLAS_CORETYPE"),
 }
 NOT_DATA = (
     "/proc/",

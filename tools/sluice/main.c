@@ -4,7 +4,10 @@
 #include "tools/sluice/help.h"
 #include "tools/sluice/version.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 /* One line per command, in the order of `sluice --help`. */
 // clang-format off
@@ -81,7 +84,19 @@ static status flush_results(void) {
     return ferror(stdout) ? fail("cannot write to standard output") : OK;
 }
 
+/* A closed standard stream gets a stand-in that fails as it would, so that no file or pipe takes
+ * its number. Each edge needs descriptors, and ZeroMQ aborts when they run out. */
+static void prepare_descriptors(void) {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            open("/dev/null", number == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int main(int argc, char **argv) {
+    prepare_descriptors();
     SCRATCH(memory);
     status result = dispatch(memory, argc - 1, argv + 1);
     if (result == OK)

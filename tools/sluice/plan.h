@@ -20,6 +20,7 @@ typedef struct {
     int stage_count;
     planned_edge *edges; /* those into one port stand in the order written */
     int edge_count;
+    text_list files; /* that it was read from: the pipeline and its bases */
     text_list notes; /* what the user should hear, such as which options were dropped */
 } plan;
 

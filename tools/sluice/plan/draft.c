@@ -177,6 +177,7 @@ static status add_pipeline(draft *self, node *top, const lineage *file);
 
 static status add_text(draft *self, span text, const lineage *file) {
     origin from = {.place = file->path, .folder = self->current_folder};
+    PUSH(self->memory, self->files.values, self->files.count) = file->path;
     self->took_standard_input |= path_is_standard_input(file->path);
     if (!path_is_descriptor(file->path)) {
         const char *folder = dirname(text_from(self->memory, span_of(file->path)));

@@ -27,6 +27,7 @@ typedef struct {
     arena *memory;
     const char *current_folder;
     int layers;
+    text_list files;          /* that layers were read from */
     bool took_standard_input; /* a layer was read from it */
     const node *top;          /* the last file's whole text */
     const char *default_name; /* for a pipeline that gives none */

@@ -39,6 +39,9 @@ static status finish_plan(planner *self, plan **result) {
         .stages = NEW(self->memory, planned_stage, written->stage_count),
         .stage_count = written->stage_count,
     };
+    for (int i = 0; i < written->files.count; i++)
+        PUSH(self->memory, self->plan->files.values, self->plan->files.count) =
+            text_from(self->memory, span_of(written->files.values[i]));
     TRY(settle_text(self, written->name, "'name'", &self->plan->name));
     TRY(settle_text(self, written->description, "'description'", &self->plan->description));
     for (int i = 0; i < written->stage_count; i++)

@@ -14,9 +14,11 @@ static bool on_terminal(void) {
     return isatty(STDERR_FILENO) && kind && !same(kind, "dumb");
 }
 
+/* Deletes lines: tmux takes erasing from the top row as a reason to add the screen to its history.
+ */
 void display_wipe(job *self) {
     if (self->lines_shown)
-        fprintf(stderr, "\033[%dA\r\033[J", self->lines_shown);
+        fprintf(stderr, "\033[%dA\r\033[%dM", self->lines_shown, self->lines_shown);
     self->lines_shown = 0;
 }
 

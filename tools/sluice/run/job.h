@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct {
     const planned_stage *planned;
-    json_t *options; /* with output paths turned to where they are staged */
-    json_t *record;  /* what it reported, now or when it was cached */
+    text_list staged; /* OPTION=PATH for each file it writes: where that waits until the end */
+    json_t *record;   /* what it reported, now or when it was cached */
     /* Outputs that the runner itself reads at the end; set before the cache is consulted. */
     bool captured[MOST_PORTS];
 
@@ -69,6 +69,11 @@ static inline bool task_uses(const task *self, int output) {
     return self->planned->outline.used[output] || self->captured[output];
 }
 
+/* Negative if the stage judges nothing. */
+static inline int task_metrics_output(const task *self) {
+    return port_of_type(task_filter(self)->outputs, "metrics");
+}
+
 static inline text_list task_paths(arena *memory, const task *self, option_kind kind) {
     return planned_paths(memory, self->planned, kind);
 }
@@ -89,6 +94,12 @@ status outputs_prepare(job *self);
 bool outputs_use_stdout(const job *self);
 /* Adds the run's own files, and moves everything into place. */
 status outputs_publish(job *self, json_t *record);
+
+/* leftovers.c */
+
+/* Lists in `record` the files of the folder's earlier runs that this one does not replace. */
+void leftovers_record(const job *self, json_t *record);
+void leftovers_mention(const job *self, json_t *record);
 
 /* launch.c and watch.c: the processes. */
 

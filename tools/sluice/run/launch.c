@@ -69,13 +69,15 @@ static status command_line(const job *self, int position, int events, text_list 
     arena *memory = self->memory;
     const task *own = &self->tasks[position];
     const char *options = text_format(memory, "%s/%d.json", self->workshop, position);
-    if (json_dump_file(own->options, options, JSON_COMPACT) != 0)
+    if (json_dump_file(own->planned->options, options, JSON_COMPACT) != 0)
         return fail("cannot write %s; are all paths UTF-8, and is there room on the disk?",
                     options);
     *words = (text_list){0};
     add_flag(memory, words, "sluice", "stage");
     PUSH(memory, words->values, words->count) = task_filter(own)->name;
     add_flag(memory, words, "--options", options);
+    for (int i = 0; i < own->staged.count; i++)
+        add_flag(memory, words, "--set", own->staged.values[i]);
     add_flag(memory, words, "--seed", text_format(memory, "%" PRId64, self->with.seed));
     add_flag(memory, words, "--events", text_format(memory, "%d", events));
     if (external_model_program(&own->planned->outline))
@@ -88,6 +90,7 @@ static status command_line(const job *self, int position, int events, text_list 
 /* Libraries read these as they load, so a stage cannot set them for itself. */
 static void set_environment(const job *self) {
     setenv("OMP_NUM_THREADS", text_format(self->memory, "%" PRId64, self->with.threads), true);
+    setenv("OMP_DYNAMIC", "false", true);        /* or results would depend on the machine's load */
     setenv("OMP_WAIT_POLICY", "passive", false); /* stages share cores, so they must not spin */
     if (processor_better_blas_kernel())
         setenv("OPENBLAS_CORETYPE", processor_better_blas_kernel(), false);

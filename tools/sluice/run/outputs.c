@@ -2,12 +2,11 @@
 #include "pipes/events.h"
 #include "pipes/files.h"
 #include "tools/sluice/report/report.h"
-#include "tools/sluice/run/job.h"
+#include "tools/sluice/run/recipe.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -59,37 +58,62 @@ static const char *target_of(const job *self, const char *path) {
     if (path[0] != '/' && !self->with.no_folder)
         path = text_format(self->memory, "%s/%s", self->with.out ? self->with.out : "runs/.fresh",
                            path);
-    char *real = path_is_stream(path) ? NULL : realpath(path, NULL);
-    if (real)
-        arena_defer(self->memory, free, real);
-    return real ? real : path;
+    return path_is_stream(path) ? path : path_resolve(self->memory, path);
 }
 
-static status check_target(const job *self, const char *target) {
+static bool is_among(const struct stat *file, text_list paths) {
+    struct stat other;
+    for (int i = 0; i < paths.count; i++)
+        if ((same(paths.values[i], "-") ? fstat(STDIN_FILENO, &other)
+                                        : stat(paths.values[i], &other)) == 0 &&
+            other.st_dev == file->st_dev && other.st_ino == file->st_ino)
+            return true;
+    return false;
+}
+
+static status check_against_inputs(const job *self, const char *target) {
     struct stat output;
-    struct stat input;
-    if (path_is_stream(target) || stat(target, &output) != 0)
+    if (stat(target, &output) != 0)
         return OK;
     if (S_ISDIR(output.st_mode))
         return refuse("cannot write %s: it is a folder", target);
-    for (int i = 0; i < self->plan->stage_count; i++) {
-        text_list paths = task_paths(self->memory, &self->tasks[i], KIND_INPUT);
-        for (int j = 0; j < paths.count; j++)
-            if ((same(paths.values[j], "-") ? fstat(STDIN_FILENO, &input)
-                                            : stat(paths.values[j], &input)) == 0 &&
-                input.st_dev == output.st_dev && input.st_ino == output.st_ino)
-                return refuse("%s is an output, and also the input of stage '%s'; write elsewhere",
-                              target, task_name(&self->tasks[i]));
+    if (is_among(&output, self->plan->files))
+        return refuse("%s is an output, and also the pipeline; write elsewhere", target);
+    for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        text_list paths = task_paths(self->memory, each, KIND_INPUT);
+        if (task_program(each))
+            PUSH(self->memory, paths.values, paths.count) = task_program(each);
+        if (is_among(&output, paths))
+            return refuse("%s is an output, and also the input of stage '%s'; write elsewhere",
+                          target, task_name(each));
+    }
+    return OK;
+}
+
+static bool lies_in(const char *path, const char *folder) {
+    return strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
+}
+
+static status check_against_outputs(const job *self, const char *path, const char *target) {
+    for (int i = 0; i < self->output_count; i++) {
+        const char *other = target_of(self, self->outputs[i].path);
+        if (same(target, other))
+            return refuse("%s would be written twice; choose another name", path);
+        if (lies_in(target, other) || lies_in(other, target))
+            return refuse("of the outputs %s and %s, one would be the other's folder",
+                          self->outputs[i].path, path);
     }
     return OK;
 }
 
 static status add_output(job *self, const char *path, const char **staged) {
     const char *target = target_of(self, path);
-    TRY(check_target(self, target));
-    for (int i = 0; i < self->output_count; i++)
-        if (!path_is_stream(target) && same(target, target_of(self, self->outputs[i].path)))
-            return refuse("%s would be written twice; choose another name", path);
+    if (text_position(NAMES("", ".", ".."), basename(path)) >= 0)
+        return refuse("cannot write %s: it is a folder", path);
+    if (!path_is_stream(target)) {
+        TRY(check_against_inputs(self, target));
+        TRY(check_against_outputs(self, path, target));
+    }
     const char *near = path_is_stream(target) ? self->workshop : path_folder(self->memory, target);
     while (access(near, F_OK) != 0 && !same(near, path_folder(self->memory, near)))
         near = path_folder(self->memory, near);
@@ -103,13 +127,9 @@ static status add_output(job *self, const char *path, const char **staged) {
 /* The files that `sluice compare` reads, and those that the command adds. */
 static status add_further_outputs(job *self) {
     const char *staged;
-    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
-        int output = port_of_type(task_filter(each)->outputs, "metrics");
-        if (output < 0)
-            continue;
-        each->captured[output] = true;
-        TRY(add_output(self, run_user_metrics_file(self->memory, task_name(each)), &staged));
-    }
+    for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++)
+        if (task_metrics_output(each) >= 0)
+            TRY(add_output(self, run_user_metrics_file(self->memory, task_name(each)), &staged));
     for (const extra_file *each = self->with.extras; each && each->name; each++)
         if (text_position(own_files, each->name) < 0)
             TRY(add_output(self, each->name, &staged));
@@ -126,7 +146,8 @@ status outputs_prepare(job *self) {
                 continue;
             TRY_AT(add_output(self, json_string_value(path), &staged), "stage '%s'",
                    task_name(writer));
-            json_object_set_new(writer->options, each->name, json_string_nocheck(staged));
+            PUSH(self->memory, writer->staged.values, writer->staged.count) =
+                text_format(self->memory, "%s=%s", each->name, staged);
         }
     }
     if (self->with.no_folder)
@@ -176,7 +197,7 @@ static status write_report(const job *self, json_t *record) {
 
 static status write_further_outputs(const job *self, json_t *record) {
     for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
-        int output = port_of_type(task_filter(each)->outputs, "metrics");
+        int output = task_metrics_output(each);
         const char *name = run_user_metrics_file(self->memory, task_name(each));
         if (output >= 0)
             TRY(file_clone(captured_stream(self, each, output), staged_path(self, name)));
@@ -210,8 +231,18 @@ static status move_files(const job *self) {
     return OK;
 }
 
+static json_t *file_names(const job *self) {
+    json_t *names = json_array();
+    for (int i = 0; i < self->output_count; i++)
+        if (!path_is_stream(target_of(self, self->outputs[i].path)))
+            json_array_append_new(names, json_of_text(self->outputs[i].path));
+    return names;
+}
+
 status outputs_publish(job *self, json_t *record) {
     if (!self->with.no_folder) {
+        json_object_set_new(record, "files", file_names(self));
+        leftovers_record(self, record);
         TRY(write_json(self, "metrics.json", json_object_get(record, "metrics")));
         TRY(write_report(self, record));
         TRY(write_json(self, "run.json", record));

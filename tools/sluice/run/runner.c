@@ -8,6 +8,8 @@
 #include "tools/sluice/run/job.h"
 #include "tools/sluice/run/store.h"
 
+#include <omp.h>
+
 /* A socket's whole path must fit in 107 bytes. */
 enum { LONGEST_SOCKET_FOLDER = 80 };
 
@@ -22,13 +24,18 @@ static job *job_new(arena *memory, const plan *planned, const run_settings *with
     self->started = self->last_shown = clock_seconds();
     if (with->threads < 1)
         self->with.threads = processor_count();
+    /* The record and the cache must hold the count that the stages really get. */
+    if (self->with.threads > omp_get_thread_limit())
+        self->with.threads = omp_get_thread_limit();
     for (int i = 0; i < planned->stage_count; i++)
         self->tasks[i] = (task){.planned = &planned->stages[i],
-                                .options = json_keep(memory, json_copy(planned->stages[i].options)),
                                 .record = json_keep(memory, json_object()),
                                 .why = "the cache is off",
                                 .events.descriptor = -1,
                                 .output.descriptor = -1};
+    for (int i = 0; !with->no_folder && i < planned->stage_count; i++)
+        if (task_metrics_output(&self->tasks[i]) >= 0)
+            self->tasks[i].captured[task_metrics_output(&self->tasks[i])] = true;
     if (with->tap)
         self->tasks[with->tap->stage].captured[with->tap->output] = true;
     return self;
@@ -39,7 +46,10 @@ static status consult_cache(job *self) {
         return OK;
     if (store_open(self->memory, &self->cache) != OK ||
         (self->janitor && janitor_make_folder(self->janitor, self->cache, &self->incoming) != OK)) {
-        fprintf(stderr, "going on without the cache: %s\n", error_message());
+        static bool told; /* a command may make many runs */
+        if (!told)
+            fprintf(stderr, "going on without the cache: %s\n", error_message());
+        told = true;
         self->cache = NULL;
         return OK;
     }
@@ -87,6 +97,7 @@ static status carry_out(job *self, json_t **record) {
         json_object_set_new(*record, "folder", json_string_nocheck(self->with.out));
     if (self->with.show == SHOW_ALL)
         summary_print(self, *record);
+    leftovers_mention(self, *record);
     return OK;
 }
 
@@ -106,6 +117,8 @@ status run_plan(arena *memory, const plan *planned, const run_settings *with, js
 }
 
 status run_explain(arena *memory, const plan *planned, const run_settings *with) {
+    bool use_stdout;
+    TRY(run_check_outputs(planned, with, &use_stdout));
     job *self = job_new(memory, planned, with);
     TRY(consult_cache(self));
     grid *lines = grid_new(memory, 3);

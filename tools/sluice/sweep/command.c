@@ -70,10 +70,8 @@ static status check_sets(const sweep *self, text_list sets) {
     return OK;
 }
 
-static status prepare(arena *memory, const settings *with, const char *path, sweep *self) {
-    draft written;
-    TRY(draft_load(memory, path, with->set, &written));
-    TRY(sweep_prepare(memory, &written, (uint64_t)with->seed, self));
+static status prepare(arena *memory, const settings *with, const draft *written, sweep *self) {
+    TRY(sweep_prepare(memory, written, (uint64_t)with->seed, self));
     TRY(check_sets(self, with->set));
     const char *note;
     json_t *unused;
@@ -97,7 +95,9 @@ static void print_winner(arena *memory, const outcome *self, json_t *record, FIL
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     outcome self = {.started = clock_seconds()};
-    TRY(prepare(memory, with, operands.values[0], &self.sweep));
+    draft written;
+    TRY(draft_load(memory, operands.values[0], with->set, &written));
+    TRY(prepare(memory, with, &written, &self.sweep));
     const extra_file extras[] = {{"best.yaml", write_best, &self},
                                  {"sweep.json", write_results, &self},
                                  {"report.html", write_report, &self},
@@ -110,6 +110,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     plan *likely;
     bool stdout_taken;
     TRY(plan_from_json(memory, self.sweep.trials[0].final, (text_list){0}, &likely));
+    likely->files = written.files;
     TRY(run_check_outputs(likely, &how, &stdout_taken));
     FILE *shown = stdout_taken ? stderr : stdout;
 
