@@ -16,7 +16,8 @@ enum { READ_BYTES = 192 << 10, OPEN_FOLDERS = 16 };
 
 bool path_is_stream(const char *path) {
     struct stat about;
-    return same(path, "-") ||
+    return text_position(NAMES("-", "/dev/stdin", "/dev/stdout", "/dev/stderr"), path) >= 0 ||
+           strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0 ||
            (stat(path, &about) == 0 && !S_ISREG(about.st_mode) && !S_ISDIR(about.st_mode));
 }
 
@@ -85,7 +86,7 @@ status pending_open(arena *memory, const char *path, pending_file **result) {
     pending_file *self = *result = NEW(memory, pending_file, 1);
     self->path = text_from(memory, span_of(path));
     if (path_is_stream(path)) {
-        self->file = same(path, "-") ? stdout : fopen(path, "we");
+        self->file = same(path, "-") ? stdout : fopen(path, "ae");
     } else {
         const char *folder = path_folder(memory, path);
         TRY(folder_make(folder));

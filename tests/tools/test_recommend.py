@@ -104,6 +104,15 @@ def test_names_come_from_a_second_file_or_the_most_frequent_in_the_log(sluice):
     assert [lists(done)[user][0]["name"] for user in "da"] == ["Tea, green", ""]
 
 
+def test_output_to_a_descriptor_adds_to_its_file(sluice):
+    diary = sluice.write("diary.txt", "earlier\n")
+    command = [sluice.binary, "recommend", sluice.write("log.csv", TINY), "--output", "/dev/stderr"]
+    with diary.open("ab") as file:
+        subprocess.run(command, stderr=file, check=True)
+    assert diary.read_text().startswith("earlier\n")
+    assert "ann,1,tea" in diary.read_text()
+
+
 def test_columns_and_encoding_can_be_named(sluice):
     log = sluice.write("log.csv", TINY.replace("user,item", "고객,상품").encode("cp949"))
     assert "--encoding" in sluice("recommend", log, status=2).stderr
@@ -135,6 +144,7 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
         (TINY, ["--model", "transformer"], "unknown model 'transformer'; choose from"),
         (TINY, ["--output", "caf\udce9.csv"], "--output: this is not UTF-8"),
         (TINY, ["--user-column", "caf\udce9"], "--user-column: this is not UTF-8"),
+        (TINY, ["--names", "log.csv"], "log.csv: found no column of names"),
         (TINY, ["-k", "0"], "at least 1"),
         (TINY, ["--output", "log.csv"], "also the input"),
         (TINY, ["--names-item-column", "id"], "needs --names"),

@@ -197,6 +197,9 @@ static void speak_of_flags(arena *memory) {
 
 static status run(arena *memory, const void *given, text_list operands) {
     status outcome = answer(memory, given, operands);
+    const char *names = ((const request *)given)->names;
+    if (outcome == REFUSED && names && strstr(error_message(), "unknown column 'name'"))
+        return refuse("%s: found no column of names; give it with --name-column", names);
     if (outcome == REFUSED)
         speak_of_flags(memory);
     return outcome;

@@ -30,6 +30,12 @@ static json_t *with_program(arena *memory, task *each, json_t *recipe) {
         return unknowable(each, text_from(memory, span_of(error_message())));
     json_object_set_new(recipe, "program, its interpreter or the current folder",
                         json_string(identity));
+    /* A program may draw other random numbers, or fill one output differently, when another is
+     * read. */
+    json_int_t used = 0;
+    for (int i = 0; i < MOST_PORTS; i++)
+        used |= (json_int_t)task_uses(each, i) << i;
+    json_object_set_new(recipe, "set of outputs in use", json_integer(used));
     return recipe;
 }
 
