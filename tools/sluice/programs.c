@@ -15,6 +15,11 @@ typedef struct {
 static arena *memory;
 static acquaintance *known;
 static int known_count;
+static bool cache_ignored;
+
+void programs_ignore_cache(bool ignored) {
+    cache_ignored = ignored;
+}
 
 static const char *findings_path(const char *folder, const char *key) {
     return text_format(memory, "%s/%s.program", folder, key);
@@ -22,7 +27,7 @@ static const char *findings_path(const char *folder, const char *key) {
 
 static json_t *cached_findings(const char *key) {
     const char *folder;
-    if (store_folder(memory, &folder) != OK)
+    if (cache_ignored || store_folder(memory, &folder) != OK)
         return NULL;
     json_t *findings = store_load(memory, findings_path(folder, key));
     return uses_change(memory, json_object_get(findings, "uses")) ? NULL : findings;
@@ -54,7 +59,7 @@ status program_describe(const char *path, const filter **described) {
 
 void programs_keep(const char *folder, const char *draft_folder) {
     for (int i = 0; i < known_count; i++) {
-        if (known[i].unsaved)
+        if (known[i].unsaved && !known[i].filter->live)
             store_save(draft_folder, findings_path(folder, known[i].key), known[i].unsaved);
         known[i].unsaved = NULL;
     }

@@ -1,6 +1,7 @@
 /* sluice run: runs a pipeline. */
 
 #include "tools/sluice/command.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/run/runner.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ static const option options[] = {
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     plan *planned;
+    programs_ignore_cache(with->no_cache);
     TRY(plan_load(memory, operands.values[0], with->set, &planned));
     plan_print_notes(planned);
     run_settings how = {.seed = with->seed,

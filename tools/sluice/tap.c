@@ -5,6 +5,7 @@
 #include "pipes/inlet.h"
 #include "pipes/schema.h"
 #include "tools/sluice/command.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/run/runner.h"
 
 #include <errno.h>
@@ -126,6 +127,7 @@ static status open_edge(arena *memory, const settings *with, const char *path, c
                         inlet **stream) {
     plan *planned;
     run_tap tap = {.memory = memory};
+    programs_ignore_cache(with->no_cache);
     TRY(plan_load(memory, path, with->set, &planned));
     plan_print_notes(planned);
     TRY(plan_find_output(planned, source, &tap.stage, &tap.output));

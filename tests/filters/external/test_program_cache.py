@@ -2,6 +2,7 @@
 
 import os
 import py_compile
+import shutil
 import sys
 
 import pytest
@@ -136,3 +137,41 @@ def test_another_language_is_cached_only_if_it_lists_its_uses(sluice):
     assert [outcome(sluice, alone("./it"))[1] for _ in range(2)] == [False, True]
     sluice.write("data", "2")
     assert outcome(sluice, alone("./it")) == ("2", False)
+
+
+@pytest.mark.parametrize(
+    ("program", "work"),
+    [
+        ("./current/it.py", "import helper; say(helper.VALUE)"),
+        ("./it.py", "say(open(os.path.realpath('current/helper.py')).read()[-1])"),
+    ],
+)
+def test_a_link_that_is_turned_to_another_folder(sluice, program, work):
+    text = source(sluice, work).read_text()
+    for version in "12":
+        sluice.write(f"v{version}/it.py", text)
+        sluice.write(f"v{version}/helper.py", f"VALUE = {version}")
+        shutil.copy(sluice.folder / "bare_wire.py", sluice.folder / f"v{version}")
+    link = sluice.folder / "current"
+    for version in "12":
+        link.unlink(missing_ok=True)
+        link.symlink_to(f"v{version}")
+        assert [outcome(sluice, alone(program)) for _ in range(2)] == [
+            (version, False),
+            (version, True),
+        ]
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_no_description_is_reused_without_the_cache_or_for_a_live_filter(sluice, live):
+    bare(
+        sluice,
+        f"""
+        option = dict(name="k", kind="int", default=os.getpid())
+        for order in rounds(outputs=ROWS, options=[option], live={live}):
+            say(order["options"]["k"])
+        """,
+    )
+    first, _ = outcome(sluice)
+    sluice.run(alone(), cache=live)
+    assert sluice.rows("out.csv")[0]["value"] != first

@@ -3,6 +3,7 @@
 #include "tools/sluice/command.h"
 #include "pipes/events.h"
 #include "tools/sluice/grid.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/report/report.h"
 #include "tools/sluice/sweep/sweep.h"
 
@@ -96,6 +97,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     outcome self = {.started = clock_seconds()};
     draft written;
+    programs_ignore_cache(with->no_cache);
     TRY(draft_load(memory, operands.values[0], with->set, &written));
     TRY(prepare(memory, with, &written, &self.sweep));
     const extra_file extras[] = {{"best.yaml", write_best, &self},
