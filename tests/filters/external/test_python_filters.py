@@ -111,3 +111,35 @@ def test_the_parquet_example(sluice):
         ["", "é", "", "1970-01-01T00:00:02"],
         [str(2**60 + 1), "007", "3", ""],
     ]
+
+
+def test_a_program_keeps_its_options_however_its_path_is_spelled(sluice):
+    body = "sluice.run(lambda stage, *, k=1: stage.emit({'k': [k]}), inputs={})"
+    helped(sluice, body)
+    helped(sluice, body, name="other.py")
+    (sluice.folder / "here").symlink_to(".")
+    for path, k in ("it.py", "2"), (sluice.folder / "here/it.py", "2"), ("other.py", "1"):
+        sluice.run(alone(k=2), "--set", f"it.filter={path}")
+        assert sluice.rows("out.csv") == [{"k": k}]
+
+
+def test_the_columns_of_pandas_keep_their_values(sluice):
+    pytest.importorskip("pandas")
+    helped(
+        sluice,
+        """
+        import pandas as pd
+        frame = pd.DataFrame({
+            "text": pd.array(["x", None], "string"),
+            "whole": pd.array([2**60 + 1, None], "Int64"),
+            "real": pd.array([0.5, None], "Float64"),
+            "time": pd.to_datetime(["2020-01-01T03:00:07+02:00", None]),
+        })
+        sluice.run(lambda stage: stage.emit(frame), inputs={})
+        """,
+    )
+    sluice.run(alone())
+    assert [[cell[:19] for cell in row.values()] for row in sluice.rows("out.csv")] == [
+        ["x", str(2**60 + 1), "0.5", "2020-01-01T01:00:07"],
+        ["", "", "", ""],
+    ]

@@ -134,10 +134,25 @@ class Text:
 Column = Text | Array
 
 
+def _plain(values: Any) -> Any:
+    """NumPy alone would round pandas' integers if one is missing, and make text of zoned times."""
+    dtype: Any = getattr(values, "dtype", None)
+    if not hasattr(dtype, "na_value"):
+        return values
+    if dtype.kind == "M":
+        return values.to_numpy("M8[us]")
+    if dtype.kind in "bi":
+        return values.to_numpy("i8", na_value=MISSING)
+    if dtype.kind in "OU" and dtype.name != "category":
+        return values.to_numpy(object, na_value=None)
+    return values
+
+
 def as_column(values: Any) -> Column:
     """Gives Text, or an array of int64, float32, float64 or datetime64[us]."""
     if isinstance(values, Text):
         return values
+    values = _plain(values)
     array: Array = np.asarray(values)
     if array.ndim != 1:
         raise ValueError(f"a column has one value per row, not the shape {array.shape}")

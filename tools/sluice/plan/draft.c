@@ -1,11 +1,14 @@
 #include "tools/sluice/plan/draft.h"
 
+#include "filters/external/external.h"
 #include "tools/sluice/plan/params.h"
 #include "tools/sluice/plan/paths.h"
 #include "tools/sluice/plan/read.h"
 
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <utf8proc.h>
 
 /* The files that wait for their bases, from the latest back to the one that the user named. */
@@ -116,6 +119,15 @@ static status merge_stage(draft *self, node *name, const node *keys) {
     return OK;
 }
 
+/* A program is the same filter however its path is spelled. */
+static const char *filter_identity(arena *memory, const node *name) {
+    if (!external_is_path(name->text))
+        return name->text;
+    const char *path = path_absolute(memory, name);
+    char real[PATH_MAX];
+    return realpath(path, real) ? text_from(memory, span_of(real)) : path;
+}
+
 void draft_end_layer(draft *self) {
     expander params = {.memory = self->memory, .params = self->params};
     for (draft_stage *each = self->stages; each != self->stages + self->stage_count; each++) {
@@ -123,11 +135,12 @@ void draft_end_layer(draft *self) {
         /* A later layer may supply what the name lacks; if none does, planning says so. */
         if (!name || params_expand(&params, name, &name) != OK || name->kind != NODE_TEXT)
             continue;
-        if (each->filter_name && !same(each->filter_name, name->text)) {
+        const char *identity = filter_identity(self->memory, name);
+        if (each->filter_name && !same(each->filter_name, identity)) {
             each->old_filter = each->filter_name;
             each->filter_layer = self->layers;
         }
-        each->filter_name = name->text;
+        each->filter_name = identity;
     }
     self->layers++;
 }
