@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import jsonschema
 import pytest
@@ -267,6 +268,24 @@ def test_what_cannot_be_made_safe_is_refused_before_any_trial(sluice, changes, s
     done = sweep(sluice, {"space": space} if space else NEIGHBORS, changes, status=2)
     assert message in done.stderr
     assert "trial 1" not in done.stderr
+
+
+LISTER = """
+import sluice
+def lists(stage, *, sign: float = 1):
+    rows = stage.read("rows")
+    stage.emit({"user": rows["user"], "item": rows["item"], "score": sign * rows["rating"]})
+sluice.run(lists, inputs={"rows": "table", "users": "users"})
+"""
+
+
+@pytest.mark.parametrize(("source", "status"), [("split.test", 2), ("log", 2), ("split.train", 0)])
+def test_a_program_may_not_make_its_lists_from_held_out_rows(sluice, monkeypatch, source, status):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    sluice.write("lists.py", LISTER)
+    top = {"filter": "./lists.py", "from": {"rows": source, "users": "split.test"}, "k": None}
+    done = sweep(sluice, {"space": {"top.sign": [1, -1]}}, {"fit": None, "top": top}, status=status)
+    assert ("'top' makes its answers from held-out rows" in done.stderr) == bool(status)
 
 
 def test_a_set_that_the_sweep_would_overrule_is_refused(sluice):
