@@ -6,6 +6,7 @@ time. Add a pair for a new kind or a new stored form; never write an old one aga
 
 import csv
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -18,8 +19,9 @@ NAMES = sorted(path.stem for path in FOLDER.glob("*.sluice"))
 
 def ask(sluice, path):
     history = [("new", "i1", 5), ("new", "i10", 2)]
+    program = {"program": FOLDER / "program.py"} if path.stem == "program" else {}
     return {
-        "fit": {"filter": "ingest.model", "path": path},
+        "fit": {"filter": "ingest.model", "path": path, **program},
         "history": source(sluice, "history", history, "user,item,rating"),
         "top": predict("top", k=3, history="history"),
     }
@@ -27,11 +29,13 @@ def ask(sluice, path):
 
 def test_every_kind_has_a_saved_model(sluice):
     listing = json.loads(sluice("filters", "train", "--format", "json").stdout)
-    assert {each["name"].removeprefix("train.") for each in listing} <= set(NAMES)
+    built_in = {each["name"].removeprefix("train.") for each in listing}
+    assert built_in | {"factors", "item_weights", "program"} <= set(NAMES)
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_saved_model_gives_the_lists_that_it_gave(sluice, name):
+def test_a_saved_model_gives_the_lists_that_it_gave(sluice, monkeypatch, name):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
     with (FOLDER / f"{name}.csv").open() as file:
         expected = list(csv.DictReader(file))
     got = answers(sluice, ask(sluice, FOLDER / f"{name}.sluice"))["top"]
