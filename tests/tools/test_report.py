@@ -206,6 +206,12 @@ def test_a_sweep(sluice):
     assert "The winner on test data" in shown
 
 
+def test_a_comparison_shows_its_notes(sluice):
+    sluice("compare", sluice.pipeline(judging()), "--try", "split.validation=0.2", "--out", "out")
+    shown = sections(load(sluice.out / "report.html"))
+    assert "has other training rows" in text(shown["Metrics"])
+
+
 def test_a_comparison(sluice):
     folders = [sluice.folder / "base", sluice.folder / "<img src=x>"]
     for folder, factors in zip(folders, [1, 8], strict=True):

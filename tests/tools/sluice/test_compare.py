@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import sys
 from collections import defaultdict
 
 import numpy as np
@@ -172,7 +173,6 @@ def listing(**more):
         ({}, listing(candidates="split.test"), "candidates"),
         ({}, listing(deny="split.test"), "candidates"),
         ({}, {"fit": {"repeats": True}}, "masking"),
-        ({}, {"split": {"validation": 0.2}}, "masking"),
     ],
 )
 def test_runs_on_different_terms_are_refused(sluice, first, second, subject):
@@ -180,6 +180,17 @@ def test_runs_on_different_terms_are_refused(sluice, first, second, subject):
     run(sluice, "b", **second)
     error = compare(sluice, "a", "b", status=2)
     assert f"'a' and 'b' are not comparable, as they differ in their {subject}" in error
+
+
+def test_a_cleaner_of_the_training_rows_is_compared_with_a_note(sluice):
+    tidy = {"filter": "clean.keep", "from": "split.train", "where": "rating >= 1"}
+    path = sluice.pipeline(stages(tidy=tidy, fit={"from": "tidy"}))
+    tries = ["--try", "tidy.where=rating >= 3", "--try", "fit.feedback=rating fit.relevant_from=3"]
+    result = compare(sluice, path, *tries)
+    assert all("verdict" in each["metrics"]["ndcg@5"] for each in result["runs"][1:])
+    [note] = result["notes"]
+    assert note.startswith("'tidy.where=rating >= 3' has other training rows")
+    assert note in sluice("compare", path, *tries).stdout
 
 
 def test_other_held_out_ratings_or_another_split_seed_are_refused(sluice):
@@ -223,6 +234,17 @@ def test_seeds_need_the_inputs_as_they_were(sluice):
     assert "log.csv has changed" in compare(sluice, "a", "--seeds", "2", status=2)
     result = compare(sluice, piped, "--seeds", "2", stdin=HEADER + PAST + FUTURE)
     assert result["seeds"] == [0, 1]
+
+
+def test_an_edit_to_a_program_s_module_is_a_difference(sluice, monkeypatch):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    sluice.write("model.py", "import sluice, weights\nsluice.train(weights.fit)")
+    fit = "lambda data: sluice.item_weights(data.liked.toarray().T @ data.liked.toarray())"
+    for name in "ab":
+        module = sluice.write("weights.py", f"import sluice\nfit = {fit}  # {name}")
+        run(sluice, name, fit={"filter": "./model.py"})
+    assert f"{module} has changed" in compare(sluice, "a", "--seeds", "2", status=2)
+    assert compare(sluice, "a", "b")["differences"] == [f"contents of {module}"]
 
 
 def test_bad_requests_and_damaged_folders(sluice):

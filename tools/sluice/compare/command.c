@@ -5,6 +5,7 @@
 #include "pipes/files.h"
 #include "tools/sluice/compare/compare.h"
 #include "tools/sluice/judge.h"
+#include "tools/sluice/programs.h"
 #include "tools/sluice/report/report.h"
 #include "tools/sluice/version.h"
 
@@ -127,18 +128,19 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     comparison self = {.memory = memory, .stage = with->stage, .threads = with->threads};
     TRY(check_out(memory, with->out));
+    programs_ignore_cache(with->no_cache);
     TRY(enter_all(&self, with, operands));
     TRY(series_start(memory, with->no_cache, &self.runs));
     for (int i = 0; i < self.count; i++) {
         TRY(entrant_run(&self, &self.entrants[i], true));
         TRY(terms_check(self.entrants, &self.entrants[i]));
     }
-    terms_note_unknown(&self);
 
     text_list metrics = {0};
     TRY(choose_metrics(&self, with->metric, &metrics));
     start_result(&self, metrics);
     differences_add(&self);
+    terms_add_notes(&self);
     TRY(inference_add(&self, metrics));
     if (with->seeds > 0)
         TRY(seeds_add(&self, metrics, (int)with->seeds));

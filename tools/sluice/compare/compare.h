@@ -53,8 +53,8 @@ status entrant_trim(const comparison *self, entrant *each);
 
 /* Refuses runs whose test data, candidates or masking differ. */
 status terms_check(const entrant *first, const entrant *other);
-/* Notes the runs whose masking cannot be checked. */
-void terms_note_unknown(const comparison *self);
+/* Adds "notes", on the runs that mask other items or whose masking cannot be checked. */
+void terms_add_notes(const comparison *self);
 
 /* differences.c: adds "differences", and each run's "settings". */
 void differences_add(const comparison *self);

@@ -10,11 +10,8 @@ static status check_files(arena *memory, const entrant *self) {
     json_t *files = entrant_files(memory, self);
     json_object_foreach(files, path, stated) {
         checksum found;
-        if (!json_is_string(stated) &&
-            json_object_get(json_object_get(self->record, "inputs"), path))
-            return refuse("it read %s, which cannot be read again", path);
         if (!json_is_string(stated))
-            continue;
+            return refuse("it read %s, which cannot be read again", path);
         if (path_is_stream(path) || checksum_of_file(path, -1, &found) != OK)
             return refuse("%s cannot be read any more", path);
         if (!same(found.text, json_string_value(stated)))

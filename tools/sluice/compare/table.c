@@ -114,5 +114,8 @@ void comparison_print(json_t *result, FILE *file) {
     }
     fputs(grid_text(lines), file);
     print_key(result, file);
+    json_array_foreach(json_object_get(result, "notes"), at, each) {
+        fprintf(file, "note: %s\n", text_printable(scratch, json_string_value(each)));
+    }
     fflush(file);
 }

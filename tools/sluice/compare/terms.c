@@ -1,4 +1,5 @@
 /* Whether two runs were judged on the same terms, by the facts that their stages recorded. */
+#include "pipes/events.h"
 #include "tools/sluice/compare/compare.h"
 
 typedef struct {
@@ -16,8 +17,6 @@ static const term terms[] = {
     {"denied", false, "candidates", "they deny different items"},
     {"masking", false, "masking",
      "one leaves out the items that a user has seen, and one does not"},
-    {"masked", false, "masking",
-     "they were trained on different rows, so different seen items are left out"},
 };
 
 /* [[round, text], ...] for the rounds in which a stage recorded the fact. */
@@ -46,18 +45,21 @@ static json_t *lister_of(const entrant *self) {
     return last;
 }
 
-static json_t *witness(const entrant *self, const term *about) {
-    return about->of_judge ? json_object_get(self->stages, self->judge) : lister_of(self);
+static json_t *witness(const entrant *self, bool of_judge) {
+    return of_judge ? json_object_get(self->stages, self->judge) : lister_of(self);
+}
+
+static bool disagree(const entrant *first, const entrant *other, const char *fact, bool of_judge) {
+    SCRATCH(scratch);
+    json_t *one = witness(first, of_judge);
+    json_t *two = witness(other, of_judge);
+    return one && two &&
+           !json_equal(fact_by_round(scratch, one, fact), fact_by_round(scratch, two, fact));
 }
 
 status terms_check(const entrant *first, const entrant *other) {
-    SCRATCH(scratch);
     for (const term *each = terms; each < terms + COUNT_OF(terms); each++) {
-        json_t *one = witness(first, each);
-        json_t *two = witness(other, each);
-        if (!one || !two ||
-            json_equal(fact_by_round(scratch, one, each->fact),
-                       fact_by_round(scratch, two, each->fact)))
+        if (!disagree(first, other, each->fact, each->of_judge))
             continue;
         return refuse("'%s' and '%s' are not comparable, as they differ in their %s: %s%s",
                       first->name, other->name, each->subject, each->meaning,
@@ -68,12 +70,24 @@ status terms_check(const entrant *first, const entrant *other) {
     return OK;
 }
 
-void terms_note_unknown(const comparison *self) {
-    bool any_known = false;
-    for (int i = 0; i < self->count; i++)
-        any_known |= lister_of(&self->entrants[i]) != NULL;
-    for (int i = 0; any_known && i < self->count; i++)
-        if (!lister_of(&self->entrants[i]))
-            fprintf(stderr, "note: run %d does not use predict.top, so its masking is unchecked\n",
-                    i + 1);
+/* Other training rows under one rule of masking are what a cleaner is tried for, so no refusal. */
+static const char *caveat(const comparison *self, const entrant *about) {
+    if (disagree(self->entrants, about, "masked", false))
+        return "has other training rows than the first run, so other items count as seen. An item "
+               "whose row was dropped can be listed again, which is part of the difference";
+    for (int i = 0; !lister_of(about) && i < self->count; i++)
+        if (lister_of(&self->entrants[i]))
+            return "does not use predict.top, so its masking is unchecked";
+    return NULL;
+}
+
+void terms_add_notes(const comparison *self) {
+    json_t *notes = json_array();
+    for (const entrant *each = self->entrants; each < self->entrants + self->count; each++) {
+        const char *text = caveat(self, each);
+        if (text)
+            json_array_append_new(
+                notes, json_of_text(text_format(self->memory, "'%s' %s.", each->name, text)));
+    }
+    json_object_set_new(self->result, "notes", notes);
 }

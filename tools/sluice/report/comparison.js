@@ -31,6 +31,7 @@ function overviewSection(comparison) {
       `over users with the ${comparison.correction} correction. Without a mark, the data does not show ` +
       "a difference, or the metric has no test.",
     table(comparison.runs, [{ title: "run", cell: (run) => run.name }, ...columns]),
+    comparison.notes.map((note) => html("p", note)),
   );
 }
 

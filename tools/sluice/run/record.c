@@ -1,4 +1,5 @@
 /* Gathers what the stages report into the record of a run. */
+#include "filters/external/uses.h"
 #include "pipes/events.h"
 #include "tools/sluice/run/job.h"
 #include "tools/sluice/version.h"
@@ -76,7 +77,9 @@ json_t *record_of_run(const job *self) {
         json_t *entry =
             json_pack("{sssb}", "filter", task_filter(each)->name, "cached", each->reused);
         json_object_update(entry, each->record);
-        json_object_del(entry, "uses"); /* thousands of paths, which only the cache needs */
+        json_t *uses = json_object_get(entry, "uses");
+        if (uses) /* the rest are thousands of paths, which only the cache needs */
+            json_object_set_new(entry, "uses", uses_files(uses));
         json_object_set_new(stages, task_name(each), entry);
         json_t *means = json_keep(self->memory, mean_metrics(json_object_get(entry, "rounds")));
         if (json_object_size(means))
