@@ -16,7 +16,12 @@ typedef struct dictionary_slot {
     int32_t number; /* the code + 1; 0 in an empty slot */
 } slot;
 
-enum { LONGEST_SHORT_WORD = 11, LONG_WORD = (LONGEST_SHORT_WORD + 1) << 24, GROUP = 512 };
+enum {
+    LONGEST_SHORT_WORD = 11,
+    LONG_WORD = (LONGEST_SHORT_WORD + 1) << 24,
+    NO_WORD = (LONGEST_SHORT_WORD + 2) << 24, /* matches no slot */
+    GROUP = 256,
+};
 
 dictionary *dictionary_new(arena *memory, const char *space) {
     static _Atomic uint64_t made;
@@ -116,34 +121,47 @@ int32_t dictionary_add(dictionary *self, span word) {
     return found->number - 1;
 }
 
-/* Each step is taken for the whole group before the next, so that its cache misses overlap. */
+/* Each step is taken for the whole group before the next, so that its cache misses overlap. Logs
+ * come in runs of one user, so a word like the one before it is not looked up. */
 static void add_group(dictionary *self, const span *words, int count, int32_t *codes) {
-    slot keys[GROUP];
+    slot keys[GROUP]; /* of the runs */
     uint32_t hashes[GROUP];
-    span known[GROUP];
+    int32_t found[GROUP];
+    int firsts[GROUP];
+    int runs = 0;
     bool any_long = false;
+    slot last = {.tail = UINT32_MAX};
     dictionary_index(self);
     for (int each = 0; each < count; each++) {
-        keys[each] = key_of(words[each]);
-        hashes[each] = hash_of(keys[each]);
-        any_long |= keys[each].tail == LONG_WORD;
-        __builtin_prefetch(&self->slots[hashes[each] & self->slot_mask], 0, 2);
+        slot key = words[each].start ? key_of(words[each]) : (slot){.tail = NO_WORD};
+        keys[runs] = key;
+        firsts[runs] = each;
+        any_long |= key.tail == LONG_WORD;
+        runs += (key.head != last.head) | (key.tail != last.tail) |
+                (key.tail == LONG_WORD && key.head == last.head &&
+                 !span_equal(words[each], words[each - 1]));
+        last = key;
+        codes[each] = runs - 1;
+    }
+    for (int run = 0; run < runs; run++) {
+        hashes[run] = hash_of(keys[run]);
+        __builtin_prefetch(&self->slots[hashes[run] & self->slot_mask]);
+    }
+    for (int run = 0; run < runs; run++)
+        found[run] = probe(self, keys[run], hashes[run])->number - 1;
+    for (int run = 0; any_long && run < runs; run++)
+        if (found[run] != NO_CODE)
+            __builtin_prefetch(dictionary_word(self, found[run]).start);
+    for (int run = 0; run < runs; run++) {
+        span word = words[firsts[run]];
+        bool is_known =
+            found[run] != NO_CODE &&
+            (keys[run].tail != LONG_WORD || span_equal(dictionary_word(self, found[run]), word));
+        if (!is_known && word.start)
+            found[run] = dictionary_add(self, word);
     }
     for (int each = 0; each < count; each++)
-        codes[each] = probe(self, keys[each], hashes[each])->number - 1;
-    for (int each = 0; any_long && each < count; each++) {
-        known[each] = codes[each] == NO_CODE ? span_of("") : dictionary_word(self, codes[each]);
-        __builtin_prefetch(known[each].start);
-        __builtin_prefetch(known[each].start + known[each].length);
-    }
-    for (int each = 0; any_long && each < count; each++)
-        if (keys[each].tail == LONG_WORD && !span_equal(known[each], words[each]))
-            codes[each] = NO_CODE;
-    for (int each = 0; each < count; each++)
-        if (!words[each].start)
-            codes[each] = NO_CODE;
-        else if (codes[each] == NO_CODE)
-            codes[each] = dictionary_add(self, words[each]);
+        codes[each] = found[codes[each]];
 }
 
 void dictionary_add_all(dictionary *self, const span *words, int64_t count, int32_t *codes) {

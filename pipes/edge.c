@@ -222,7 +222,8 @@ status receiver_open(switchboard *board, const char *address, edge **result) {
     return take_greeting(self, self->current);
 }
 
-/* Checks a frame that came on the socket against those before it, and acknowledges it. */
+/* Checks a frame that came on the socket against those before it, and acknowledges it unless that
+ * can wait: each answer wakes two threads. */
 static status admit(edge *self, const frame *in) {
     int64_t number;
     TRY(field_integer(&in->tree.data, "number", &number));
@@ -241,6 +242,9 @@ static status admit(edge *self, const frame *in) {
     }
     self->frames++;
     self->bytes += (int64_t)in->bytes.length;
+    if (self->frames > 1 && !self->ended && self->bytes - self->acknowledged < WINDOW / 4)
+        return OK;
+    self->acknowledged = self->bytes;
     framer_begin(self->replies, "ack", 1);
     pack_integer(self->replies, "bytes", self->bytes);
     return framer_send(self->replies);

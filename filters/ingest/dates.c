@@ -1,5 +1,6 @@
 #include "filters/ingest/dates.h"
 
+#include <endian.h>
 #include <strings.h>
 
 typedef struct {
@@ -47,22 +48,6 @@ static inline part take_number(cursor *text) {
     for (; is_digit(peek(text)) && number.digits < 18; number.digits++)
         number.value = number.value * 10 + (*text->at++ - '0');
     return number;
-}
-
-/* Whether the text opens in this form, in which 0 stands for any digit. */
-static inline bool opens_as(const cursor *text, const char *form) {
-    int length = (int)strlen(form);
-    if (text->end - text->at < length)
-        return false;
-    bool matches = true;
-#pragma GCC unroll 16
-    for (int each = 0; each < length; each++)
-        matches &= form[each] == '0' ? is_digit(text->at[each]) : text->at[each] == form[each];
-    return matches && (text->end - text->at == length || !is_digit(text->at[length]));
-}
-
-static inline part pair_at(const char *digits) {
-    return (part){(digits[0] - '0') * 10 + digits[1] - '0', 2};
 }
 
 static inline span take_word(cursor *text) {
@@ -140,12 +125,10 @@ static inline bool take_clock(cursor *text, part first, int64_t *clock) {
         hour = packed / 10000;
         minute = (part){packed / 100 % 100, 2};
         second.value = packed % 100;
-    } else if (opens_as(text, ":00:00")) {
-        minute = pair_at(text->at + 1);
-        second = pair_at(text->at + 4);
-        text->at += strlen(":00:00");
     } else if (take(text, ':')) {
         minute = take_number(text);
+        if (take(text, ':'))
+            second = take_number(text);
     }
     int64_t fraction = take(text, '.') || take(text, ',') ? take_microseconds(text) : 0;
     int64_t minutes_east = 0;
@@ -204,12 +187,6 @@ static inline bool add_number(writing *date, cursor *text) {
 
 static inline bool read_writing(span whole, writing *date) {
     cursor text = {whole.start, whole.start + whole.length};
-    /* Most logs write ISO days, whose fixed places need no search. */
-    if (opens_as(&text, "0000-00-00")) {
-        part year = {pair_at(text.at).value * 100 + pair_at(text.at + 2).value, 4};
-        *date = (writing){{year, pair_at(text.at + 5), pair_at(text.at + 8)}, 3};
-        text.at += strlen("0000-00-00");
-    }
     while (text.at < text.end) {
         if (is_digit(*text.at)) {
             if (!add_number(date, &text))
@@ -249,7 +226,45 @@ static inline bool interpret(const writing *date, date_order order, int64_t *tim
     return true;
 }
 
-__attribute__((flatten)) bool date_parse(span text, date_order order, int64_t *time) {
+/* Matches eight bytes at once against a form in which 0 stands for any digit. Byte i of `pairs` is
+ * then the number that the digits at i and i + 1 make. */
+static inline bool matches(const char *text, const char form[static 8], uint8_t pairs[static 8]) {
+    const uint64_t each_byte = UINT64_C(0x0101010101010101);
+    uint64_t word = 0;
+    uint64_t wanted = 0;
+    uint64_t slack =
+        0; /* added to a byte, it leaves the high half empty only if the byte matches */
+    memcpy(&word, text, sizeof word);
+    memcpy(&wanted, form, sizeof wanted);
+    for (int at = 0; at < 8; at++)
+        slack |= (uint64_t)(form[at] == '0' ? 6 : 15) << 8 * at;
+    word = le64toh(word ^ wanted);
+    uint64_t joined = htole64(word * 10 + (word >> 8));
+    memcpy(pairs, &joined, sizeof joined);
+    return ((word | (word + slack)) & each_byte * 0xF0) == 0;
+}
+
+/* Most logs write 2024-01-31 or 2024-01-31T09:30:00Z, whose fixed places need no search. */
+static inline bool read_plain_iso(span text, writing *date) {
+    uint8_t year[8];
+    uint8_t day[8];
+    uint8_t clock[8] = {0};
+    const char *at = text.start;
+    bool has_clock = text.length == 19 || (text.length == 20 && at[19] == 'Z');
+    if (has_clock ? (at[10] != 'T' && at[10] != ' ') || !matches(at + 11, "00:00:00", clock)
+                  : text.length != 10)
+        return false;
+    if (!matches(at, "0000-00-", year) || !matches(at + 2, "00-00-00", day) || clock[0] > 23 ||
+        clock[3] > 59 || clock[6] > 59)
+        return false;
+    *date =
+        (writing){{{year[0] * 100 + year[2], 4}, {day[3], 2}, {day[6], 2}},
+                  .clock = ((clock[0] * 60 + clock[3]) * 60 + clock[6]) * MICROSECONDS_PER_SECOND};
+    return true;
+}
+
+__attribute__((flatten, noinline)) static bool parse_any(span text, date_order order,
+                                                         int64_t *time) {
     writing date = {0};
     if (!read_writing(text, &date))
         return false;
@@ -273,6 +288,12 @@ __attribute__((flatten)) bool date_parse(span text, date_order order, int64_t *t
         found = true;
     }
     return found;
+}
+
+__attribute__((flatten)) bool date_parse(span text, date_order order, int64_t *time) {
+    writing date;
+    return read_plain_iso(text, &date) ? interpret(&date, ORDER_YMD, time)
+                                       : parse_any(text, order, time);
 }
 
 bool date_needs_order(span text) {

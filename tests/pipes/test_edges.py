@@ -79,8 +79,8 @@ def test_a_stream_written_from_the_protocol_is_read(sluice, start, peer, address
     frames = stream(HELLO, ROUND, COLUMNS, WORDS, rows(1, 0), rows(0), {"frame": "close"})
     for frame in frames:
         peer.send(frame)
-    acknowledged = [msgpack.unpackb(peer.recv())["bytes"] for _ in frames]
-    assert acknowledged[-1] == sum(map(len, frames))
+    acknowledged = [msgpack.unpackb(peer.recv())["bytes"] for _ in ("hello", "end")]
+    assert acknowledged == [len(frames[0]), sum(map(len, frames))]
     assert ending(reader)[0] == 0
     assert (sluice.folder / "got.csv").read_text().split() == ["x", "7", "007", "007"]
 

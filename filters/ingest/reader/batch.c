@@ -21,6 +21,8 @@ static int32_t drop_missing(records *rows, text_list missing, int position) {
 
 status batch_select(records *rows, const recipe *how) {
     TRY(records_split(rows, &how->form));
+    if (rows->split.is_full && how->with->missing.count == 0)
+        return OK;
     for (int each = 0; each < how->fields.count; each++) {
         const field *id = &how->fields.each[each];
         if (id->required)
@@ -69,14 +71,17 @@ static const char *explain(const recipe *how, const field *source, span cell) {
 static status read_values(const batch *self, const field *source, column *target) {
     const recipe *how = self->how;
     const records *rows = self->rows;
-    for (int32_t row = 0; row < rows->count; row++) {
-        span cell = records_cell(rows, row, source->position);
-        bool missing = is_missing(how->with->missing, cell);
+    const text_list unknowns = how->with->missing;
+    const column_type type = source->type;
+    const span *cells = rows->cells + source->position;
+    const int32_t *firsts = rows->firsts;
+    for (int32_t row = 0, count = rows->count; row < count; row++) {
+        span cell = cells[firsts[row]];
+        bool missing = is_missing(unknowns, cell);
         if (!missing &&
-            (source->type == COLUMN_NUMBER ? value_number(cell, how->decimal, &target->numbers[row])
-             : source->type == COLUMN_TIME
-                 ? read_time(how, source, cell, &target->integers[row])
-                 : value_integer(cell, how->decimal, &target->integers[row])))
+            (type == COLUMN_NUMBER ? value_number(cell, how->decimal, &target->numbers[row])
+             : type == COLUMN_TIME ? read_time(how, source, cell, &target->integers[row])
+                                   : value_integer(cell, how->decimal, &target->integers[row])))
             continue;
         if (!missing && !value_is_unknown(cell))
             return refuse_row(rows, row, "'%.*s' in %s %s%s", SHOW(cell), source->label,
@@ -89,8 +94,10 @@ static status read_values(const batch *self, const field *source, column *target
 static status gather_words(const batch *self, const field *source, span *words) {
     const records *rows = self->rows;
     const text_list missing = self->how->with->missing;
-    for (int32_t row = 0; row < rows->count; row++) {
-        span cell = records_cell(rows, row, source->position);
+    const span *cells = rows->cells + source->position;
+    const int32_t *firsts = rows->firsts;
+    for (int32_t row = 0, count = rows->count; row < count; row++) {
+        span cell = cells[firsts[row]];
         if (cell.length > LONGEST_WORD)
             return refuse_row(rows, row, "a cell in %s is longer than %d MB", source->label,
                               LONGEST_WORD >> 20);

@@ -78,13 +78,17 @@ status grid_split(grid *self, chunk *text, const dialect *how) {
     walk stops = start_walk(self, text, how);
     span *row = self->cells;
     span *cell = row;
+    bool is_full = true;
     for (char *at = text->text; at < end;) {
         char *stop = next_stop(&stops, at, separator);
         span found = {at, (size_t)(stop - at)};
         /* One comparison at each end clears most cells of both blanks and quotes. */
         bool bare = stop > at && (uint8_t)*at > '"' && (uint8_t)stop[-1] > ' ';
-        if (!bare)
+        if (!bare) {
             found = trim(at, stop);
+            /* The LF of a CRLF is an empty line, not a cell. */
+            is_full &= cell == row && stop == at && is_line_end(*stop);
+        }
         if (!bare && found.length > 0 && *found.start == '"' && how->quotes) {
             const char *closing = closing_quote(found.start, end);
             if (!closing)
@@ -108,5 +112,6 @@ status grid_split(grid *self, chunk *text, const dialect *how) {
             self->starts[++self->rows] = (int32_t)(cell - self->cells);
         row = cell;
     }
+    self->is_full = is_full;
     return OK;
 }

@@ -10,6 +10,7 @@ typedef struct {
     int32_t *starts; /* [rows + 1]: row i is cells[starts[i] .. starts[i + 1]) */
     span *cells;
     uint64_t *marks;
+    bool is_full; /* known to have no empty cell */
 } grid;
 
 /* Cells point into the chunk, whose quoted text is unescaped in place. Space around a cell goes,

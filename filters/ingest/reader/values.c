@@ -112,7 +112,7 @@ __attribute__((noinline)) static double nearest_double(uint64_t digits, int expo
     return strtod(text, NULL);
 }
 
-__attribute__((flatten)) bool value_number(span cell, char decimal, double *value) {
+__attribute__((flatten, noinline)) static bool read_number(span cell, char decimal, double *value) {
     numeral number;
     if (!read_numeral(cell, decimal, &number))
         return false;
@@ -124,6 +124,14 @@ __attribute__((flatten)) bool value_number(span cell, char decimal, double *valu
               : nearest_double(number.digits, number.exponent);
     *value = number.negative ? -size : size;
     return isfinite(size);
+}
+
+/* Most ratings and counts are one digit. */
+bool value_number(span cell, char decimal, double *value) {
+    if (cell.length != 1 || !is_digit_at(cell.start, cell.start + 1))
+        return read_number(cell, decimal, value);
+    *value = *cell.start - '0';
+    return true;
 }
 
 /* number x factor x 10^shift, to the nearest integer; false if that does not fit. */
