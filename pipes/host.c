@@ -6,6 +6,8 @@
 #include "pipes/inlet.h"
 #include "pipes/outlet.h"
 
+#include <malloc.h>
+
 static const round_label plain_round = {.key = "", .cutoff = NO_INTEGER, .role = ROUND_SCORED};
 
 struct stage {
@@ -248,6 +250,7 @@ static status live(stage *self) {
     TRY(run_rounds(self));
     TRY(finish(self));
     TRY(report_totals(self));
+    malloc_trim(0); /* the wait may last as long as the next stage computes */
     for (int i = 0; i < MOST_PORTS; i++)
         if (self->outlets[i])
             TRY_AT(outlet_wait(self->outlets[i]), "output '%s'", self->filter->outputs[i].name);

@@ -6,8 +6,27 @@
 #include <inttypes.h>
 #include <math.h>
 
+/* Lists can be long, so only the columns that an evaluator reads are held. */
+static table *judged_columns(arena *memory, const table *batch) {
+    const char *place = table_find(batch, "rank") ? "rank" : "score";
+    table *kept = table_new(memory);
+    kept->rows = batch->rows;
+    for (const char *const *name = NAMES("user", "item", "rating", "prediction", place); *name;
+         name++)
+        if (table_find(batch, *name))
+            table_share(kept, *name, table_find(batch, *name));
+    return kept;
+}
+
 static status read_pairs(stage *self, const char *input, pair_rows *pairs) {
-    TRY(stage_read(self, input, &pairs->rows));
+    table *batch;
+    TRY(stage_next(self, input, &batch));
+    pairs->rows = table_like(stage_arena(self), judged_columns(stage_arena(self), batch));
+    while (batch) {
+        SCRATCH(scratch);
+        table_append(pairs->rows, judged_columns(scratch, batch));
+        TRY(stage_next(self, input, &batch));
+    }
     pairs->users = table_find(pairs->rows, "user");
     pairs->items = table_find(pairs->rows, "item");
     return groups_require(pairs->rows);

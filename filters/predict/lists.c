@@ -3,7 +3,7 @@
 #include <omp.h>
 #include <sys/param.h>
 
-enum { ROWS_PER_BLOCK = 1 << 16, BLOCKS_PER_THREAD = 8 };
+enum { ROWS_PER_BLOCK = 1 << 15, BLOCKS_PER_THREAD = 8 };
 enum { OWNER, RANK, ITEM, SCORE, FALLBACK };
 
 static table *empty_rows(arena *memory, const list_job *job) {

@@ -50,11 +50,20 @@ def read(shop: Workshop) -> Iterator[Contest]:
         Side(name, peer("read", {"library": name, "path": path}), partial(peer_is_right, name))
         for name in READERS
     ]
+    work = f"read a generated CSV, 5M rows, {path.stat().st_size / 1e6:.0f} MB"
+    alone = shop.sluice.stage("ingest.table", {"path": path}, {})
     yield Contest(
-        f"read a generated CSV, 5M rows, {path.stat().st_size / 1e6:.0f} MB",
+        f"{work}: the stage",
+        Target(ratio=2),
+        Side("Sluice", alone, sluice_is_right),
+        peers,
+        metric="totals",
+        note="Sluice makes the columns in batches, while a peer holds them all",
+    )
+    yield Contest(
+        f"{work}: a whole run",
         Target(ratio=2),
         Side("Sluice", command, sluice_is_right),
         peers,
         metric="totals",
-        note="Sluice passes the columns on in batches, while a peer holds them all",
     )

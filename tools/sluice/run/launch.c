@@ -92,6 +92,7 @@ static void set_environment(const job *self) {
     setenv("OMP_NUM_THREADS", text_format(self->memory, "%" PRId64, self->with.threads), true);
     setenv("OMP_DYNAMIC", "false", true);        /* or results would depend on the machine's load */
     setenv("OMP_WAIT_POLICY", "passive", false); /* stages share cores, so they must not spin */
+    setenv("OPENBLAS_THREAD_TIMEOUT", "20", false); /* nor NumPy's threads, past 2^20 cycles */
     if (processor_better_blas_kernel())
         setenv("OPENBLAS_CORETYPE", processor_better_blas_kernel(), false);
 }
