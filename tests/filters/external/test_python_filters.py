@@ -30,6 +30,26 @@ def test_batches_pass_through_unchanged_in_every_round(sluice):
     assert len(sluice.record()["stages"]["it"]["rounds"]) == 2
 
 
+@pytest.mark.parametrize("rows", [100, 300_000])
+@pytest.mark.parametrize("rest", ["[stage.read()]", "stage.batches()", "[]"])
+def test_a_filter_may_stop_after_one_batch_and_read_on_either_way(sluice, rows, rest):
+    helped(
+        sluice,
+        f"""
+        def count(stage):
+            first = next(stage.batches())
+            stage.emit(first)
+            sluice.metric("first", len(first))
+            sluice.metric("rest", sum(map(len, {rest})))
+        sluice.run(count)
+        """,
+    )
+    sluice.run({**between(), "log": {"filter": "ingest.sample", "rows": rows}})
+    counts = sluice.metrics()["it"]
+    assert counts["first"] == len(sluice.rows("out.csv"))
+    assert counts["rest"] == (0 if rest == "[]" else rows - counts["first"])
+
+
 def test_columns_ports_rounds_and_options(sluice):
     helped(
         sluice,

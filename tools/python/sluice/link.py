@@ -34,7 +34,8 @@ def _socket() -> Any:
     # Once malloc has freed a block this large, it keeps smaller ones, and frames need no new pages.
     np.empty(KEPT_HEAP, np.uint8)
     socket: Any = zmq.Context.instance().socket(zmq.DEALER)
-    socket.set_hwm(QUEUED_FRAMES)
+    socket.sndhwm = QUEUED_FRAMES
+    socket.rcvhwm = 0  # only what was asked for comes, and the host must never wait to send it
     socket.connect(os.environ["SLUICE_SOCKET"])
     return socket
 

@@ -1,5 +1,6 @@
 """A filter with ports of its own."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, Literal
 
@@ -26,15 +27,29 @@ class Stage:
         """The outputs that something reads."""
         self._first_input = next(iter(inputs), "")
         self._first_output = next(iter(outputs), "")
-        self._receivers: dict[str, Receiver] = {}
+        self._receivers: defaultdict[str, Receiver] = defaultdict(Receiver)
+        self._awaited: str | None = None  # the input whose rows are on their way
+        self._answers: dict[str, bool] = {}  # for rows that came early: whether more follow
         self._senders: dict[str, TableSender] = {}
         self._writing: str | None = None
 
-    def _ask(self, port: str | None, batch: bool) -> tuple[Receiver, bool]:
-        port = port or self._first_input
-        receiver = self._receivers.get(port) or self._receivers.setdefault(port, Receiver())
+    def _ask(self, port: str, batch: bool) -> None:
+        self._await_answer()
         link.send("read", port=port, batch=batch)
-        return receiver, receiver.gather()["more"]
+        self._awaited = port
+
+    def _await_answer(self) -> None:
+        if self._awaited is not None:
+            self._answers[self._awaited] = self._receivers[self._awaited].gather()["more"]
+            self._awaited = None
+
+    def _gather_rest(self, port: str) -> Receiver:
+        self._await_answer()
+        if self._answers.pop(port, True):
+            self._ask(port, batch=False)
+            self._await_answer()
+            del self._answers[port]
+        return self._receivers[port]
 
     def _choose(self, port: str | None) -> str:
         port = port or self._first_output
@@ -45,19 +60,23 @@ class Stage:
 
     def read(self, port: str | None = None) -> Table:
         """This round's rows, whole."""
-        return self._ask(port, batch=False)[0].take_table()
+        return self._gather_rest(port or self._first_input).take_table()
 
     def batches(self, port: str | None = None) -> Iterator[Table]:
         """This round's rows in at least one batch. A word has the same code in all of them."""
+        port = port or self._first_input
+        if port != self._awaited and port not in self._answers:
+            self._ask(port, batch=True)
         while True:
-            receiver, more = self._ask(port, batch=True)
-            if not more:
+            self._await_answer()
+            if not self._answers.pop(port, False):
                 return
-            yield receiver.take_table()
+            self._ask(port, batch=True)  # so that the host fetches it while the filter works
+            yield self._receivers[port].take_table()
 
     def read_tensors(self, port: str | None = None) -> dict[str, Array]:
         """The parts of a model."""
-        return self._ask(port, batch=False)[0].tensors
+        return self._gather_rest(port or self._first_input).tensors
 
     def emit(self, rows: Table | Mapping[str, Any], port: str | None = None) -> None:
         """Call it with the same columns, at least once a round for each output that is read."""
@@ -111,8 +130,10 @@ def run(
             return False
         link.seed_libraries(order["seed"])
         given = options.arguments(description["options"], order["options"])
-        if work(Stage(order, inputs, outputs), **given) is not None:
+        stage = Stage(order, inputs, outputs)
+        if work(stage, **given) is not None:
             raise TypeError(f"{work.__name__} must pass its rows to stage.emit, and return nothing")
+        stage._await_answer()
         link.send("done")
         return True
 
