@@ -110,10 +110,11 @@ static status read_rows(model *shell, const table *given, const settings *with) 
     if (shell->users->count == 0)
         return refuse("there are no usable rows to train on");
     sparse seen = events_merge(memory, &rows, *meaning, shell->users->count, shell->items->count);
-    shell->taken = histories_from(memory, seen, *meaning);
-    if (sparse_entries(&shell->taken.liked) == 0 && !shell->kind->predicts_ratings)
+    histories taken = histories_from(memory, seen, *meaning);
+    if (sparse_entries(&taken.liked) == 0 && !rated_only)
         return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
                       meaning->relevant_from);
+    shell->taken = taken;
     report_reading(shell, &rows);
     return OK;
 }

@@ -40,7 +40,7 @@ static void expect_shortest(double value, bool single) {
     if (read_back(ours.text, single) != value)
         cr_assert_fail("%a was written as %s", value, ours.text);
     int digits = significant_digits(ours.text);
-    char shorter[64];
+    char shorter[320];
     snprintf(shorter, sizeof shorter, "%.*g", digits - 1, value);
     if (digits > 1 && read_back(shorter, single) == value)
         cr_assert_fail("%s could be %s", ours.text, shorter);
