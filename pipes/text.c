@@ -12,7 +12,7 @@ enum { LONGEST_NUMBER = 400, LONGEST_NAME = 64, MOST_LISTED = 40 };
 
 int span_compare(span left, span right) {
     size_t shared = left.length < right.length ? left.length : right.length;
-    int order = memcmp(left.start, right.start, shared);
+    int order = shared ? memcmp(left.start, right.start, shared) : 0;
     return order ? order : (left.length > right.length) - (left.length < right.length);
 }
 

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Bytes that live elsewhere, with no terminator. */
+/* Bytes that live elsewhere, with no terminator. An empty one may have no start. */
 typedef struct {
     const char *start;
     size_t length;
@@ -26,7 +26,8 @@ static inline span span_of(const char *text) {
 }
 
 static inline bool span_equal(span left, span right) {
-    return left.length == right.length && memcmp(left.start, right.start, left.length) == 0;
+    return left.length == right.length &&
+           (!left.length || memcmp(left.start, right.start, left.length) == 0);
 }
 
 /* Byte order, as memcmp. */

@@ -190,13 +190,13 @@ __attribute__((flatten)) bool value_time(span cell, char decimal, time_unit unit
 }
 
 bool value_is_unknown(span cell) {
-    static const char *const words[] = {"",     "na",  "n/a",  "#n/a", "<na>", "nan",
-                                        "null", "nat", "none", "\\n",  "?",    "-"};
+    static const char *const words[] = {"na",  "n/a",  "#n/a", "<na>", "nan", "null",
+                                        "nat", "none", "\\n",  "?",    "-"};
     for (int each = 0; each < COUNT_OF(words); each++)
         if (cell.length == strlen(words[each]) &&
             strncasecmp(cell.start, words[each], cell.length) == 0)
             return true;
-    return false;
+    return cell.length == 0;
 }
 
 bool value_any_number(span cell, double *value) {

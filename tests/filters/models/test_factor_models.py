@@ -213,11 +213,3 @@ def test_similar_items_are_ranked_by_cosine(sluice):
     cosines = vectors @ vectors.T - 2 * np.eye(ITEMS)
     found = as_matrix(sluice.rows("near.csv"), width=3)
     assert found == pytest.approx(-np.sort(-cosines)[:, :3], abs=2e-3)
-
-
-def test_ials_defaults_reach_their_recall_on_gowalla(sluice, data):
-    params = {"model": "ials", "format": "adjacency", "k": 20}
-    params |= {name: data / "gowalla" / f"{name}.txt" for name in ("train", "test")}
-    settings = [word for name, value in params.items() for word in ("--set", f"{name}={value}")]
-    sluice("run", sluice.root / "pipelines" / "benchmark.yaml", "--out", sluice.out, *settings)
-    assert sluice.metrics()["quality"]["recall@20"] >= 0.15

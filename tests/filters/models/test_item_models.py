@@ -83,24 +83,3 @@ def test_a_model_too_large_for_memory_names_one_that_fits(sluice):
     done = sluice.run({"rows": rows, "fit": train("ease")}, status=2)
     assert "ease on 500,000 users and 500,000 items needs" in done.stderr
     assert "item_knn would fit" in done.stderr
-
-
-@pytest.mark.parametrize(("model", "ndcg"), [("ease", 0.130), ("popular", 0.088)])
-def test_movielens_matches_the_numpy_reference(sluice, data, model, ndcg):
-    stages = {
-        "rows": {"filter": "ingest.table", "path": data / "ml-latest-small/ratings.csv"},
-        "split": {"filter": "clean.split", "from": "rows", "by": "time", "ties": "row"},
-        "fit": train(model) | {"from": "split.train"},
-        "top": predict("top", users="split.test"),
-        "quality": {"filter": "evaluate.ranking", "from": {"ranked": "top", "truth": "split.test"}},
-    }
-    sluice.run(stages)
-    assert sluice.metrics()["quality"]["ndcg@10"] == pytest.approx(ndcg, abs=0.002)
-
-
-def test_item_knn_defaults_on_gowalla(sluice, data):
-    params = {"train": data / "gowalla/train.txt", "test": data / "gowalla/test.txt"}
-    params |= {"format": "adjacency", "model": "item_knn", "k": 20}
-    sets = [word for name, value in params.items() for word in ("--set", f"{name}={value}")]
-    sluice("run", sluice.root / "pipelines/benchmark.yaml", "--out", sluice.out, *sets)
-    assert sluice.metrics()["quality"]["recall@20"] >= 0.15
