@@ -1,0 +1,59 @@
+#include "filters/math/gather.h"
+#include "tests/filters/math/levels.h"
+
+#include <criterion/criterion.h>
+#include <math.h>
+
+enum { ROWS = 45, INNER = 700 };
+
+/* Rows from empty to full. */
+static sparse uneven_rows(arena *memory, bool valued) {
+    sparse made = sparse_new(memory, ROWS, INNER, (int64_t)ROWS * INNER, valued);
+    generator draws = random_stream(1, 0);
+    int64_t at = 0;
+    for (int32_t row = 0; row < ROWS; made.starts[++row] = at) {
+        for (int32_t column = 0; column < INNER; column++) {
+            if (random_uniform(&draws) >= row % 5 / 4.0)
+                continue;
+            if (valued)
+                made.values[at] = (float)random_normal(&draws);
+            made.indices[at++] = column;
+        }
+    }
+    return made;
+}
+
+static void check_row(const gathering *job, int32_t row, const float *before, const float *after) {
+    for (int32_t column = 0; column < job->dense->width; column++) {
+        bool skipped = job->wanted && !job->wanted[row];
+        double expected = job->base || skipped ? before[column] : 0;
+        FOR_ENTRIES (at, job->left, row) {
+            int32_t inner = job->left->indices[at];
+            if (!skipped && (!job->present || job->present[inner]))
+                expected += sparse_value(job->left, at) * matrix_row(job->dense, inner)[column];
+        }
+        cr_assert_lt(fabs(after[column] - expected), 5e-4);
+    }
+}
+
+Test(gather, sums_rows_of_any_width_with_every_option) {
+    static const int32_t widths[] = {1, 64, 7, 8, 187};
+    SCRATCH(memory);
+    bool marks[INNER];
+    for (int at = 0; at < INNER; at++)
+        marks[at] = at % 3 != 0;
+    for (int variant = 0; variant < 16; variant++) {
+        int32_t width = widths[variant % COUNT_OF(widths)];
+        sparse left = uneven_rows(memory, variant & 1);
+        matrix dense = normal_matrix(memory, INNER, width, 2);
+        matrix before = normal_matrix(memory, ROWS, width, 3);
+        AT_EVERY_LEVEL(level) {
+            matrix result = normal_matrix(memory, ROWS, width, 3);
+            gathering job = {&left, &dense, variant & 2 ? &result : NULL,
+                             variant & 4 ? marks : NULL, variant & 8 ? marks : NULL};
+            gather_all(&job, &result);
+            for (int32_t row = 0; row < ROWS; row++)
+                check_row(&job, row, matrix_row(&before, row), matrix_row(&result, row));
+        }
+    }
+}
