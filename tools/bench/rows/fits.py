@@ -1,17 +1,15 @@
 """From coded columns to a fitted model in memory."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from statistics import mean
 
 from bench.commands import ONE_BLAS_THREAD, Options, peer
 from bench.contest import Contest, Side, Target
+from bench.rows.epochs import Epochs
 from bench.rows.settings import BPR, EASE, EXACT, IALS, ITEM_KNN, SEEDED, Settings
 from bench.workshop import Log, Workshop
 
-FEW_EPOCHS = 2
-MANY_EPOCHS = 12
-JUDGED_EPOCHS = 40
+BPR_EPOCHS = Epochs(few=2, many=12, judged=40)
 
 
 def both_logs(shop: Workshop) -> Iterator[Log]:
@@ -56,17 +54,13 @@ def item_knn(shop: Workshop) -> Iterator[Contest]:
 
 
 def bpr(shop: Workshop) -> Iterator[Contest]:
+    def epoch(side_for: Callable[[Workshop, Log, Settings], Side], log: Log) -> Side:
+        return BPR_EPOCHS.side(lambda epochs: side_for(shop, log, BPR.with_epochs(epochs)))
+
+    target = Target(ratio=2, tolerance=SEEDED)
     for log in both_logs(shop):
-        sides = []
-        for side_for in (sluice_side, implicit_side):
-            few, many, judged = (
-                side_for(shop, log, BPR.with_epochs(epochs))
-                for epochs in (FEW_EPOCHS, MANY_EPOCHS, JUDGED_EPOCHS)
-            )
-            units = MANY_EPOCHS - FEW_EPOCHS
-            sides.append(replace(many, baseline=few.command, units=units, accuracy=judged.accuracy))
-        target = Target(ratio=2, tolerance=SEEDED)
-        yield Contest(f"BPR epoch, {log.name}", target, sides[0], sides[1:])
+        ours, theirs = epoch(sluice_side, log), epoch(implicit_side, log)
+        yield Contest(f"BPR epoch, {log.name}", target, ours, [theirs])
 
 
 def ease(shop: Workshop) -> Iterator[Contest]:
