@@ -1,0 +1,19 @@
+/* The functions between a network's layers. A number's result does not depend on where it lies. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum {
+    ACTIVATION_NONE,
+    ACTIVATION_RELU,
+    ACTIVATION_LEAKY_RELU, /* with a slope of 0.2 below 0 */
+    ACTIVATION_SIGMOID,
+    ACTIVATION_TANH,
+    ACTIVATION_GELU, /* x Phi(x), not the approximation by tanh */
+} activation;
+
+/* `results` may be `inputs`. */
+void activation_apply(activation kind, float *results, const float *inputs, int64_t count);
+/* Multiplies each slope by the derivative. `known` is the results, but for GELU the inputs. */
+void activation_chain(activation kind, float *slopes, const float *known, int64_t count);

@@ -1,0 +1,89 @@
+/* The one training loop: shuffled batches, threads, validation, early stopping, learning curves
+ * and checkpoints. The same seed and thread count give the same bytes, interrupted or not. */
+#pragma once
+
+#include "filters/math/random.h"
+#include "filters/nn/optimizer.h"
+#include "pipes/option.h"
+
+typedef struct {
+    int64_t epochs;
+    int64_t batch;
+    double learning_rate;
+    double l2;
+    nn_optimizer_kind optimizer;
+    int64_t patience;
+    const char *resume;
+} nn_settings;
+
+#define NN_OPTION(of_kind, type, member, field, text, ...)                                         \
+    {                                                                                              \
+        .name = #field, .kind = (of_kind), .settings_size = sizeof(type), .fallback = (text),      \
+        .offset = offsetof(type, member) + offsetof(nn_settings, field), __VA_ARGS__               \
+    }
+
+/* The option rows for an nn_settings called `member` in the struct `type`, with their defaults. */
+#define NN_OPTIONS(type, member, most_epochs, batch_size, rate, waits)                             \
+    NN_OPTION(KIND_INT, type, member, epochs, #most_epochs, .min = 1, .max = 1e6,                  \
+              .help = "most passes over the training data"),                                       \
+        NN_OPTION(KIND_INT, type, member, batch, #batch_size, .min = 1, .max = 1 << 24,            \
+                  .help = "examples in each gradient step"),                                       \
+        NN_OPTION(KIND_REAL, type, member, learning_rate, #rate, .above = true,                    \
+                  .help = "size of each gradient step"),                                           \
+        NN_OPTION(KIND_CHOICE, type, member, optimizer, "adamw", .choices = nn_optimizer_names,    \
+                  .help = "adamw, sgd, or momentum (sgd with a momentum of 0.9)"),                 \
+        NN_OPTION(KIND_INT, type, member, patience, #waits,                                        \
+                  .help = "stop after this many validations without a better one; 0 never stops"), \
+        NN_OPTION(KIND_INPUT, type, member, resume, NULL,                                          \
+                  .help = "a checkpoint to go on from, as kept when training diverges")
+/* Apart, since a model may have a penalty of its own to describe. */
+#define NN_OPTION_L2(type, member, value, text)                                                    \
+    NN_OPTION(KIND_REAL, type, member, l2, #value, .help = (text))
+
+/* One thread's share of a batch. */
+typedef struct {
+    int32_t count;           /* at least 1 */
+    const int64_t *examples; /* [count] */
+    generator draws;         /* its own, for sampling */
+    int64_t epoch;           /* from 1 */
+} nn_batch;
+
+typedef struct {
+    nn_network *network;
+    int64_t examples; /* numbered from 0; an epoch visits each once */
+    uint64_t seed;
+    void *context;
+
+    /* The mean loss of these examples. Several threads call it at once, each with its own tape. */
+    nn_value *(*loss)(void *context, nn_tape *tape, nn_batch *batch);
+    /* Batches are not split: one tape takes each, and threads work inside its operations. For
+     * models whose cost is the graph's rather than the batch's. */
+    bool whole_batches;
+    /* `loss` includes the l2 term. Otherwise l2 is the optimiser's weight decay. */
+    bool own_penalty;
+    double clip; /* the longest gradient allowed; 0 for any */
+
+    /* The callbacks below may be NULL, and may use threads. So that training can resume, none may
+     * depend on what an earlier epoch left in `context`. */
+
+    void (*begin_epoch)(void *context, int64_t epoch, uint64_t seed);
+    /* What to multiply the learning rate by, once this share of all steps is done. */
+    double (*pace)(double done);
+    /* Judges the current weights on held-out data. The best weights are the ones left at the end.
+     */
+    double (*validate)(void *context);
+    const char *measure;    /* its curve's name, such as "validation ndcg@10" */
+    bool lower_is_better;   /* as for an error */
+    int64_t validate_every; /* epochs; 0 means 1. The last epoch is always judged. */
+} nn_lesson;
+
+typedef struct {
+    int64_t epochs;     /* that were run */
+    int64_t best_epoch; /* whose weights are left */
+    double best;        /* its validation figure, or NaN */
+} nn_outcome;
+
+/* Refuses, with advice, if training diverges. `outcome` may be NULL. */
+status nn_train(const nn_lesson *lesson, const nn_settings *with, nn_outcome *outcome);
+/* The memory that this many weights take while they train, without the activations. */
+double nn_train_bytes(double weights);
