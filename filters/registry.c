@@ -10,6 +10,7 @@
     X(ingest_model) \
     X(ingest_sample) \
     X(clean_split) \
+    X(clean_windows) \
     X(clean_select) \
     X(clean_keep) \
     X(clean_drop) \

@@ -12,14 +12,19 @@ typedef struct incoming_column {
     bool renumbered; /* some code differs from the wire's */
 } incoming_column;
 
+static status optional_time(const msgpack_object *fields, const char *key, int64_t *time) {
+    *time = NO_INTEGER;
+    return field_find(fields, key) ? field_integer(fields, key, time) : OK;
+}
+
 status decode_round(arena *memory, const frame *in, round_label *label) {
     const msgpack_object *fields = &in->tree.data;
     int role;
     TRY(field_text(memory, fields, "key", &label->key));
     TRY(field_choice(fields, "role", round_role_names, &role));
     label->role = (round_role)role;
-    label->cutoff = NO_INTEGER;
-    return field_find(fields, "cutoff") ? field_integer(fields, "cutoff", &label->cutoff) : OK;
+    TRY(optional_time(fields, "cutoff", &label->cutoff));
+    return optional_time(fields, "until", &label->until);
 }
 
 static status read_column(table *layout, const msgpack_object *fields) {

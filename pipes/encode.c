@@ -23,11 +23,14 @@ struct encoder {
 
 status encode_round(framer *out, const round_label *label) {
     bool has_cutoff = label->cutoff != NO_INTEGER;
-    framer_begin(out, "round", 2 + has_cutoff);
+    bool has_until = label->until != NO_INTEGER;
+    framer_begin(out, "round", 2 + has_cutoff + has_until);
     pack_text(out, "key", label->key);
     pack_text(out, "role", round_role_names[label->role]);
     if (has_cutoff)
         pack_integer(out, "cutoff", label->cutoff);
+    if (has_until)
+        pack_integer(out, "until", label->until);
     return framer_send(out);
 }
 

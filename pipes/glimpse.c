@@ -52,7 +52,8 @@ static status save_names(glimpse *self, const port *output, const table *rows) {
     table_resize(pairs, rows->rows);
     table_share(pairs, "item", table_find(rows, "item"));
     table_share(pairs, "name", table_find(rows, "name"));
-    return outlet_rows(self->names, &(round_label){.key = "", .cutoff = NO_INTEGER}, pairs);
+    round_label plain = round_named("");
+    return outlet_rows(self->names, &plain, pairs);
 }
 
 static void start_sample(glimpse *self, const char *round, const dictionary *items) {

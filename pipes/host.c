@@ -8,8 +8,6 @@
 
 #include <malloc.h>
 
-static const round_label plain_round = {.key = "", .cutoff = NO_INTEGER, .role = ROUND_SCORED};
-
 struct stage {
     const stage_orders *orders;
     const filter *filter;
@@ -180,10 +178,10 @@ static status open_ports(stage *self) {
     return OK;
 }
 
-static status run_round(stage *self, const round_label *label) {
+static status run_round(stage *self, round_label label) {
     if (!self->busy_since)
         self->busy_since = clock_seconds();
-    enter_round(self, *label);
+    enter_round(self, label);
     status outcome = self->filter->run(self);
     if (outcome != OK && *self->round.key)
         error_prefix("round %s", self->round.key);
@@ -198,13 +196,13 @@ static status run_rounds(stage *self) {
     for (int i = 0; i < MOST_PORTS; i++)
         is_source &= !self->inlets[i];
     if (is_source)
-        return run_round(self, &plain_round);
+        return run_round(self, round_named(""));
     for (;;) {
         const round_label *label;
         TRY(inlets_next_round(self->memory, self->inlets, MOST_PORTS, &label));
         if (!label)
             return OK;
-        TRY(run_round(self, label));
+        TRY(run_round(self, *label));
     }
 }
 
@@ -262,7 +260,7 @@ status host_run(const stage_orders *orders) {
     stage self = {.orders = orders, .filter = orders->filter, .lasting = lasting};
     self.memory = arena_new(lasting);
     self.glimpse = glimpse_new(lasting, orders->names);
-    self.round = plain_round;
+    self.round = round_named("");
     status outcome = live(&self);
     arena_clear(self.memory);
     return outcome;

@@ -246,8 +246,7 @@ static status run_folds(stage *self, split *job) {
         for (int64_t row = 0; row < job->rows->rows; row++)
             if (job->parts[row] != PART_NONE)
                 job->parts[row] = fold_of[row] == fold ? PART_TEST : PART_TRAIN;
-        round_label label = {text_format(memory, "%d", fold + 1), NO_INTEGER, ROUND_SCORED};
-        TRY(stage_begin_round(self, label));
+        TRY(stage_begin_round(self, round_named(text_format(memory, "%d", fold + 1))));
         TRY(finish_round(self, job));
     }
     return OK;

@@ -5,13 +5,10 @@
  * Two-digit years run from 1969 to 2068. */
 #pragma once
 
-#include "pipes/text.h"
+#include "filters/math/calendar.h"
 
 /* The order of a date's numbers, where neither a month's name nor a leading year shows it. */
 typedef enum { ORDER_AUTO, ORDER_DMY, ORDER_MDY, ORDER_YMD } date_order;
-
-#define MICROSECONDS_PER_SECOND INT64_C(1000000)
-#define MICROSECONDS_PER_DAY (86400 * MICROSECONDS_PER_SECOND)
 
 /* Whether the whole text is a date that exists. ORDER_AUTO takes only a text with one meaning:
  * 31/01/2024, but not 01/02/2024. */

@@ -34,19 +34,38 @@ static sparse known_pairs(const model *self, const queries *asked, const sparse 
     return known;
 }
 
+/* Spreads the scores of the known pairs over all the pairs, with NaN for the rest. */
+static void spread(const sparse *known, const float *given, const sparse *pairs, float *scores) {
+    for (int32_t query = 0; query < pairs->rows; query++) {
+        int64_t from = known->starts[query];
+        FOR_ENTRIES (at, pairs, query)
+            scores[at] = from < known->starts[query + 1] ? given[from++] : NAN;
+    }
+}
+
 void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
                   bool *fallback) {
     sparse known = known_pairs(self, asked, pairs);
     float *given = NEW(asked->memory, float, sparse_entries(&known));
     self->kind->score(self, asked, &known, given);
-    for (int32_t query = 0; query < pairs->rows; query++) {
-        int64_t from = known.starts[query];
-        FOR_ENTRIES (at, pairs, query) {
-            float score = from < known.starts[query + 1] ? given[from++] : NAN;
-            fallback[at] = isnan(score);
-            scores[at] = fallback[at] ? fallback_score(self, pairs->indices[at]) : score;
-        }
+    spread(&known, given, pairs, scores);
+    for (int64_t at = 0; at < sparse_entries(pairs); at++) {
+        fallback[at] = isnan(scores[at]);
+        if (fallback[at])
+            scores[at] = fallback_score(self, pairs->indices[at]);
     }
+}
+
+void answer_signals(const model *self, const queries *asked, const sparse *pairs, float *scores) {
+    const model_kind *kind = self->kind;
+    sparse known = known_pairs(self, asked, pairs);
+    int64_t entries = sparse_entries(&known);
+    float *given = NEW(asked->memory, float, self->signals.count *entries);
+    (kind->score_signals ? kind->score_signals : kind->score)(self, asked, &known, given);
+    for (int signal = 0; signal < self->signals.count; signal++)
+        spread(&known, given + signal * entries, pairs, scores + signal * sparse_entries(pairs));
+    arena_free(given);
+    sparse_free(&known);
 }
 
 static shortlist *open_lists(const model *self, const queries *asked, const list_rules *rules) {
@@ -134,6 +153,23 @@ ranked_list *answer_lists(const model *self, const queries *asked, const list_ru
     else
         rank_catalogue(self, asked, lists, results);
     return results;
+}
+
+sparse answer_candidates(const model *self, const queries *asked, int32_t length) {
+    SCRATCH(scratch);
+    const ranked_list *lists = answer_lists(self, asked, &(list_rules){.length = length});
+    int64_t room = (int64_t)asked->count * MIN(length, self->items->count);
+    int32_t *query_of = NEW(scratch, int32_t, room);
+    int32_t *item_of = NEW(scratch, int32_t, room);
+    int64_t count = 0;
+    for (int32_t query = 0; query < asked->count; query++) {
+        for (int32_t place = 0; place < lists[query].from_model; place++, count++) {
+            query_of[count] = query;
+            item_of[count] = lists[query].entries[place].item;
+        }
+    }
+    return sparse_from_cells(asked->memory, asked->count, self->items->count, query_of, item_of,
+                             count);
 }
 
 ranked_list *answer_similar(const model *self, arena *memory, const int32_t *items, int32_t count,

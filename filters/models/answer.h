@@ -29,6 +29,15 @@ ranked_list *answer_lists(const model *self, const queries *asked, const list_ru
 void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
                   bool *fallback);
 
+/* Every signal of the model for the same entries, in one pass and with no fallback: NaN stands
+ * where the model has nothing to say. scores: [self->signals.count, entries] */
+void answer_signals(const model *self, const queries *asked, const sparse *pairs, float *scores);
+
+/* [asked->count, items]: each query's best `length` items, as candidates for another model. They
+ * are those of answer_lists without the fallbacks, in the order of their numbers, with no values.
+ */
+sparse answer_candidates(const model *self, const queries *asked, int32_t length);
+
 /* [count]: at most `length` other items like each of `items`. The kind must have `similar`. */
 ranked_list *answer_similar(const model *self, arena *memory, const int32_t *items, int32_t count,
                             int32_t length);

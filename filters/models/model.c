@@ -98,6 +98,8 @@ static status load(model *self, const parts *tree) {
     self->repeats = repeats != 0;
     TRY(load_histories(self, tree));
     TRY(load_popularity(self, tree));
+    static const char *only_score[] = {"score", NULL};
+    self->signals = (text_list){1, only_score};
     return self->kind->load ? self->kind->load(self, parts_child(tree, "weights")) : OK;
 }
 
@@ -105,5 +107,14 @@ status model_load(arena *memory, const parts *tree, model **loaded) {
     *loaded = NEW(memory, model, 1);
     (*loaded)->memory = memory;
     TRY_AT(load(*loaded, tree), "cannot use the model");
+    return OK;
+}
+
+status model_choose_signal(model *self, const char *name) {
+    int position = name ? text_position(self->signals.values, name) : self->signal;
+    if (position < 0)
+        return refuse("this %s model has no signal '%s'; it has %s", self->kind->name, name,
+                      text_join(self->memory, self->signals.values, ", "));
+    self->signal = position;
     return OK;
 }

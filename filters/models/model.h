@@ -44,11 +44,12 @@ typedef struct {
      * format. There is at least one liked pair, or one seen pair if it predicts ratings.
      * It and `load` are NULL for a kind without weights. */
     status (*fit)(const training *data, const void *settings, parts *weights);
-    /* Sets `self->state`; the rest of `self` is ready. The weights may come from any file, so it
-     * checks every shape and all that it indexes with. They last as long as the model. */
+    /* Sets `self->state`, and `signals` and `signal` if it has several; the rest of `self` is
+     * ready. The weights may come from any file, so it checks every shape and all that it indexes
+     * with. They last as long as the model. */
     status (*load)(model *self, const parts *weights);
 
-    /* The next three are called from several threads at once, each with a block of its own, and
+    /* The next four are called from several threads at once, each with a block of its own, and
      * start no threads. A pair's score is the same bits from `rank` and from `score`, whatever
      * else is in the block. A query with an empty history may come; its answer is not used. */
 
@@ -57,6 +58,10 @@ typedef struct {
     void (*rank)(const model *self, const queries *asked, shortlist *lists);
     /* Scores each entry of candidates [asked->count, items]; NaN where `rank` would offer none. */
     void (*score)(const model *self, const queries *asked, const sparse *candidates, float *scores);
+    /* For a kind with several signals; NULL for others. As `score`, for every signal in one pass.
+     * scores: [self->signals.count, the candidates' entries] */
+    void (*score_signals)(const model *self, const queries *asked, const sparse *candidates,
+                          float *scores);
     /* Offers lists[i] the items like items[i]; the list itself turns items[i] away. May be NULL. */
     void (*similar)(const model *self, arena *scratch, const int32_t *items, int32_t count,
                     shortlist *lists);
@@ -68,6 +73,10 @@ struct model {
     arena *memory;
     const model_kind *kind;
     const void *state; /* the kind's own */
+    /* The names of the scores that one pass gives, such as one for each K. Most kinds have just
+     * "score". `rank` and `score` answer with the one at `signal`. */
+    text_list signals;
+    int32_t signal;
 
     dictionary *users; /* both in the order of their ids */
     dictionary *items;
@@ -91,6 +100,11 @@ void model_kind_offer(const model_kind *kind);
 parts *model_store(const model *self, parts *tree);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */
 status model_load(arena *memory, const parts *tree, model **loaded);
+
+/* Makes the model answer with the signal of that name; NULL keeps its own choice. Refuses an
+ * unknown name, and lists the known ones. A copy of the struct may have another choice than the
+ * original. */
+status model_choose_signal(model *self, const char *name);
 
 /* Fails if any scoring so far has failed. Call it before passing answers on. */
 static inline status model_health(const model *self) {

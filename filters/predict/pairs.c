@@ -6,6 +6,15 @@
 #include <math.h>
 #include <sys/param.h>
 
+typedef struct {
+    const char *signal;
+} settings;
+
+static const option options[] = {
+    SIGNAL_OPTION(settings),
+    {0},
+};
+
 /* Per entry of the pairs' matrix. */
 typedef struct {
     float *scores;
@@ -110,11 +119,13 @@ static void add_scores(table *result, const audience *asked, const pair_set *pai
 }
 
 static status run(stage *self) {
+    const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
     model *trained;
     table *rows;
     table *history;
     TRY(read_model(self, &trained));
+    TRY(model_choose_signal(trained, with->signal));
     TRY(stage_read(self, "pairs", &rows));
     TRY(read_optional(self, "history", &history));
 
@@ -139,5 +150,6 @@ const filter predict_pairs = {
     .inputs = PORTS(MODEL_PORT, {"pairs", "interactions", "only the user and the item are read"},
                     HISTORY_PORT),
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
+    .options = options,
     .run = run,
 };

@@ -10,10 +10,12 @@
 
 typedef struct {
     int64_t k;
+    const char *signal;
 } settings;
 
 static const option options[] = {
     OPTION_INT(settings, k, 10, .min = 1, .help = "most items in a list"),
+    SIGNAL_OPTION(settings),
     {0},
 };
 
@@ -122,6 +124,7 @@ static status run(stage *self) {
     table *candidates;
     dictionary *users;
     TRY(read_model(self, &trained));
+    TRY(model_choose_signal(trained, with->signal));
     TRY(read_optional(self, "history", &history));
     TRY(read_optional(self, "candidates", &candidates));
     TRY(require_ranking(trained->kind, candidates));

@@ -21,6 +21,8 @@ class Stage:
         """Names the round, such as a fold. It is empty in a stream of one plain round."""
         self.role: str = order["role"]
         self.cutoff: int | None = None if order["cutoff"] == MISSING else order["cutoff"]
+        self.until: int | None = None if order["until"] == MISSING else order["until"]
+        """The round predicts the times from `cutoff` up to this one, in microseconds."""
         self.inputs: list[str] = order["inputs"]
         """The inputs that something feeds."""
         self.outputs: list[str] = order["outputs"]
@@ -95,9 +97,11 @@ class Stage:
         key: str,
         role: Literal["scored", "warm-up", "final"] = "scored",
         cutoff: int | None = None,
+        until: int | None = None,
     ) -> None:
-        """For a filter that makes rounds, as k-fold does. `cutoff` is in microseconds."""
-        link.send("round", key=key, role=role, cutoff=None if cutoff is None else int(cutoff))
+        """For a filter that makes rounds, as k-fold does. Times are in microseconds."""
+        cutoff, until = (None if time is None else int(time) for time in (cutoff, until))
+        link.send("round", key=key, role=role, cutoff=cutoff, until=until)
         self._senders = {}
         self._writing = None
 

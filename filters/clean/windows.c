@@ -1,0 +1,250 @@
+/* clean.windows: rounds of training months and test months that slide along a log. */
+
+#include "filters/clean/emit.h"
+#include "filters/clean/holdout.h"
+#include "filters/clean/timeline.h"
+#include "filters/ingest/dates.h"
+
+#include <sys/param.h>
+
+typedef struct {
+    int64_t train;
+    int64_t test;
+    int64_t step;
+    int64_t scored;
+    const char *scored_from;
+    int64_t warm_up;
+    int64_t shortest;
+    const char *through;
+    bool final;
+} settings;
+
+enum { MOST_MONTHS = 1200 };
+
+static const option options[] = {
+    OPTION_INT(settings, train, 12, .min = 1, .max = MOST_MONTHS,
+               .help = "calendar months in a training window"),
+    OPTION_INT(settings, test, 1, .min = 1, .max = MOST_MONTHS,
+               .help = "months to test on, after each window"),
+    OPTION_INT(settings, step, 1, .min = 1, .max = MOST_MONTHS,
+               .help = "months from one round to the next"),
+    OPTION_INT(settings, scored, 12, .min = 1, .help = "most rounds to score: the latest ones"),
+    OPTION_TEXT(settings, scored_from, NULL,
+                .help = "score every round from this test month on, such as 2024-02; it replaces "
+                        "`scored`"),
+    OPTION_INT(settings, warm_up, 0,
+               .help = "most warm-up rounds to emit before the scored ones, for a stack to learn "
+                       "from"),
+    OPTION_INT(settings, shortest, UNSET, .min = 1,
+               .help = "fewest months in the window of a warm-up round, which the log's start may "
+                       "cut short; unset means `train`"),
+    OPTION_TEXT(settings, through, NULL,
+                .help = "the last month to read, such as 2024-06; it is taken as complete"),
+    OPTION_FLAG(settings, final, false,
+                .help = "end with a final round: the window up to the log's last day, and no test"),
+    {0},
+};
+
+/* Days: it trains on start .. cutoff), and tests on cutoff .. until). */
+typedef struct {
+    int64_t start;
+    int64_t cutoff;
+    int64_t until;
+    round_role role;
+} window;
+
+typedef struct {
+    arena *memory;
+    const settings *with;
+    timeline log;
+    int32_t first_month;
+    int32_t end_month; /* the one after the last that is complete */
+    window *windows;   /* [count], the earliest first */
+    int count;
+} schedule;
+
+/* Leaves `month` as it is if there is no text. */
+static status parse_month(const char *name, const char *text, int32_t *month) {
+    SCRATCH(scratch);
+    int64_t time;
+    if (!text)
+        return OK;
+    if (strcspn(text, "-") != strlen("2024") ||
+        !date_parse(span_of(text_format(scratch, "%s-01", text)), ORDER_YMD, &time))
+        return refuse("%s '%s' is not a month; write it as 2024-01", name, text);
+    *month = calendar_month(calendar_day(time));
+    return OK;
+}
+
+static status check(const outline *self) {
+    const settings *with = self->settings;
+    int32_t month;
+    if (with->shortest > with->train)
+        return refuse("`shortest` cannot be more than `train`");
+    TRY(parse_month("scored_from", with->scored_from, &month));
+    return parse_month("through", with->through, &month);
+}
+
+static status survey(schedule *self, const table *rows) {
+    const column *times = table_find(rows, "time");
+    if (!times)
+        return refuse("windows need the date of each purchase, and the rows have no time column; "
+                      "name it where they are read, as in `columns: {time: InvoiceDate}`");
+    int32_t through = 0;
+    TRY(parse_month("through", self->with->through, &through));
+    int64_t end = self->with->through ? calendar_first_day(through + 1) : INT64_MAX;
+    TRY(timeline_read(self->memory, times->integers, rows->rows, end, &self->log));
+
+    int64_t last_day = timeline_last_day(&self->log);
+    int32_t last_month = calendar_month(last_day);
+    bool complete =
+        (self->with->through && last_month == through) || timeline_ends_with_month(&self->log);
+    self->first_month = calendar_month(timeline_first_day(&self->log));
+    self->end_month = last_month + complete;
+    if (!complete)
+        report_note("the log ends on %s, so %s is incomplete and is not tested",
+                    calendar_day_text(last_day).text, calendar_month_text(last_month).text);
+    return OK;
+}
+
+static status refuse_short(const schedule *self) {
+    const settings *with = self->with;
+    int32_t needed = (int32_t)(with->train + with->test);
+    return refuse("the log runs from %s to %s, and a round needs %d months with rows, %d to train "
+                  "on and %d to test on; give a log that runs to the end of %s, or lower `train`",
+                  calendar_day_text(timeline_first_day(&self->log)).text,
+                  calendar_day_text(timeline_last_day(&self->log)).text, needed, (int)with->train,
+                  (int)with->test,
+                  calendar_month_text(MAX(self->first_month + needed - 1, self->end_month)).text);
+}
+
+/* Lists every window that has rows on both sides of its cut-off, in step with the month `anchor`.
+ * Those that are whole, and test no earlier than `scored_from`, are marked as scored. */
+static void list_windows(schedule *self, int32_t anchor, int32_t scored_from) {
+    const settings *with = self->with;
+    int32_t shortest = (int32_t)(with->shortest > 0 ? with->shortest : with->train);
+    int empty = 0;
+    for (int32_t month = self->first_month + shortest; month + with->test <= self->end_month;
+         month++) {
+        if ((month - anchor) % with->step != 0)
+            continue;
+        bool scored = month >= MAX(scored_from, self->first_month + with->train);
+        window each = {calendar_first_day(month - (int32_t)with->train), calendar_first_day(month),
+                       calendar_first_day(month + (int32_t)with->test),
+                       scored ? ROUND_SCORED : ROUND_WARM_UP};
+        if (timeline_rows(&self->log, each.start, each.cutoff) &&
+            timeline_rows(&self->log, each.cutoff, each.until))
+            PUSH(self->memory, self->windows, self->count) = each;
+        else
+            empty++;
+    }
+    if (empty > 0)
+        report_note("skipped %d of %d rounds, whose training or test months have no rows", empty,
+                    empty + self->count);
+}
+
+static status choose_windows(schedule *self) {
+    const settings *with = self->with;
+    int32_t latest = self->end_month - (int32_t)with->test;
+    int32_t from = INT32_MIN;
+    TRY(parse_month("scored_from", with->scored_from, &from));
+    if (latest < self->first_month + with->train)
+        return refuse_short(self);
+    if (from > latest)
+        return refuse("scored_from is %s, but the last round that the log completes is %s",
+                      with->scored_from, calendar_month_text(latest).text);
+    list_windows(self, with->scored_from ? from : latest, from);
+
+    int first_scored = 0;
+    while (first_scored < self->count && self->windows[first_scored].role != ROUND_SCORED)
+        first_scored++;
+    if (first_scored == self->count)
+        return refuse_short(self);
+    if (!with->scored_from) {
+        bool spare_one = with->warm_up > 0 && self->count > 1;
+        first_scored = (int)MAX(MAX(first_scored, spare_one), self->count - with->scored);
+    }
+    for (int at = 0; at < first_scored; at++)
+        self->windows[at].role = ROUND_WARM_UP;
+    int unused = (int)MAX(0, first_scored - with->warm_up);
+    self->windows += unused;
+    self->count -= unused;
+    return OK;
+}
+
+static window final_window(const schedule *self) {
+    int64_t cutoff = MAX(timeline_last_day(&self->log) + 1, calendar_first_day(self->end_month));
+    return (window){calendar_add_months(cutoff, -(int32_t)self->with->train), cutoff,
+                    calendar_add_months(cutoff, (int32_t)self->with->test), ROUND_FINAL};
+}
+
+/* marks: [rows], overwritten */
+static status emit_window(stage *self, const timeline *log, window each, const table *rows,
+                          uint8_t *marks) {
+    figure month = calendar_month_text(calendar_month(each.cutoff));
+    round_label label = {.key = each.role == ROUND_FINAL ? "final" : month.text,
+                         .cutoff = each.cutoff * MICROSECONDS_PER_DAY,
+                         .until = each.until * MICROSECONDS_PER_DAY,
+                         .role = each.role};
+    TRY(stage_begin_round(self, label));
+    int64_t first_day = MAX(each.start, timeline_first_day(log));
+    int64_t start = first_day * MICROSECONDS_PER_DAY;
+    int64_t end = MIN(each.until, timeline_last_day(log) + 1) * MICROSECONDS_PER_DAY;
+    const int64_t *times = table_find(rows, "time")->integers;
+    for (int64_t row = 0; row < rows->rows; row++) {
+        uint8_t part = times[row] < label.cutoff ? PART_TRAIN : PART_TEST;
+        marks[row] = ((times[row] >= start) & (times[row] < end)) * part;
+    }
+    /* The few test rows go first, so that no reader has to wait for them behind the many. */
+    TRY(emit_marked(self, "test", rows, marks, PART_TEST));
+    return emit_marked(self, "train", rows, marks, PART_TRAIN);
+}
+
+static void report_schedule(const schedule *self) {
+    const settings *with = self->with;
+    int warm_up = 0;
+    while (self->windows[warm_up].role == ROUND_WARM_UP)
+        warm_up++;
+    const char *held_out = text_format(
+        self->memory, "%s to %s, %d month%s at a time, each after a window of %d",
+        calendar_month_text(calendar_month(self->windows[warm_up].cutoff)).text,
+        calendar_month_text(calendar_month(self->windows[self->count - 1].until - 1)).text,
+        (int)with->test, with->test == 1 ? "" : "s", (int)with->train);
+    report_fact("split", "%s, repeats allowed", held_out);
+    report_note("held out %s: %d scored, %d warm-up and %d final rounds", held_out,
+                self->count - warm_up, warm_up, with->final);
+}
+
+static status run(stage *self) {
+    schedule plan = {.memory = stage_arena(self), .with = stage_settings(self)};
+    table *rows;
+    TRY(stage_read(self, "rows", &rows));
+    TRY(survey(&plan, rows));
+    TRY(choose_windows(&plan));
+    report_schedule(&plan);
+    uint8_t *marks = NEW(plan.memory, uint8_t, rows->rows);
+    for (int at = 0; at < plan.count; at++)
+        TRY(emit_window(self, &plan.log, plan.windows[at], rows, marks));
+    return plan.with->final ? emit_window(self, &plan.log, final_window(&plan), rows, marks) : OK;
+}
+
+const filter clean_windows = {
+    .name = "clean.windows",
+    .summary = "Slide a window of training months and test months along a log",
+    .details =
+        "Each round is named by its first test month, as 2024-02, and its cut-off is the start of "
+        "that month in UTC. A pair of user and item may be in both parts. The log's first month is "
+        "only trained on, so it may be partial. Its last month is tested only if it is complete: "
+        "the days missing at its end are no more than a pause that the log shows in one month of "
+        "four, such as a weekend. Rounds without training or test rows are skipped. Rows without a "
+        "time are dropped, and so are strays: rows at either end that N empty months part from the "
+        "rest, if they are fewer than N in a thousand. When `warm_up` is set and the log has no "
+        "round to spare, the first of several rounds warms up. The round `final` has its cut-off "
+        "just after the log's last day, or at the end of its last month if that is complete.",
+    .inputs = PORTS({"rows", "interactions", "the log, with times"}),
+    .outputs = PORTS({"train", "interactions", "the rows of each window"},
+                     {"test", "interactions", "the rows of the months that follow it"}),
+    .options = options,
+    .check = check,
+    .run = run,
+};
