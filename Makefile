@@ -96,15 +96,20 @@ lint-python: $(LINTERS)/ruff
 	$(LINTERS)/ruff format --check .
 	$(LINTERS)/mypy
 
-# PEERS and RECBOLE_PEERS may name existing virtual environments, which are then left as they are.
+# Each of the three PEERS may name an existing virtual environment, which is then left as it is.
 PEERS ?= $(BUILD)/peers
+TORCH_PEERS ?= $(BUILD)/torch
 RECBOLE_PEERS ?= $(BUILD)/recbole
+TORCH_ROWS := dmf neumf lightgcn ngcf
+TORCH = $(if $(ROWS),$(strip $(foreach row,$(TORCH_ROWS),$(findstring $(row),$(ROWS)))),all)
 BENCH_FLAGS = $(if $(ROWS),--rows $(ROWS)) $(if $(REPEATS),--repeats $(REPEATS)) \
+	$(if $(TORCH),--torch $(TORCH_PEERS)/bin/python) \
 	$(if $(RECBOLE),--recbole $(RECBOLE_PEERS)/bin/python)
 
 $(BUILD)/peers: tools/bench/requirements.txt
 $(BUILD)/recbole: tools/bench/recbole-requirements.txt
-$(BUILD)/peers $(BUILD)/recbole:
+$(BUILD)/torch: tools/bench/torch-requirements.txt
+$(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch:
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet -r $^ || { rm -rf $@; exit 1; }
 	@touch $@
@@ -112,7 +117,8 @@ $(BUILD)/peers $(BUILD)/recbole:
 .PHONY: bench
 bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choose how
 	@$(PACKAGES) install build bench
-	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(RECBOLE),$(RECBOLE_PEERS))
+	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(TORCH),$(TORCH_PEERS)) \
+		$(if $(RECBOLE),$(RECBOLE_PEERS))
 	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)
 
 .PHONY: clean help

@@ -20,6 +20,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("build", type=Path, help="the folder with sluice, and for the results")
     parser.add_argument("--rows", default=",".join(ROWS), help="some of %(default)s")
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each side")
+    parser.add_argument("--torch", type=Path, help="a Python that has PyTorch")
     parser.add_argument("--recbole", type=Path, help="a Python that has RecBole")
     arguments = parser.parse_args()
     arguments.rows = list(dict.fromkeys(arguments.rows.split(",")))
@@ -51,7 +52,8 @@ def main() -> int:
     timing = {"timed runs of each side": str(arguments.repeats)}
     report = Report(timing | machine.describe(build / "sluice"))
     with TemporaryDirectory(prefix="bench-", dir=build) as folder:
-        shop = Workshop(Sluice(build / "sluice", Path(folder)), data, arguments.recbole)
+        sluice = Sluice(build / "sluice", Path(folder))
+        shop = Workshop(sluice, data, arguments.recbole, arguments.torch)
         for row in arguments.rows:
             measure(row, shop, arguments.repeats, report)
     report.save(build)

@@ -13,7 +13,7 @@ from bench.processes import Command, run
 
 
 class AbsentError(Exception):
-    """Public data that a row needs is not there."""
+    """Public data or a peer that a row needs is not there."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,14 @@ class Workshop:
     sluice: Sluice
     data: Path
     recbole: Path | None  # a Python that has RecBole
+    torch_python: Path | None
+
+    @property
+    def torch(self) -> Path:
+        """A Python that has PyTorch."""
+        if not self.torch_python:
+            raise AbsentError("no Python with PyTorch was named with --torch")
+        return self.torch_python
 
     def path(self, name: str) -> Path:
         return self.sluice.folder / name
