@@ -21,6 +21,7 @@ typedef struct {
     const char *type; /* a stream type */
     const char *help;
     bool optional; /* an input that may stay unconnected */
+    bool several;  /* an input of parts that takes a list of sources; see stage_next_parts */
 } port;
 
 #define PORTS(...) ((const port[]){__VA_ARGS__, {0}})
@@ -98,6 +99,17 @@ status stage_read(stage *self, const char *input, table **rows);
  * A batch lasts until the next call; its dictionaries last for the round, and only grow. */
 status stage_next(stage *self, const char *input, table **batch);
 status stage_read_parts(stage *self, const char *input, parts **tree);
+
+/* What one source of a port sent in this round. */
+typedef struct {
+    const char *name;  /* of the stage that sent it, or NULL if nobody has said */
+    round_label round; /* its own: a plain one, if it serves every round */
+    parts *tree;
+} sent_parts;
+
+/* The next source of a port that takes several, in the order written; after the last, `tree` is
+ * NULL. The tree is put in `memory`, so that it can outlast the round without a copy. */
+status stage_next_parts(stage *self, const char *input, arena *memory, sent_parts *sent);
 
 /* Sends rows; call it any number of times with the same columns, and at least once per round,
  * if only with no rows. Any dictionaries will do. Does nothing if no stage reads the output. */

@@ -5,6 +5,7 @@
 #include "pipes/glimpse.h"
 #include "pipes/inlet.h"
 #include "pipes/outlet.h"
+#include "pipes/schema.h"
 
 #include <malloc.h>
 
@@ -102,6 +103,13 @@ status stage_read_parts(stage *self, const char *input, parts **tree) {
     return OK;
 }
 
+status stage_next_parts(stage *self, const char *input, arena *memory, sent_parts *sent) {
+    TRY(require_input(self, input));
+    text_list names = self->orders->senders[port_position(self->filter->inputs, input)];
+    TRY_AT(inlet_next_parts(inlet_named(self, input), memory, names, sent), "input '%s'", input);
+    return OK;
+}
+
 status stage_emit(stage *self, const char *output, const table *rows) {
     if (!self->filter->inputs)
         events_count_rows(rows->rows);
@@ -161,6 +169,9 @@ static status open_ports(stage *self) {
     switchboard *board = switchboard_new(self->lasting, orders->patience);
     for (int i = 0; i < port_count(self->filter->inputs); i++) {
         const port *each = &self->filter->inputs[i];
+        if (orders->inputs[i].count > 1 && schema_is_parts(each->type) && !each->several)
+            return refuse("input '%s': one %s is needed, and %d were given", each->name, each->type,
+                          orders->inputs[i].count);
         if (orders->inputs[i].count)
             TRY_AT(
                 inlet_open(self->lasting, board, each->type, orders->inputs[i], &self->inlets[i]),

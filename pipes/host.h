@@ -8,6 +8,7 @@ typedef struct {
     json_t *options;
     text_list inputs[MOST_PORTS]; /* each port's addresses; see edge.h */
     text_list outputs[MOST_PORTS];
+    text_list senders[MOST_PORTS]; /* for an input that takes several: their stages' names */
     text_list names; /* where to save item names for the report; see glimpse.h */
     uint64_t seed;
     double patience; /* see switchboard_new */

@@ -30,8 +30,6 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
     self->batch_memory = arena_new(memory);
     self->source_count = addresses.count;
     self->sources = NEW(memory, source, addresses.count);
-    if (type && schema_is_parts(type) && addresses.count > 1)
-        return refuse("one %s is needed, and %d were given", type, addresses.count);
     for (int i = 0; i < addresses.count; i++)
         TRY(receiver_open(board, addresses.values[i], &self->sources[i].edge));
     return OK;
@@ -101,9 +99,13 @@ status inlets_next_round(arena *memory, inlet *const *inlets, int count,
         }
     }
     const source *leader = leader_of(sources, source_count);
-    *label = leader ? &leader->label : NULL;
-    for (int i = 0; leader && i < source_count; i++)
+    round_label *shared = leader ? arena_copy(memory, &leader->label, sizeof *shared) : NULL;
+    *label = shared;
+    for (int i = 0; leader && i < source_count; i++) {
         TRY(follow(sources[i], leader));
+        if (sources[i]->label.role == ROUND_WARM_UP)
+            shared->role = ROUND_WARM_UP;
+    }
     return OK;
 }
 
@@ -142,6 +144,20 @@ status inlet_read_parts(inlet *self, parts **tree) {
     TRY(take_round(self));
     *tree = self->decoder.tree;
     return *tree ? OK : fail("expected tensors, and was sent rows");
+}
+
+status inlet_next_parts(inlet *self, arena *memory, text_list names, sent_parts *sent) {
+    int position = self->reading;
+    *sent = (sent_parts){0};
+    if (position == self->source_count)
+        return OK;
+    self->decoder = (decoder){.memory = memory};
+    while (self->reading == position)
+        TRY(take_frame(self));
+    *sent = (sent_parts){.name = position < names.count ? names.values[position] : NULL,
+                         .round = self->sources[position].label,
+                         .tree = self->decoder.tree};
+    return sent->tree ? OK : fail("expected tensors, and was sent rows");
 }
 
 status inlet_next(inlet *self, table **batch) {

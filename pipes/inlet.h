@@ -13,7 +13,8 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
 
 /* Moves all the inlets to their next round, skipping what was left unread. Their keys must agree,
- * except that a source of one plain round serves every round. Gives NULL after the last round.
+ * except that a source of one plain round serves every round. A round is a warm-up if any source
+ * says so. Gives NULL after the last round.
  * What the round reads is put in `memory`. Members of `inlets` may be NULL. */
 status inlets_next_round(arena *memory, inlet *const *inlets, int count, const round_label **label);
 
@@ -21,6 +22,8 @@ status inlets_next_round(arena *memory, inlet *const *inlets, int count, const r
 status inlet_read(inlet *self, table **rows);
 status inlet_next(inlet *self, table **batch);
 status inlet_read_parts(inlet *self, parts **tree);
+/* As stage_next_parts. names: the sources', as far as they are known */
+status inlet_next_parts(inlet *self, arena *memory, text_list names, sent_parts *sent);
 
 /* What the first source says that it sends. */
 const char *inlet_sent_type(const inlet *self);

@@ -16,6 +16,7 @@ enum { KEPT_HEAP = 16 << 20 };
 typedef struct {
     text_list input;
     text_list output;
+    text_list sender;
     text_list names;
     text_list set;
     const char *options;
@@ -28,6 +29,8 @@ typedef struct {
 static const option options[] = {
     OPTION_LIST(settings, input, .help = "PORT=ADDRESS to listen at; may be repeated"),
     OPTION_LIST(settings, output, .help = "PORT=ADDRESS to send to; may be repeated"),
+    OPTION_LIST(settings, sender,
+                .help = "PORT=NAME for each model that feeds a stack, in order, for its reports"),
     OPTION_LIST(settings, names, .help = "spare:PATH to save item names in, for a run's report"),
     OPTION_LIST(settings, set, .help = "OPTION=VALUE, with a list or map as JSON; may be repeated"),
     OPTION_INPUT(settings, options, .help = "a JSON file of options"),
@@ -51,19 +54,19 @@ static status split_pair(arena *memory, const char *pair, const char **name, con
     return OK;
 }
 
-static status assign_addresses(arena *memory, const port *ports, text_list pairs,
-                               text_list *addresses) {
+static status assign_to_ports(arena *memory, const port *ports, text_list pairs,
+                               text_list *assigned) {
     const char *names[MOST_PORTS + 1] = {0};
     for (int i = 0; i < port_count(ports); i++)
         names[i] = ports[i].name;
     for (int i = 0; i < pairs.count; i++) {
         const char *name;
-        const char *address;
-        TRY(split_pair(memory, pairs.values[i], &name, &address));
+        const char *value;
+        TRY(split_pair(memory, pairs.values[i], &name, &value));
         int position = text_position(names, name);
         if (position < 0)
             return refuse_unknown("port", name, names);
-        PUSH(memory, addresses[position].values, addresses[position].count) = address;
+        PUSH(memory, assigned[position].values, assigned[position].count) = value;
     }
     return OK;
 }
@@ -90,8 +93,9 @@ static status host(const settings *with, const char *name, stage_orders *orders)
     TRY(external_is_path(name) ? external_open(memory, name, &orders->filter)
                                : filter_find(name, &orders->filter));
     TRY(gather_options(memory, with, &orders->options));
-    TRY(assign_addresses(memory, orders->filter->inputs, with->input, orders->inputs));
-    TRY(assign_addresses(memory, orders->filter->outputs, with->output, orders->outputs));
+    TRY(assign_to_ports(memory, orders->filter->inputs, with->input, orders->inputs));
+    TRY(assign_to_ports(memory, orders->filter->inputs, with->sender, orders->senders));
+    TRY(assign_to_ports(memory, orders->filter->outputs, with->output, orders->outputs));
     return host_run(orders);
 }
 

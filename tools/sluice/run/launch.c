@@ -57,6 +57,10 @@ static void add_ports(const job *self, int position, text_list *words) {
             add_flag(memory, words, "--input",
                      text_format(memory, "%s=%s", runs->inputs[link->to_port].name,
                                  address_of(self, i)));
+        if (link->to_stage == position && runs->inputs[link->to_port].several)
+            add_flag(memory, words, "--sender",
+                     text_format(memory, "%s=%s", runs->inputs[link->to_port].name,
+                                 task_name(&self->tasks[link->from_stage])));
         if (link->from_stage == position && !self->tasks[link->to_stage].reused)
             add_flag(memory, words, "--output",
                      text_format(memory, "%s=%s", runs->outputs[link->from_port].name,

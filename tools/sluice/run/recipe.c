@@ -62,6 +62,8 @@ json_t *recipe_of(const job *self, task *each, json_t *platform) {
                               text_format(memory, "'%s' cannot be cached", task_name(source)));
         json_array_append_new(sources,
                               json_pack("[isi]", link->to_port, source->batch, link->from_port));
+        if (task_filter(each)->inputs[link->to_port].several) /* the stage is told this name */
+            json_array_append_new(sources, json_string(task_name(source)));
     }
     json_t *recipe = json_keep(
         memory, json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name, "options",
