@@ -20,6 +20,7 @@
     X(clean_impute) \
     X(clean_scale) \
     X(clean_candidates) \
+    X(graph_bipartite) \
     X(predict_top) \
     X(predict_pairs) \
     X(predict_similar) \

@@ -63,8 +63,14 @@ status events_read(arena *memory, const table *rows, feedback_kind kind, bool ra
     return values || kind == FEEDBACK_RATING ? screen_values(found, kind, rated_only) : OK;
 }
 
-/* The entry of `seen` that a row went into, or -1. */
-static int64_t entry_of(const events *self, const sparse *seen, int64_t row) {
+int64_t events_used(const events *self) {
+    int64_t used = 0;
+    for (int64_t row = 0; row < self->count; row++)
+        used += self->users[row] != NO_CODE;
+    return used;
+}
+
+int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
     if (self->users[row] == NO_CODE || self->items[row] == NO_CODE)
         return -1;
     return sparse_find(seen, self->users[row], self->items[row]);
@@ -74,7 +80,7 @@ static void add_counts(const events *self, sparse *seen) {
     SCRATCH(scratch);
     double *totals = NEW(scratch, double, sparse_entries(seen));
     for (int64_t row = 0; row < self->count; row++) {
-        int64_t entry = entry_of(self, seen, row);
+        int64_t entry = events_entry(self, seen, row);
         if (entry >= 0)
             totals[entry] += self->values && !isnan(self->values[row]) ? self->values[row] : 1;
     }
@@ -89,7 +95,7 @@ static void choose_ratings(const events *self, sparse *seen, float unrated) {
     for (int64_t entry = 0; entry < sparse_entries(seen); entry++)
         seen->values[entry] = unrated;
     for (int64_t row = 0; self->values && row < self->count; row++) {
-        int64_t entry = entry_of(self, seen, row);
+        int64_t entry = events_entry(self, seen, row);
         float rating = (float)self->values[row];
         int64_t time = self->times ? self->times[row] : NO_INTEGER;
         if (entry < 0 || isnan(rating))
@@ -125,7 +131,7 @@ int64_t events_repeated_pairs(const events *self, const sparse *seen) {
     int64_t *met_at = NEW(scratch, int64_t, self->times ? sparse_entries(seen) : 0);
     int64_t repeated = 0;
     for (int64_t row = 0; row < self->count; row++) {
-        int64_t entry = entry_of(self, seen, row);
+        int64_t entry = events_entry(self, seen, row);
         if (entry < 0 || states[entry] == REPEATED)
             continue;
         if (states[entry] == UNMET) {

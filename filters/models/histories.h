@@ -40,6 +40,11 @@ status events_read(arena *memory, const table *rows, feedback_kind kind, bool ra
 sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
                     int32_t items);
 
+/* How many rows are not left out. */
+int64_t events_used(const events *self);
+/* The entry of `seen` that a row went into, or -1. */
+int64_t events_entry(const events *self, const sparse *seen, int64_t row);
+
 /* How many pairs of `seen` occur in more than one row: at different times, if there are times. */
 int64_t events_repeated_pairs(const events *self, const sparse *seen);
 

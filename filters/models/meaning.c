@@ -59,3 +59,10 @@ feedback feedback_settle(const table *rows, feedback given) {
         given.relevant_from = 0;
     return given;
 }
+
+status feedback_check(feedback given) {
+    if (isnan(given.relevant_from) || given.kind == FEEDBACK_RATING || given.kind == FEEDBACK_AUTO)
+        return OK;
+    return refuse("relevant_from applies to ratings, but feedback is %s; set feedback: rating",
+                  feedback_names[given.kind]);
+}

@@ -6,3 +6,5 @@
 /* Replaces FEEDBACK_AUTO by what the columns suggest, and a `relevant_from` of NaN by the middle
  * of the rating scale. */
 feedback feedback_settle(const table *rows, feedback given);
+/* Refuses a `relevant_from` that would have no effect. */
+status feedback_check(feedback given);

@@ -8,12 +8,17 @@
 
 #include "filters/math/shortlist.h"
 #include "filters/models/histories.h"
-#include "pipes/option.h"
+#include "pipes/filter.h"
 
 typedef struct {
     arena *memory; /* outlives the weights */
     histories taken;
     uint64_t seed;
+    /* The rows on each of the kind's own `inputs`, or NULL where nothing is connected. Their ids
+     * are not yet numbered: align them with `users` and `items`. */
+    const table *given[MOST_PORTS];
+    dictionary *users;
+    dictionary *items;
 } training;
 
 /* A block of questions. A query never holds the truth. */
@@ -32,6 +37,7 @@ typedef struct {
     const char *summary;
     const char *details;
     const option *options; /* its own, over its own settings struct; NULL for none */
+    const port *inputs;    /* tables that it trains on beside the interactions; NULL for none */
     /* Its scores are ratings, learned from `taken.seen`; its feedback is always `rating`. */
     bool predicts_ratings;
     /* It scores all unseen items alike for a user who shares no liked item with another, so such

@@ -31,10 +31,7 @@ static status check(const outline *self) {
     if (kind->predicts_ratings)
         return refuse("%s predicts ratings, so its feedback cannot be %s", kind->name,
                       feedback_names[with->feedback]);
-    if (!isnan(with->relevant_from))
-        return refuse("relevant_from applies to ratings, but feedback is %s; set feedback: rating",
-                      feedback_names[with->feedback]);
-    return OK;
+    return feedback_check((feedback){with->feedback, with->relevant_from});
 }
 
 /* Gives the ids in use, in order, and changes the codes to match. */
@@ -59,9 +56,7 @@ static dictionary *renumber(arena *memory, const dictionary *words, int32_t *cod
 static void report_reading(const model *shell, const events *rows) {
     const sparse *seen = &shell->taken.seen;
     int64_t pairs = sparse_entries(seen);
-    int64_t merged = -pairs;
-    for (int64_t row = 0; row < rows->count; row++)
-        merged += rows->users[row] != NO_CODE;
+    int64_t merged = events_used(rows) - pairs;
 
     const char *rule = "a pair counts once";
     if (shell->feedback.kind == FEEDBACK_BINARY) {
@@ -157,13 +152,28 @@ status train_read(stage *self, model *shell) {
     return read_rows(shell, rows, with);
 }
 
+static status read_own_inputs(stage *self, const model_kind *kind, training *data) {
+    for (int at = 0; at < port_count(kind->inputs); at++) {
+        table *rows = NULL;
+        if (stage_has_input(self, kind->inputs[at].name))
+            TRY(stage_read(self, kind->inputs[at].name, &rows));
+        data->given[at] = rows;
+    }
+    return OK;
+}
+
 static status run(stage *self) {
     const void *own = (const settings *)stage_settings(self) + 1;
     const model_kind *kind = stage_filter(self)->data;
     model shell;
     TRY(train_read(self, &shell));
 
-    training data = {.memory = shell.memory, .taken = shell.taken, .seed = stage_seed(self)};
+    training data = {.memory = shell.memory,
+                     .taken = shell.taken,
+                     .seed = stage_seed(self),
+                     .users = shell.users,
+                     .items = shell.items};
+    TRY(read_own_inputs(self, kind, &data));
     TRY(require_room(kind, &data, own));
     parts *tree = parts_new(shell.memory);
     parts *weights = model_store(&shell, tree);
@@ -198,11 +208,20 @@ static const filter pattern = {
     .run = run,
 };
 
+static const port *joined_inputs(arena *memory, const model_kind *kind) {
+    port *all = NEW(memory, port, port_count(kind->inputs) + 2);
+    all[0] = pattern.inputs[0];
+    for (int at = 0; at < port_count(kind->inputs); at++)
+        all[at + 1] = kind->inputs[at];
+    return all;
+}
+
 filter *train_filter(arena *memory, const model_kind *kind) {
     filter *made = arena_copy(memory, &pattern, sizeof pattern);
     made->name = text_format(memory, "train.%s", kind->name);
     made->summary = kind->summary;
     made->details = kind->details;
+    made->inputs = joined_inputs(memory, kind);
     made->options = joined_options(memory, kind);
     made->data = kind;
     return made;
