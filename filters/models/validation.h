@@ -1,0 +1,22 @@
+/* Pairs held out of a model's training data, and a quick measure of how well it ranks them. */
+#pragma once
+
+#include "filters/models/model.h"
+
+#define VALIDATION_MEASURE "validation ndcg@20"
+
+typedef struct {
+    histories rest; /* [users, items]: all but the held-out pairs */
+    int32_t *users; /* [held.rows], ascending: the users who are judged */
+    sparse held;    /* [those users, items]; no row is empty */
+} validation_part;
+
+/* Holds out `share` of the liked items of at most `most_users` users, at random and rounded by lot.
+ * Each keeps at least one. Nothing at all may be held out. */
+validation_part validation_hold_out(arena *memory, const histories *taken, double share,
+                                    int32_t most_users, uint64_t seed);
+
+/* The judged users' mean NDCG when a model of this kind, with these weights, ranks all items that
+ * they have not seen. NaN if the weights do not load. Uses threads. */
+double validation_measure(const validation_part *self, const model_kind *kind,
+                          const parts *weights);
