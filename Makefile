@@ -52,13 +52,13 @@ docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema
 
 .PHONY: run
 run: ## install what is missing, build, and compare a few models on generated data
-	@$(PACKAGES) install build
+	@$(PACKAGES) install build boosting
 	@$(PARALLEL) $(BUILD)/sluice
 	$(BUILD)/sluice run pipelines/tour.yaml
 
 .PHONY: test
 test: ## install what is missing, build, and run the tests
-	@$(PACKAGES) install build test
+	@$(PACKAGES) install build boosting test
 	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/unit-tests
 	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
 	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest $(PYTEST_FLAGS)
@@ -116,7 +116,7 @@ $(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch:
 
 .PHONY: bench
 bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choose how
-	@$(PACKAGES) install build bench
+	@$(PACKAGES) install build boosting bench
 	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(TORCH),$(TORCH_PEERS)) \
 		$(if $(RECBOLE),$(RECBOLE_PEERS))
 	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)

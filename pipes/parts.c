@@ -45,6 +45,12 @@ void parts_put(parts *self, const char *name, element_type type, shape lengths, 
     PUSH(self->memory, self->root->tensors, self->root->count) = added;
 }
 
+void parts_put_copy(parts *self, const char *name, element_type type, shape lengths,
+                    const void *data) {
+    size_t bytes = tensor_bytes(&(tensor){.type = type, .shape = lengths});
+    parts_put(self, name, type, lengths, arena_copy(self->memory, data, bytes));
+}
+
 void parts_put_all(parts *self, const parts *from) {
     size_t skip = strlen(from->prefix);
     for (int i = 0; i < from->root->count; i++) {

@@ -33,7 +33,10 @@ parts *parts_child(const parts *self, const char *name);
 
 /* Names the caller's data, without copying. */
 void parts_put(parts *self, const char *name, element_type type, shape lengths, const void *data);
-/* Names every tensor in the branch `from` of another tree, likewise. */
+/* The same with a copy, which the tree owns. */
+void parts_put_copy(parts *self, const char *name, element_type type, shape lengths,
+                    const void *data);
+/* Names every tensor in the branch `from` of another tree, without copying. */
 void parts_put_all(parts *self, const parts *from);
 /* Adds a tensor of zeros for the caller to fill. */
 void *parts_add(parts *self, const char *name, element_type type, shape lengths);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|test|lint|bench|browser...
+# usage: packages.sh check|install build|boosting|test|lint|bench|browser...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -40,6 +40,11 @@ for_build() {
     need libutf8proc-dev pkg-config --exists libutf8proc
     need libjansson-dev pkg-config --exists jansson
     need libxxhash-dev pkg-config --exists libxxhash
+}
+
+# Not needed to build: the stage that fits boosted trees opens the library itself.
+for_boosting() {
+    need libxgboost0 sh -c '/sbin/ldconfig -p | grep libxgboost.so'
 }
 
 for_test() {

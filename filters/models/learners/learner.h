@@ -4,8 +4,8 @@
  * at the end, which do what all kinds share. */
 #pragma once
 
+#include "filters/math/forest.h"
 #include "pipes/option.h"
-#include "pipes/parts.h"
 
 typedef struct {
     int32_t count;
@@ -17,6 +17,8 @@ typedef struct {
     int32_t groups;
     const int32_t *group_starts; /* [groups + 1], from 0 to count */
 } examples;
+
+int32_t examples_positives(const examples *self);
 
 typedef enum { OBJECTIVE_LOGISTIC, OBJECTIVE_RANKING } learner_objective;
 extern const char *const learner_objective_names[];
@@ -38,9 +40,9 @@ typedef struct {
 
 /* The rows of an option table whose settings `type` has a `learner_settings member`. */
 #define LEARNER_OPTIONS(type, member)                                                              \
-    LEARNER_OPTION(KIND_INT, type, member, depth, "6", .min = 1, .max = 12,                        \
+    LEARNER_OPTION(KIND_INT, type, member, depth, "6", .min = 1, .max = DEEPEST_TREE,              \
                    .help = "tree, boosted: most splits from the root to a leaf"),                  \
-        LEARNER_OPTION(KIND_INT, type, member, bins, "64", .min = 2, .max = 255,                   \
+        LEARNER_OPTION(KIND_INT, type, member, bins, "64", .min = 2, .max = MOST_BINS,             \
                        .help = "tree, boosted: most ranges that an input is cut into"),            \
         LEARNER_OPTION(KIND_INT, type, member, trees, "100", .min = 1, .max = 10000,               \
                        .help = "boosted: number of trees"),                                        \

@@ -1,0 +1,70 @@
+#include "filters/models/learners/xgboost.h"
+
+#include "pipes/text.h"
+
+#include <dlfcn.h>
+
+#define CALL(name)                                                                                 \
+    { #name, offsetof(xgboost_calls, name) }
+#define ADVICE "boosted trees need XGBoost 1.7 or later; on Debian or Ubuntu, install libxgboost0"
+
+xgboost_calls xgboost;
+
+static const struct {
+    const char *name;
+    size_t offset;
+} calls[] = {
+    CALL(XGBGetLastError),
+    CALL(XGProxyDMatrixCreate),
+    CALL(XGProxyDMatrixSetDataDense),
+    CALL(XGQuantileDMatrixCreateFromCallback),
+    CALL(XGDMatrixSetInfoFromInterface),
+    CALL(XGDMatrixFree),
+    CALL(XGBoosterCreate),
+    CALL(XGBoosterSetParam),
+    CALL(XGBoosterUpdateOneIter),
+    CALL(XGBoosterSaveModelToBuffer),
+    CALL(XGBoosterFree),
+};
+
+static status open_library(void **library, xgboost_calls *found) {
+    /* XGBoost's own builds have the first name; Debian's has it only with libxgboost-dev. */
+    *library = dlopen("libxgboost.so", RTLD_LAZY);
+    if (!*library)
+        *library = dlopen("libxgboost.so.0", RTLD_LAZY);
+    if (!*library)
+        return refuse(ADVICE " (%s)", dlerror());
+    for (int at = 0; at < COUNT_OF(calls); at++) {
+        void *address = dlsym(*library, calls[at].name);
+        if (!address) {
+            dlclose(*library);
+            return refuse(ADVICE " (the library here lacks %s)", calls[at].name);
+        }
+        memcpy((char *)found + calls[at].offset, (const void *)&address, sizeof address);
+    }
+    return OK;
+}
+
+status xgboost_open(void) {
+    static bool is_open;
+    void *library;
+    if (!is_open)
+        TRY(open_library(&library, &xgboost));
+    is_open = true;
+    return OK;
+}
+
+status xgboost_check(void) {
+    void *library;
+    xgboost_calls found;
+    TRY(open_library(&library, &found));
+    dlclose(library);
+    return OK;
+}
+
+status xgboost_status(int result) {
+    if (result == 0)
+        return OK;
+    const char *message = xgboost.XGBGetLastError();
+    return fail("XGBoost: %.*s", (int)strcspn(message, "\n"), message); /* a stack trace follows */
+}
