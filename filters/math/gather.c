@@ -2,6 +2,7 @@
 
 #include "filters/math/vector.h"
 
+#include <omp.h>
 #include <sys/param.h>
 
 enum {
@@ -20,7 +21,7 @@ typedef struct {
 } terms;
 
 INLINE void sum_strip(const terms *row, const float *dense, int64_t stride, const int width,
-                      const float *start, float *sums) {
+                      bool add, float *sums) {
     float totals[WIDEST];
 #pragma omp simd
     for (int column = 0; column < width; column++)
@@ -34,10 +35,10 @@ INLINE void sum_strip(const terms *row, const float *dense, int64_t stride, cons
         for (int column = 0; column < width; column++)
             totals[column] += weight * strip[column];
     }
-    if (start)
+    if (add)
 #pragma omp simd
         for (int column = 0; column < width; column++)
-            totals[column] += start[column];
+            totals[column] += sums[column];
 #pragma omp simd
     for (int column = 0; column < width; column++)
         sums[column] = totals[column];
@@ -45,78 +46,77 @@ INLINE void sum_strip(const terms *row, const float *dense, int64_t stride, cons
 
 /* Takes strips of this width from column `at` on, and gives the first column left over. */
 INLINE int32_t sum_strips(const terms *row, const matrix *dense, int32_t at, const int width,
-                          const float *start, float *sums) {
+                          bool add, float *sums) {
     for (; dense->width - at >= width; at += width)
-        sum_strip(row, dense->values + at, dense->width, width, start ? start + at : NULL,
-                  sums + at);
+        sum_strip(row, dense->values + at, dense->width, width, add, sums + at);
     return at;
 }
 
-INLINE void sum_terms_body(const terms *row, const matrix *dense, const float *start, float *sums) {
-    int32_t at = sum_strips(row, dense, 0, WIDEST, start, sums);
-    at = sum_strips(row, dense, at, WIDEST / 2, start, sums);
-    at = sum_strips(row, dense, at, WIDEST / 4, start, sums);
-    at = sum_strips(row, dense, at, LANES, start, sums);
+INLINE void sum_terms_body(const terms *row, const matrix *dense, bool add, float *sums) {
+    int32_t at = sum_strips(row, dense, 0, WIDEST, add, sums);
+    at = sum_strips(row, dense, at, WIDEST / 2, add, sums);
+    at = sum_strips(row, dense, at, WIDEST / 4, add, sums);
+    at = sum_strips(row, dense, at, LANES, add, sums);
     if (at < dense->width)
-        sum_strip(row, dense->values + at, dense->width, (dense->width - at) % LANES,
-                  start ? start + at : NULL, sums + at);
+        sum_strip(row, dense->values + at, dense->width, (dense->width - at) % LANES, add,
+                  sums + at);
 }
-KERNEL(void, sum_terms, (const terms *row, const matrix *dense, const float *start, float *sums),
-       (row, dense, start, sums))
+KERNEL(void, sum_terms, (const terms *row, const matrix *dense, bool add, float *sums),
+       (row, dense, add, sums))
 
-/* Sifts the entries first, so that no branch depends on which are present. */
-static void sum_present(const gathering *self, const terms *row, const float *start, float *sums) {
+/* Sifts the entries first, so that no branch depends on which have a place. */
+static void sum_placed(const gathering *self, const terms *row, float *sums) {
     int32_t indices[PICKED];
     float weights[PICKED];
     int64_t at = 0;
     do {
+        bool add = self->add || at > 0;
         int64_t count = 0;
         for (int64_t end = MIN(row->count, at + PICKED); at < end; at++) {
-            indices[count] = row->indices[at];
+            int32_t place = self->places[row->indices[at]];
+            indices[count] = place;
             weights[count] = row->weights ? row->weights[at] : 1;
-            count += self->present[row->indices[at]];
+            count += place >= 0;
         }
-        sum_terms(&(terms){indices, weights, count, count}, self->dense, start, sums);
-        start = sums;
+        sum_terms(&(terms){indices, weights, count, count}, self->dense, add, sums);
     } while (at < row->count);
+}
+
+/* Listed rows do not follow each other in memory, so each is asked for while the last is summed. */
+static void prefetch_start(const gathering *self, int32_t row) {
+    const int32_t *indices = self->left->indices + self->left->starts[row];
+    for (int32_t at = 0; at < MIN(sparse_length(self->left, row), AHEAD); at++)
+        vector_prefetch(matrix_row(self->dense, indices[at]), MIN(self->dense->width, WIDEST));
 }
 
 void gather_rows(const gathering *self, int32_t first, int32_t count, float *sums) {
     const sparse *left = self->left;
-    for (int32_t row = first; row < first + count; row++, sums += self->dense->width) {
-        if (self->wanted && !self->wanted[row])
-            continue;
-        int64_t at = left->starts[row];
-        terms entries = {left->indices + at, left->values ? left->values + at : NULL,
+    for (int32_t at = first; at < first + count; at++, sums += self->dense->width) {
+        int32_t row = self->rows ? self->rows[at] : at;
+        int64_t start = left->starts[row];
+        terms entries = {left->indices + start, left->values ? left->values + start : NULL,
                          sparse_length(left, row),
-                         (self->wanted ? left->starts[row + 1] : sparse_entries(left)) - at};
-        const float *start = self->base ? matrix_row(self->base, row) : NULL;
-        if (self->present)
-            sum_present(self, &entries, start, sums);
-        else
-            sum_terms(&entries, self->dense, start, sums);
+                         left->starts[self->rows ? row + 1 : left->rows] - start};
+        if (self->places) {
+            sum_placed(self, &entries, sums);
+            continue;
+        }
+        if (self->rows && at + 1 < first + count)
+            prefetch_start(self, self->rows[at + 1]);
+        sum_terms(&entries, self->dense, self->add, sums);
     }
 }
 
-/* The first row before which lies this much work, a unit for each entry and each row. */
-static int32_t row_after(const sparse *self, int64_t work) {
-    int32_t low = 0;
-    for (int32_t high = self->rows; low < high;) {
-        int32_t middle = low + (high - low) / 2;
-        if (self->starts[middle] + middle < work)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-void gather_all(const gathering *self, matrix *result) {
+/* Rows differ widely in length, so threads take them a few at a time. */
+void gather_all(const gathering *self, matrix *result, int threads) {
     int64_t work = sparse_entries(self->left) + self->left->rows;
-#pragma omp parallel for schedule(dynamic) if (work > 2 * (int64_t)WORK_PER_TASK)
-    for (int64_t done = 0; done < work; done += WORK_PER_TASK) {
-        int32_t first = row_after(self->left, done);
-        gather_rows(self, first, row_after(self->left, done + WORK_PER_TASK) - first,
+    int64_t step = MAX(1, WORK_PER_TASK * (int64_t)self->left->rows / MAX(work, 1));
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (result->rows > 2 * step)
+    for (int64_t first = 0; first < result->rows; first += step)
+        gather_rows(self, (int32_t)first, (int32_t)MIN(step, result->rows - first),
                     matrix_row(result, first));
-    }
+}
+
+void sparse_times_dense(const sparse *left, const matrix *dense, matrix *result) {
+    gather_all(&(gathering){.left = left, .dense = dense}, result, omp_get_max_threads());
 }

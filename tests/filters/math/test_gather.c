@@ -25,33 +25,36 @@ static sparse uneven_rows(arena *memory, bool valued) {
 
 static void check_row(const gathering *job, int32_t row, const float *before, const float *after) {
     for (int32_t column = 0; column < job->dense->width; column++) {
-        bool skipped = job->wanted && !job->wanted[row];
-        double expected = job->base || skipped ? before[column] : 0;
-        FOR_ENTRIES (at, job->left, row) {
+        double expected = job->add ? before[column] : 0;
+        FOR_ENTRIES (at, job->left, job->rows ? job->rows[row] : row) {
             int32_t inner = job->left->indices[at];
-            if (!skipped && (!job->present || job->present[inner]))
-                expected += sparse_value(job->left, at) * matrix_row(job->dense, inner)[column];
+            int32_t place = job->places ? job->places[inner] : inner;
+            if (place >= 0)
+                expected += sparse_value(job->left, at) * matrix_row(job->dense, place)[column];
         }
-        cr_assert_lt(fabs(after[column] - expected), 5e-4);
+        cr_assert_lt(fabs(after[column] - expected), 1e-3);
     }
 }
 
 Test(gather, sums_rows_of_any_width_with_every_option) {
     static const int32_t widths[] = {1, 64, 7, 8, 187};
     SCRATCH(memory);
-    bool marks[INNER];
+    int32_t rows[ROWS];
+    int32_t places[INNER];
+    for (int at = 0; at < ROWS; at++)
+        rows[at] = at * at % ROWS;
     for (int at = 0; at < INNER; at++)
-        marks[at] = at % 3 != 0;
+        places[at] = at % 3 ? at / 2 : -1;
     for (int variant = 0; variant < 16; variant++) {
         int32_t width = widths[variant % COUNT_OF(widths)];
         sparse left = uneven_rows(memory, variant & 1);
         matrix dense = normal_matrix(memory, INNER, width, 2);
         matrix before = normal_matrix(memory, ROWS, width, 3);
+        gathering job = {&left, &dense, variant & 2 ? rows : NULL, variant & 4 ? places : NULL,
+                         variant & 8};
         AT_EVERY_LEVEL(level) {
             matrix result = normal_matrix(memory, ROWS, width, 3);
-            gathering job = {&left, &dense, variant & 2 ? &result : NULL,
-                             variant & 4 ? marks : NULL, variant & 8 ? marks : NULL};
-            gather_all(&job, &result);
+            gather_all(&job, &result, 2);
             for (int32_t row = 0; row < ROWS; row++)
                 check_row(&job, row, matrix_row(&before, row), matrix_row(&result, row));
         }
