@@ -61,7 +61,7 @@ test: ## install what is missing, build, and run the tests
 	@$(PACKAGES) install build boosting test
 	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/unit-tests
 	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
-	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest $(PYTEST_FLAGS)
+	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
