@@ -159,7 +159,9 @@ status option_check(arena *memory, const option *self, json_t *given, json_t **t
             return refuse("a value is required");
         if (!option_default(self))
             return OK;
-        given = json_keep(memory, json_string(option_default(self)));
+        const char *text = option_default(self);
+        json_t *list = self->kind == KIND_INTS ? json_loads(text, 0, NULL) : NULL;
+        given = json_keep(memory, list ? list : json_string(text));
     }
     if (self->kind == KIND_MAP)
         return check_map(memory, self, given, *typed = json_keep(memory, json_object()));
