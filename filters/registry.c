@@ -17,6 +17,7 @@
     X(clean_duplicates) \
     X(clean_min_count) \
     X(clean_join) \
+    X(clean_names) \
     X(clean_impute) \
     X(clean_scale) \
     X(clean_candidates) \

@@ -300,6 +300,8 @@ status receiver_next(edge *self, const frame **result) {
     }
     if (self->ended)
         return fail("the stream ended within a round");
+    if (self->reel) /* all of it is read, so many rounds can share the room of one */
+        self->reel->read_at = self->reel->end = 0;
     do {
         TRY(await_message(self));
         TRY(receive(self, &self->message, self->current));

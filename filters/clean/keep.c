@@ -8,6 +8,7 @@ enum { MATCH_ALL, MATCH_ANY };
 typedef struct {
     text_list where;
     int match;
+    text_list optional;
 } settings;
 
 #define OPTIONS(usual_match)                                                                       \
@@ -16,6 +17,9 @@ typedef struct {
                     .help = "conditions, such as `rating >= 4`"),                                  \
             OPTION_CHOICE(settings, match, usual_match, .choices = NAMES("all", "any"),            \
                           .help = "how many of the conditions a row must meet"),                   \
+            OPTION_LIST(settings, optional,                                                        \
+                        .help = "columns that the rows may lack; the conditions on them are then " \
+                                "left out"),                                                       \
             {0},                                                                                   \
     }
 
@@ -65,23 +69,40 @@ static void report_dropped(stage *self, const int64_t *closed, int64_t rows) {
         report_note("no row is left");
 }
 
+static bool is_left_out(const settings *with, const condition *rule, const table *batch,
+                        bool tell) {
+    if (with->optional.count == 0 || text_position(with->optional.values, rule->column) < 0 ||
+        table_find(batch, rule->column))
+        return false;
+    if (tell)
+        report_note("left out `%s`, for the rows have no such column", rule->text);
+    return true;
+}
+
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     matcher *tests;
     TRY(parse_all(stage_arena(self), with, &tests));
     int64_t *closed = NEW(stage_arena(self), int64_t, with->where.count);
     int64_t rows = 0;
-    for (;;) {
+    for (bool first = true;; first = false) {
         table *batch;
         TRY(stage_next(self, "rows", &batch));
         if (!batch)
             break;
         SCRATCH(scratch);
         uint8_t *open = memset(NEW(scratch, uint8_t, batch->rows), 1, (size_t)batch->rows);
-        for (int at = 0; at < with->where.count; at++)
+        int applied = 0;
+        for (int at = 0; at < with->where.count; at++) {
+            if (is_left_out(with, &tests[at].rule, batch, first))
+                continue;
             TRY(matcher_close(&tests[at], batch, with->match == MATCH_ANY, open, &closed[at]));
-        TRY(stage_emit(self, "rows", table_where(scratch, batch, open, keeps_open_rows(self))));
-        rows += batch->rows;
+            applied++;
+        }
+        /* With no condition at all, every row passes. */
+        TRY(stage_emit(self, "rows",
+                       applied ? table_where(scratch, batch, open, keeps_open_rows(self)) : batch));
+        rows += applied ? batch->rows : 0;
     }
     report_dropped(self, closed, rows);
     return OK;

@@ -7,6 +7,8 @@
 
 #include <sys/param.h>
 
+enum { USERS_ALL, USERS_KNOWN };
+
 typedef struct {
     int64_t train;
     int64_t test;
@@ -16,6 +18,7 @@ typedef struct {
     int64_t warm_up;
     int64_t shortest;
     const char *through;
+    int test_users;
     bool final;
 } settings;
 
@@ -40,6 +43,8 @@ static const option options[] = {
                        "cut short; unset means `train`"),
     OPTION_TEXT(settings, through, NULL,
                 .help = "the last month to read, such as 2024-06; it is taken as complete"),
+    OPTION_CHOICE(settings, test_users, "all", .choices = NAMES("all", "known"),
+                  .help = "whose rows to test on: everyone's, or those of the users in the window"),
     OPTION_FLAG(settings, final, false,
                 .help = "end with a final round: the window up to the log's last day, and no test"),
     {0},
@@ -61,6 +66,7 @@ typedef struct {
     int32_t end_month; /* the one after the last that is complete */
     window *windows;   /* [count], the earliest first */
     int count;
+    bool judged; /* whether a scored round has gone out */
 } schedule;
 
 /* Leaves `month` as it is if there is no text. */
@@ -178,24 +184,55 @@ static window final_window(const schedule *self) {
                     calendar_add_months(cutoff, (int32_t)self->with->test), ROUND_FINAL};
 }
 
-/* marks: [rows], overwritten */
-static status emit_window(stage *self, const timeline *log, window each, const table *rows,
-                          uint8_t *marks) {
-    figure month = calendar_month_text(calendar_month(each.cutoff));
-    round_label label = {.key = each.role == ROUND_FINAL ? "final" : month.text,
-                         .cutoff = each.cutoff * MICROSECONDS_PER_DAY,
-                         .until = each.until * MICROSECONDS_PER_DAY,
-                         .role = each.role};
-    TRY(stage_begin_round(self, label));
-    int64_t first_day = MAX(each.start, timeline_first_day(log));
-    int64_t start = first_day * MICROSECONDS_PER_DAY;
+/* marks: [rows] */
+static void mark_window(const timeline *log, window each, const table *rows, uint8_t *marks) {
+    int64_t start = MAX(each.start, timeline_first_day(log)) * MICROSECONDS_PER_DAY;
+    int64_t cutoff = each.cutoff * MICROSECONDS_PER_DAY;
     int64_t end = MIN(each.until, timeline_last_day(log) + 1) * MICROSECONDS_PER_DAY;
     const int64_t *times = table_find(rows, "time")->integers;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        uint8_t part = times[row] < label.cutoff ? PART_TRAIN : PART_TEST;
+    for (int64_t row = 0, count = rows->rows; row < count; row++) {
+        uint8_t part = times[row] < cutoff ? PART_TRAIN : PART_TEST;
         marks[row] = ((times[row] >= start) & (times[row] < end)) * part;
     }
-    /* The few test rows go first, so that no reader has to wait for them behind the many. */
+}
+
+/* Unmarks the test rows of users who have no training row, and gives how many. */
+static int64_t drop_new_users(const table *rows, uint8_t *marks) {
+    SCRATCH(scratch);
+    const column *users = table_find(rows, "user");
+    bool *known = NEW(scratch, bool, users->words->count);
+    for (int64_t row = 0; row < rows->rows; row++)
+        if (marks[row] == PART_TRAIN && users->codes[row] != NO_CODE)
+            known[users->codes[row]] = true;
+    int64_t dropped = 0;
+    for (int64_t row = 0; row < rows->rows; row++) {
+        if (marks[row] == PART_TEST &&
+            (users->codes[row] == NO_CODE || !known[users->codes[row]])) {
+            marks[row] = PART_NONE;
+            dropped++;
+        }
+    }
+    return dropped;
+}
+
+static status emit_window(stage *self, schedule *plan, window each, const table *rows) {
+    SCRATCH(scratch);
+    figure month = calendar_month_text(calendar_month(each.cutoff));
+    uint8_t *marks = NEW(scratch, uint8_t, rows->rows);
+    mark_window(&plan->log, each, rows, marks);
+    int64_t dropped = plan->with->test_users == USERS_KNOWN ? drop_new_users(rows, marks) : 0;
+    if (each.role == ROUND_SCORED &&
+        dropped == timeline_rows(&plan->log, each.cutoff, each.until)) {
+        report_note("skipped the round %s, in which no user of its window came back", month.text);
+        return OK;
+    }
+    plan->judged |= each.role == ROUND_SCORED;
+    TRY(stage_begin_round(self,
+                          (round_label){.key = each.role == ROUND_FINAL ? "final" : month.text,
+                                        .cutoff = each.cutoff * MICROSECONDS_PER_DAY,
+                                        .until = each.until * MICROSECONDS_PER_DAY,
+                                        .role = each.role}));
+    report_rows("dropped", dropped, "from test, of users who are not in the window");
     TRY(emit_marked(self, "test", rows, marks, PART_TEST));
     return emit_marked(self, "train", rows, marks, PART_TRAIN);
 }
@@ -210,7 +247,8 @@ static void report_schedule(const schedule *self) {
         calendar_month_text(calendar_month(self->windows[warm_up].cutoff)).text,
         calendar_month_text(calendar_month(self->windows[self->count - 1].until - 1)).text,
         (int)with->test, with->test == 1 ? "" : "s", (int)with->train);
-    report_fact("split", "%s, repeats allowed", held_out);
+    report_fact("split", "%s, repeats allowed%s", held_out,
+                with->test_users == USERS_KNOWN ? ", known users only" : "");
     report_note("held out %s: %d scored, %d warm-up and %d final rounds", held_out,
                 self->count - warm_up, warm_up, with->final);
 }
@@ -222,10 +260,12 @@ static status run(stage *self) {
     TRY(survey(&plan, rows));
     TRY(choose_windows(&plan));
     report_schedule(&plan);
-    uint8_t *marks = NEW(plan.memory, uint8_t, rows->rows);
     for (int at = 0; at < plan.count; at++)
-        TRY(emit_window(self, &plan.log, plan.windows[at], rows, marks));
-    return plan.with->final ? emit_window(self, &plan.log, final_window(&plan), rows, marks) : OK;
+        TRY(emit_window(self, &plan, plan.windows[at], rows));
+    if (!plan.judged)
+        return refuse("no user of a window comes back in its test months; is the user column an "
+                      "order number?");
+    return plan.with->final ? emit_window(self, &plan, final_window(&plan), rows) : OK;
 }
 
 const filter clean_windows = {

@@ -3,7 +3,8 @@
 #include <math.h>
 #include <sys/param.h>
 
-const char *const metric_names[METRIC_COUNT] = {"hit", "precision", "recall", "ndcg", "map", "mrr"};
+const char *const metric_names[METRIC_COUNT] = {"hit",  "miss", "precision", "recall",
+                                                "ndcg", "map",  "mrr"};
 
 /* Expected values over the ranks so far. */
 typedef struct {
@@ -48,6 +49,7 @@ void metrics_of_list(const tie *ties, int32_t count, int32_t relevant, int64_t k
     for (int64_t rank = 1; rank <= reachable; rank++)
         ideal += discount(rank);
     values[METRIC_HIT] = 1 - sum.no_hit;
+    values[METRIC_MISS] = sum.no_hit;
     values[METRIC_PRECISION] = sum.hits / (double)k;
     values[METRIC_RECALL] = sum.hits / relevant;
     values[METRIC_NDCG] = sum.gain / ideal;

@@ -5,6 +5,7 @@
 
 typedef enum {
     METRIC_HIT,
+    METRIC_MISS,
     METRIC_PRECISION,
     METRIC_RECALL,
     METRIC_NDCG,

@@ -11,6 +11,7 @@
 typedef struct {
     integer_list k;
     double relevant_from;
+    bool miss_rate;
 } settings;
 
 enum { USUAL_K = 10, MOST_CUTS = 100 };
@@ -22,16 +23,18 @@ static const option options[] = {
     OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
                 .help =
                     "the lowest rating that makes a held-out item relevant; by default all are"),
+    OPTION_FLAG(settings, miss_rate, false, .help = "also report miss@k, which is 1 - hit@k"),
     {0},
 };
 
 /* Settled in the first round, so that every round reports the same metrics. */
 typedef struct {
     integer_list k;
-    const char **names; /* [k.count * METRIC_COUNT], then NULL */
+    const char **names; /* for each k, those of the reported metrics; then NULL */
 } cuts;
 
 typedef struct {
+    const settings *with;
     integer_list k;
     pair_rows truth;
     pair_rows answers;
@@ -56,15 +59,22 @@ static status check(const outline *self) {
     return OK;
 }
 
+static bool is_reported(const settings *with, int which) {
+    return which != METRIC_MISS || with->miss_rate;
+}
+
 static void settle_cuts(stage *self, cuts *settled, int64_t usual) {
     arena *memory = stage_lasting_arena(self);
-    settled->k = ((const settings *)stage_settings(self))->k;
+    const settings *with = stage_settings(self);
+    settled->k = with->k;
     if (settled->k.count == 0)
         settled->k = (integer_list){1, arena_copy(memory, &usual, sizeof usual)};
     settled->names = NEW(memory, const char *, settled->k.count *METRIC_COUNT + 1);
+    const char **name = settled->names;
     for (int at = 0; at < settled->k.count * METRIC_COUNT; at++)
-        settled->names[at] = text_format(memory, "%s@%" PRId64, metric_names[at % METRIC_COUNT],
-                                         settled->k.values[at / METRIC_COUNT]);
+        if (is_reported(with, at % METRIC_COUNT))
+            *name++ = text_format(memory, "%s@%" PRId64, metric_names[at % METRIC_COUNT],
+                                  settled->k.values[at / METRIC_COUNT]);
 }
 
 /* The length of the longest list, or USUAL_K if the rows are not lists. */
@@ -156,11 +166,13 @@ static void judge_users(judge *job, table *users) {
         int32_t relevant = mark_relevant(job, user);
         int32_t ties = find_ties(job, user, order_list(job, user));
         unanswered += ties == 0;
+        column **next = users->columns + 1;
         for (int64_t cut = 0; cut < job->k.count; cut++) {
             double values[METRIC_COUNT];
             metrics_of_list(job->ties, ties, relevant, job->k.values[cut], values);
             for (int at = 0; at < METRIC_COUNT; at++)
-                users->columns[1 + cut * METRIC_COUNT + at]->numbers[row] = values[at];
+                if (is_reported(job->with, at))
+                    (*next++)->numbers[row] = values[at];
             mark_shown(job, ties, job->k.values[cut],
                        job->unshown + cut * job->answers.items->words->count);
         }
@@ -213,8 +225,9 @@ static status report_means(stage *self, const judge *job, const table *users) {
             report_note("k is %" PRId64 ", but no list has more than %d items; the places left "
                         "count as misses",
                         k, job->answers.by_user.largest);
-        for (int at = 0; at < METRIC_COUNT; at++) {
-            const column *values = users->columns[1 + cut * METRIC_COUNT + at];
+        int per_cut = (users->width - 1) / job->k.count;
+        for (int at = 0; at < per_cut; at++) {
+            const column *values = users->columns[1 + cut * per_cut + at];
             double sum = 0;
             for (int64_t row = 0; row < users->rows; row++)
                 sum += values->numbers[row];
@@ -242,7 +255,7 @@ static status run(stage *self) {
     if (stage_round(self)->role != ROUND_SCORED)
         return skip_round(self, settled);
 
-    judge job = {0};
+    judge job = {.with = with};
     TRY(truth_read(self, with->relevant_from, &job.truth));
     TRY(truth_read_answers(self, "ranked", &job.truth, &job.answers));
     if (!settled->names)

@@ -89,7 +89,24 @@ static status read_file(stage *self, const settings *with, const char *path, tab
     return relay_rows(self, &how, pattern, tally, emitted);
 }
 
-status ingest_read(stage *self, const reader_settings *with) {
+/* Asking for `auto` is the same as not asking. */
+static const settings *without_auto(arena *memory, const settings *given) {
+    settings *with = arena_copy(memory, given, sizeof *given);
+    const text_map *asked = &given->columns;
+    text_map *kept = &with->columns;
+    *kept = (text_map){0, NEW(memory, const char *, asked->count + 1),
+                       NEW(memory, const char *, asked->count + 1)};
+    for (int each = 0; each < asked->count; each++) {
+        if (same(asked->values[each], "auto") && text_position(role_names, asked->keys[each]) >= 0)
+            continue;
+        kept->keys[kept->count] = asked->keys[each];
+        kept->values[kept->count++] = asked->values[each];
+    }
+    return with;
+}
+
+status ingest_read(stage *self, const reader_settings *given) {
+    const settings *with = without_auto(stage_arena(self), given);
     table *pattern = table_new(stage_arena(self));
     row_tally tally = {0};
     int64_t emitted = 0;

@@ -14,7 +14,10 @@
                   .help = "what a row describes, which decides the columns to look for"), \
     OPTION_MAP(reader_settings, columns, \
                .help = "for each name to emit, a column's name or position from 1; none leaves " \
-                       "out a role"), \
+                       "out a role, and auto finds it"), \
+    OPTION_MAP(reader_settings, optional, \
+               .help = "as `columns`, for those that a file may lack; `name: auto` finds the " \
+                       "items' names"), \
     OPTION_LIST(reader_settings, keep, \
                 .help = "further columns to carry along, or all, or none; by default none for " \
                         "interactions and all otherwise"), \
@@ -46,4 +49,4 @@
 /* Refuses settings that no file could satisfy. */
 status ingest_check(const reader_settings *with);
 /* Reads the files, and emits their rows on the output `rows`. */
-status ingest_read(stage *self, const reader_settings *with);
+status ingest_read(stage *self, const reader_settings *given);

@@ -5,7 +5,7 @@
 #include <float.h>
 #include <math.h>
 
-const char *const feedback_names[] = {"binary", "count", "rating", "auto", NULL};
+const char *const feedback_names[] = {"binary", "count", "rows", "rating", "auto", NULL};
 
 static void leave_out(events *self, int64_t row, int64_t *tally) {
     self->users[row] = NO_CODE;
@@ -43,7 +43,8 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
 status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
                    events *found) {
     size_t bytes = (size_t)rows->rows * sizeof(int32_t);
-    const column *values = kind == FEEDBACK_BINARY ? NULL : table_find(rows, feedback_names[kind]);
+    bool valued = kind == FEEDBACK_COUNT || kind == FEEDBACK_RATING;
+    const column *values = valued ? table_find(rows, feedback_names[kind]) : NULL;
     if (kind == FEEDBACK_COUNT && !values)
         values =
             table_find(rows, "rating"); /* a value column whose kind the reader could not tell */
@@ -115,7 +116,7 @@ sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t
     if (meaning.kind == FEEDBACK_BINARY)
         return seen;
     seen.values = NEW(memory, float, sparse_entries(&seen));
-    if (meaning.kind == FEEDBACK_COUNT)
+    if (feedback_counts(meaning.kind))
         add_counts(self, &seen);
     else
         choose_ratings(self, &seen, (float)meaning.relevant_from);
@@ -169,7 +170,7 @@ static sparse at_least(arena *memory, const sparse *ratings, float lowest) {
 }
 
 histories histories_from(arena *memory, sparse seen, feedback meaning) {
-    if (meaning.kind == FEEDBACK_COUNT)
+    if (feedback_counts(meaning.kind))
         return (histories){seen, damped(memory, &seen)};
     if (meaning.kind == FEEDBACK_RATING)
         return (histories){seen, at_least(memory, &seen, (float)meaning.relevant_from)};

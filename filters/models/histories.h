@@ -4,9 +4,15 @@
 #include "filters/math/sparse.h"
 #include "pipes/table.h"
 
-typedef enum { FEEDBACK_BINARY, FEEDBACK_COUNT, FEEDBACK_RATING, FEEDBACK_AUTO } feedback_kind;
+typedef enum {
+    FEEDBACK_BINARY,
+    FEEDBACK_COUNT,
+    FEEDBACK_ROWS, /* a count of 1 in every row, whatever its columns say */
+    FEEDBACK_RATING,
+    FEEDBACK_AUTO,
+} feedback_kind;
 
-/* "binary", "count", "rating", "auto", NULL */
+/* "binary", "count", "rows", "rating", "auto", NULL */
 extern const char *const feedback_names[];
 
 /* What a row's value means. */
@@ -14,6 +20,10 @@ typedef struct {
     feedback_kind kind;   /* never FEEDBACK_AUTO in a model */
     double relevant_from; /* for ratings: a lower one is seen but not liked */
 } feedback;
+
+static inline bool feedback_counts(feedback_kind kind) {
+    return kind == FEEDBACK_COUNT || kind == FEEDBACK_ROWS;
+}
 
 /* What some users took: two matrices of [users, items]. Any row or column may be empty. */
 typedef struct {

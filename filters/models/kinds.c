@@ -8,6 +8,7 @@
     X(ials) \
     X(popular) \
     X(item_knn) \
+    X(user_knn) \
     X(ease)
 // clang-format on
 

@@ -28,6 +28,9 @@ typedef struct {
     /* [count]: the user whose fitted weights apply, or NO_CODE to answer from the history alone */
     const int32_t *users;
     histories taken; /* [count, items]; filled for known users too */
+    /* [count]: as `users`, but a known user keeps their number though their history is supplied.
+     * NULL where that is the same. */
+    const int32_t *identities;
 } queries;
 
 typedef struct model model;

@@ -88,6 +88,7 @@ status audience_gather(arena *memory, const model *trained, dictionary *ids, con
         gathered->users[who] = user;
         gathered->rows[who] = user;
     }
+    gathered->identities = arena_copy(memory, gathered->users, ids->count * sizeof(int32_t));
     if (history)
         TRY(supply_histories(memory, gathered, history));
     int32_t strangers = 0;
@@ -105,6 +106,7 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
         .memory = memory,
         .count = count,
         .users = self->users + first,
+        .identities = self->identities + first,
         .taken = histories_from(memory, seen, self->model->feedback),
     };
 }

@@ -16,8 +16,9 @@ typedef struct {
 
 static const option shared_options[] = {
     OPTION_CHOICE(settings, feedback, "binary", .choices = feedback_names,
-                  .help = "what a row means: binary (taken), count (summed, then damped), rating "
-                          "(liked or not), or auto (as the columns and values suggest)"),
+                  .help = "what a row means: binary (taken), count (summed, then damped), rows "
+                          "(a count of 1 each), rating (liked or not), or auto (as the columns and "
+                          "values suggest)"),
     OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
                 .help = "lowest rating that counts as liked; unset means the middle of the scale"),
     OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
@@ -61,7 +62,7 @@ static void report_reading(const model *shell, const events *rows) {
     const char *rule = "a pair counts once";
     if (shell->feedback.kind == FEEDBACK_BINARY) {
         report_note("read every row as one interaction, whatever its value");
-    } else if (shell->feedback.kind == FEEDBACK_COUNT) {
+    } else if (feedback_counts(shell->feedback.kind)) {
         report_note("read %s, damped as log2(1 + total)",
                     rows->values ? "values as counts" : "each row as a count of 1");
         rule = "counts add up";

@@ -5,14 +5,17 @@
 
 #include <strings.h>
 
+enum { ROUNDS_ALL, ROUNDS_SCORED, ROUNDS_FINAL };
+
 typedef struct {
     const char *path;
     int format;
     text_list columns;
+    int rounds;
 } settings;
 
 typedef struct {
-    formatter *writer;
+    formatter *writer; /* NULL until a round is written */
 } state;
 
 static const option options[] = {
@@ -21,6 +24,8 @@ static const option options[] = {
     OPTION_CHOICE(settings, format, NULL, .choices = text_form_names,
                   .help = "by default the path's ending decides, and csv if it does not"),
     OPTION_LIST(settings, columns, .help = "the columns to write, in order; by default all"),
+    OPTION_CHOICE(settings, rounds, "all", .choices = NAMES("all", "scored", "final"),
+                  .help = "which rounds to write; the final one goes without the column `round`"),
     {0},
 };
 
@@ -53,6 +58,10 @@ static status check(const outline *self) {
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     state *kept = stage_state(self, sizeof *kept);
+    const round_label *round = stage_round(self);
+    round_role wanted = with->rounds == ROUNDS_FINAL ? ROUND_FINAL : ROUND_SCORED;
+    if (*round->key && with->rounds != ROUNDS_ALL && round->role != wanted)
+        return OK;
     if (!kept->writer) {
         FILE *file;
         TRY(stage_create(self, with->path, &file));
@@ -66,9 +75,18 @@ static status run(stage *self) {
         SCRATCH(scratch);
         table *shown = table_new(scratch);
         TRY(format_arrange(with->columns.count ? with->columns.values : NULL,
-                           stage_round(self)->key, batch, shown));
+                           with->rounds == ROUNDS_FINAL ? "" : round->key, batch, shown));
         TRY_AT(formatter_write(kept->writer, shown), "%s", with->path);
     }
+}
+
+static status finish(stage *self) {
+    const settings *with = stage_settings(self);
+    if (with->rounds == ROUNDS_ALL || ((state *)stage_state(self, sizeof(state)))->writer)
+        return OK;
+    if (with->rounds == ROUNDS_SCORED)
+        return refuse("no round is scored, so there is nothing to write");
+    return refuse("no round is final, so there is nothing to write; set `final` on clean.windows");
 }
 
 const filter write_table = {
@@ -84,4 +102,5 @@ const filter write_table = {
     .options = options,
     .check = check,
     .run = run,
+    .finish = finish,
 };

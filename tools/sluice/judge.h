@@ -10,7 +10,7 @@ status judge_in_plan(const plan *self, const char *wanted, int *position);
 
 /* Whether less of the metric is better. */
 static inline bool metric_is_error(const char *name) {
-    return same(name, "mae") || same(name, "rmse");
+    return same(name, "mae") || same(name, "rmse") || strncmp(name, "miss@", strlen("miss@")) == 0;
 }
 
 /* Refuses a name that is not among a stage's metrics, with a suggestion. */

@@ -217,6 +217,33 @@ static status add_kept(choice *self) {
     return OK;
 }
 
+/* NOWHERE if the file has no such column. */
+static status find_optional(choice *self, const char *key, const char *wanted, int *position) {
+    int part = text_position(role_names, key);
+    *position = NOWHERE;
+    if (part >= 0 && same(wanted, "auto") && self->form->names) {
+        TRY(seek_by_name(self, (role)part));
+        *position = self->roles[part];
+    } else if (!same(wanted, "none") && find_column(self, wanted, position) != OK) {
+        *position = NOWHERE;
+    }
+    return OK;
+}
+
+static status add_optional(choice *self) {
+    const text_map *asked = &self->with->optional;
+    for (int each = 0; each < asked->count; each++) {
+        const char *key = asked->keys[each];
+        int part = text_position(role_names, key);
+        int position = NOWHERE;
+        if (!fields_find(self->chosen, key))
+            TRY(find_optional(self, key, asked->values[each], &position));
+        if (position != NOWHERE)
+            add_field(self, key, position, part >= 0 ? role_type((role)part) : COLUMN_TEXT);
+    }
+    return OK;
+}
+
 static status apply_types(const choice *self) {
     const text_map *types = &self->with->types;
     for (int each = 0; each < types->count; each++) {
@@ -225,6 +252,8 @@ static status apply_types(const choice *self) {
             if (self->chosen->each[other].carried &&
                 names_alike(span_of(self->chosen->each[other].name), span_of(types->keys[each])))
                 target = &self->chosen->each[other];
+        if (!target && text_map_get(&self->with->optional, types->keys[each]))
+            continue;
         if (!target)
             return refuse("the option 'types' names '%s', which is not among the columns read; "
                           "add it to 'keep' (the file has: %s)",
@@ -263,6 +292,7 @@ status fields_choose(arena *memory, const layout *form, const reader_settings *w
         TRY(find_column(&self, asked->values[each], &position));
         add_field(&self, asked->keys[each], position, COLUMN_TEXT);
     }
+    TRY(add_optional(&self));
     TRY(add_kept(&self));
     if (chosen->count == 0 || chosen->count > MOST_COLUMNS)
         return refuse("%d columns are chosen; choose 1 to %d", chosen->count, MOST_COLUMNS);

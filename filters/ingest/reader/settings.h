@@ -16,6 +16,7 @@ typedef struct {
     file_format format;
     row_meaning as;
     text_map columns;
+    text_map optional;
     text_list keep;
     text_map types;
     const char *catalogue;

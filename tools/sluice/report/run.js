@@ -2,6 +2,7 @@
 
 const METRIC_MEANINGS = new Map([
   ["hit", "users with a hit in their list"],
+  ["miss", "users without a hit in their list"],
   ["precision", "listed items that were hits"],
   ["recall", "held-out items that were listed"],
   ["ndcg", "hits, weighted towards the top"],

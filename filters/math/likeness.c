@@ -1,0 +1,204 @@
+/* Where few rows share a column, a row meets the others through the transposed matrix. Where most
+ * do, STRIP rows at a time are laid out densely, and every later row is multiplied with them in
+ * vector registers; each product then serves both of its rows. */
+
+#include "filters/math/likeness.h"
+
+#include "filters/math/vector.h"
+
+#include <float.h>
+#include <math.h>
+#include <sys/param.h>
+
+const char *const likeness_names[] = {"cosine", "pearson", "jaccard", NULL};
+
+typedef struct {
+    float offset;
+    float scale;
+} row_terms;
+
+static row_terms terms_of(likeness_measure measure, const sparse *rows, int32_t row) {
+    if (measure == LIKENESS_JACCARD)
+        return (row_terms){(float)sparse_length(rows, row), 1};
+    double sum = 0;
+    double squares = 0;
+    FOR_ENTRIES (at, rows, row) {
+        double value = sparse_value(rows, at);
+        sum += value;
+        squares += value * value;
+    }
+    double offset = measure == LIKENESS_PEARSON ? sum / sqrt(rows->columns) : 0;
+    double spread = squares - offset * offset;
+    return (row_terms){(float)offset,
+                       spread > FLT_EPSILON * squares ? (float)(1 / sqrt(spread)) : 0};
+}
+
+INLINE float likeness_of(bool jaccard, float product, row_terms one, row_terms other) {
+    return jaccard ? product / (one.offset + other.offset - product)
+                   : (product - one.offset * other.offset) * (one.scale * other.scale);
+}
+
+INLINE row_terms terms_at(const likeness *self, int32_t row) {
+    return (row_terms){self->offsets[row], self->scales[row]};
+}
+
+likeness likeness_new(arena *memory, const sparse *rows, likeness_measure measure, double least) {
+    /* A likeness that is just `least` on paper must not be lost to rounding. */
+    likeness self = {measure, (float)fmax(least * (1 - 4 * FLT_EPSILON), FLT_MIN), *rows,
+                     NEW(memory, float, (int64_t)rows->rows + STRIP),
+                     NEW(memory, float, (int64_t)rows->rows + STRIP)};
+    if (measure == LIKENESS_JACCARD)
+        self.rows.values = NULL;
+    for (int32_t row = 0; row < rows->rows; row++) {
+        row_terms terms = terms_of(measure, rows, row);
+        self.offsets[row] = terms.offset;
+        self.scales[row] = terms.scale;
+    }
+    return self;
+}
+
+void likeness_index(arena *memory, likeness *self) {
+    self->transposed = sparse_transpose(memory, &self->rows);
+    self->bits = sparse_long_rows_as_bits(memory, &self->transposed);
+}
+
+likeness_searcher likeness_searcher_new(arena *memory, const likeness *among) {
+    likeness_searcher self = {among, row_multiplier_new(memory, NULL, &among->transposed)};
+    self.product.bits = among->bits;
+    return self;
+}
+
+void likeness_search(likeness_searcher *self, const sparse *asked, int32_t row, int32_t own,
+                     shortlist *list) {
+    const likeness *among = self->among;
+    bool jaccard = among->measure == LIKENESS_JACCARD;
+    sparse left = *asked;
+    left.values = jaccard ? NULL : left.values;
+    row_terms terms = terms_of(among->measure, asked, row);
+    self->product.left = &left;
+    int32_t reached = row_multiplier_run(&self->product, row);
+    self->product.left = NULL;
+    float *sums = self->product.sums;
+    if (own >= 0)
+        sums[own] = 0;
+    list->bar = fmaxf(list->bar, among->least);
+    for (int32_t at = 0; at < reached; at++) {
+        int32_t other = self->product.columns[at];
+        shortlist_offer(list, other,
+                        likeness_of(jaccard, sums[other], terms, terms_at(among, other)));
+        sums[other] = 0;
+    }
+}
+
+static void meet_by_index(const likeness *self, shortlist *lists) {
+    SCRATCH(scratch);
+    likeness indexed = *self;
+    likeness_index(scratch, &indexed);
+#pragma omp parallel
+    {
+        SCRATCH(own);
+        likeness_searcher searcher = likeness_searcher_new(own, &indexed);
+#pragma omp for schedule(dynamic, 32)
+        for (int32_t row = 0; row < self->rows.rows; row++)
+            likeness_search(&searcher, &self->rows, row, row, &lists[row]);
+    }
+}
+
+/* One thread's view of the rows first .. first + width). */
+typedef struct {
+    int32_t first;
+    int32_t width;
+    float *dense;      /* [columns, STRIP] */
+    shortlist *lists;  /* [STRIP]: the later rows that this thread found to be like each */
+    float bars[STRIP]; /* of those lists, side by side */
+} strip;
+
+/* Writes the strip's values, times 1 or 0. */
+static void lay_out(const likeness *self, strip *rows, float times) {
+    for (int32_t lane = 0; lane < rows->width; lane++)
+        FOR_ENTRIES (at, &self->rows, rows->first + lane)
+            rows->dense[(int64_t)self->rows.indices[at] * STRIP + lane] =
+                times * sparse_value(&self->rows, at);
+}
+
+INLINE void likeness_meet_strip_body(const likeness *self, strip *rows, int32_t row,
+                                     shortlist *list) {
+    float alike[STRIP];
+    sparse_row_times_strip(&self->rows, row, rows->dense, STRIP, STRIP, alike);
+    row_terms terms = terms_at(self, row);
+    bool jaccard = self->measure == LIKENESS_JACCARD;
+#pragma omp simd
+    for (int32_t lane = 0; lane < STRIP; lane++)
+        alike[lane] = likeness_of(jaccard, alike[lane], terms, terms_at(self, rows->first + lane));
+    bool within = row < rows->first + rows->width;
+    if (within)
+        alike[row - rows->first] = 0;
+    shortlist_offer_range(list, rows->first, alike, rows->width);
+    for (int32_t lane = 0; lane < STRIP && !within; lane++) {
+        if (alike[lane] >= rows->bars[lane]) {
+            shortlist_admit(&rows->lists[lane], row, alike[lane]);
+            rows->bars[lane] = rows->lists[lane].bar;
+        }
+    }
+}
+
+KERNEL(void, likeness_meet_strip, (const likeness *self, strip *rows, int32_t row, shortlist *list),
+       (self, rows, row, list))
+
+/* Every thread of a parallel region calls it. */
+static void meet_later_rows(const likeness *self, strip *rows, shortlist *lists) {
+    lay_out(self, rows, 1);
+    for (int32_t lane = 0; lane < rows->width; lane++) {
+        rows->lists[lane].count = 0;
+        rows->bars[lane] = rows->lists[lane].bar = lists[rows->first + lane].bar;
+    }
+#pragma omp barrier
+#pragma omp for schedule(dynamic, STRIP)
+    for (int32_t row = rows->first; row < self->rows.rows; row++)
+        likeness_meet_strip(self, rows, row, &lists[row]);
+#pragma omp critical(likeness_lists)
+    for (int32_t lane = 0; lane < rows->width; lane++)
+        for (int32_t at = 0; at < rows->lists[lane].count; at++)
+            shortlist_offer(&lists[rows->first + lane], rows->lists[lane].entries[at].item,
+                            rows->lists[lane].entries[at].score);
+    lay_out(self, rows, 0);
+}
+
+static void meet_by_strips(const likeness *self, shortlist *lists, int32_t most) {
+    for (int32_t row = 0; row < self->rows.rows; row++)
+        lists[row].bar = fmaxf(lists[row].bar, self->least);
+#pragma omp parallel
+    {
+        SCRATCH(own);
+        strip rows = {.dense = NEW(own, float, (int64_t)self->rows.columns *STRIP),
+                      .lists = shortlists_new(own, STRIP, most)};
+        for (; rows.first < self->rows.rows; rows.first += STRIP) {
+            rows.width = MIN(STRIP, self->rows.rows - rows.first);
+            meet_later_rows(self, &rows, lists);
+        }
+    }
+}
+
+static bool strips_are_quicker(const sparse *rows) {
+    /* In the time of one scattered addition: an entry times a strip, and finishing a strip. */
+    enum { PER_ENTRY = 5, PER_ROW = 100, MOST_COLUMNS_IN_CACHE = 1 << 15 };
+    SCRATCH(scratch);
+    int32_t *lengths = NEW(scratch, int32_t, rows->columns);
+    double additions = 0;
+    for (int64_t at = 0; at < sparse_entries(rows); at++)
+        additions += 2.0 * lengths[rows->indices[at]]++ + 1;
+    double per_strip = PER_ENTRY * (double)sparse_entries(rows) + PER_ROW * (double)rows->rows;
+    return rows->columns <= MOST_COLUMNS_IN_CACHE && per_strip * rows->rows / STRIP / 2 < additions;
+}
+
+shortlist *likeness_nearest(arena *memory, const likeness *self, int32_t most) {
+    shortlist *lists = shortlists_new(memory, self->rows.rows, most);
+    if (strips_are_quicker(&self->rows))
+        meet_by_strips(self, lists, most);
+    else
+        meet_by_index(self, lists);
+#pragma omp parallel for schedule(dynamic, 256)
+    for (int32_t row = 0; row < self->rows.rows; row++)
+        shortlist_sort(&lists[row]);
+    return lists;
+}
