@@ -160,7 +160,7 @@ status option_check(arena *memory, const option *self, json_t *given, json_t **t
         if (!option_default(self))
             return OK;
         const char *text = option_default(self);
-        json_t *list = self->kind == KIND_INTS ? json_loads(text, 0, NULL) : NULL;
+        json_t *list = option_takes_list(self) ? json_loads(text, 0, NULL) : NULL;
         given = json_keep(memory, list ? list : json_string(text));
     }
     if (self->kind == KIND_MAP)

@@ -42,7 +42,7 @@ typedef struct {
     const char *name;
     size_t offset;
     size_t settings_size;
-    const char *fallback; /* the default as a user would write it; see option_default */
+    const char *fallback; /* the default as a user would write it (a list as JSON) */
     const char *help;
     const char *const *choices;
     double min; /* 0 unless given; -INFINITY for none */

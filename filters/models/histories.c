@@ -4,6 +4,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <sys/param.h>
 
 const char *const feedback_names[] = {"binary", "count", "rows", "rating", "auto", NULL};
 
@@ -11,6 +12,10 @@ static void leave_out(events *self, int64_t row, int64_t *tally) {
     self->users[row] = NO_CODE;
     self->items[row] = NO_CODE;
     (*tally)++;
+}
+
+static bool says_nothing(double value, feedback_kind kind, bool rated_only) {
+    return isnan(value) ? rated_only : kind == FEEDBACK_COUNT && value <= 0;
 }
 
 static status screen_values(events *self, feedback_kind kind, bool rated_only) {
@@ -23,10 +28,8 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
         if (fabs(value) > FLT_MAX)
             return refuse("row %s has a %s of %g, which is too large", text_count(row + 1).text,
                           feedback_names[kind], value);
-        if (kind == FEEDBACK_COUNT && value <= 0)
-            leave_out(self, row, &not_positive);
-        else if (isnan(value) && rated_only)
-            leave_out(self, row, &missing);
+        if (says_nothing(value, kind, rated_only))
+            leave_out(self, row, isnan(value) ? &missing : &not_positive);
         else if (isnan(value))
             missing++;
     }
@@ -40,8 +43,7 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
     return OK;
 }
 
-status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
-                   events *found) {
+static events copy_rows(arena *memory, const table *rows, feedback_kind kind) {
     size_t bytes = (size_t)rows->rows * sizeof(int32_t);
     bool valued = kind == FEEDBACK_COUNT || kind == FEEDBACK_RATING;
     const column *values = valued ? table_find(rows, feedback_names[kind]) : NULL;
@@ -49,19 +51,45 @@ status events_read(arena *memory, const table *rows, feedback_kind kind, bool ra
         values =
             table_find(rows, "rating"); /* a value column whose kind the reader could not tell */
     const column *times = table_find(rows, "time");
-    *found = (events){
+    return (events){
         .count = rows->rows,
         .users = arena_copy(memory, table_find(rows, "user")->codes, bytes),
         .items = arena_copy(memory, table_find(rows, "item")->codes, bytes),
         .values = values ? values->numbers : NULL,
         .times = times ? times->integers : NULL,
     };
+}
+
+status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
+                   events *found) {
+    *found = copy_rows(memory, rows, kind);
     int64_t nameless = 0;
     for (int64_t row = 0; row < found->count; row++)
         if (found->users[row] == NO_CODE || found->items[row] == NO_CODE)
             leave_out(found, row, &nameless);
     report_rows("skipped", nameless, "without a user or an item");
-    return values || kind == FEEDBACK_RATING ? screen_values(found, kind, rated_only) : OK;
+    return found->values || kind == FEEDBACK_RATING ? screen_values(found, kind, rated_only) : OK;
+}
+
+events events_reread(arena *memory, const table *rows, feedback_kind kind, bool rated_only) {
+    events found = copy_rows(memory, rows, kind);
+    int64_t left_out = 0;
+    for (int64_t row = 0; row < found.count; row++)
+        if (found.users[row] == NO_CODE || found.items[row] == NO_CODE ||
+            says_nothing(found.values ? found.values[row] : NAN, kind, rated_only))
+            leave_out(&found, row, &left_out);
+    return found;
+}
+
+period events_period(const events *self) {
+    period found = {INT64_MAX, NO_INTEGER};
+    for (int64_t row = 0; self->times && row < self->count; row++) {
+        if (self->users[row] != NO_CODE && self->times[row] != NO_INTEGER) {
+            found.first = MIN(found.first, self->times[row]);
+            found.last = MAX(found.last, self->times[row]);
+        }
+    }
+    return found.last == NO_INTEGER ? (period){NO_INTEGER, NO_INTEGER} : found;
 }
 
 int64_t events_used(const events *self) {

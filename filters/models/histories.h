@@ -45,6 +45,18 @@ typedef struct {
 status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
                    events *found);
 
+/* As events_read, for rows that have been through it once: it neither reports nor refuses. */
+events events_reread(arena *memory, const table *rows, feedback_kind kind, bool rated_only);
+
+/* A stretch of time, with both its ends. They are NO_INTEGER if nothing was dated. */
+typedef struct {
+    int64_t first;
+    int64_t last;
+} period;
+
+/* The times of the rows that are not left out. */
+period events_period(const events *self);
+
 /* Merges the rows of each pair. Counts add up, and a missing one is 1. The latest rating stands,
  * and the highest of those at one time; a pair with no rating at all is just liked. */
 sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,

@@ -4,6 +4,7 @@
  *   relevant_from, repeats    numbers
  *   users, items              dictionaries, in the order of their ids
  *   seen/                     sparse [users, items]
+ *   period                    i8 [2]: the first and last time in the rows, if they had times
  *   popularity                f4 [items]
  *   predicts_ratings          present if that holds for these weights, though not for their kind
  *   weights/                  whatever the kind needs */
@@ -18,6 +19,8 @@ parts *model_store(const model *self, parts *tree) {
     parts_put_dictionary(tree, "users", self->users);
     parts_put_dictionary(tree, "items", self->items);
     sparse_put(tree, "seen", &self->taken.seen);
+    if (self->period.first != NO_INTEGER)
+        *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
 
     const sparse *liked = &self->taken.liked;
     int32_t *fans = NEW(self->memory, int32_t, liked->columns);
@@ -27,6 +30,16 @@ parts *model_store(const model *self, parts *tree) {
     for (int32_t item = 0; item < liked->columns; item++)
         popularity[item] = (float)fans[item];
     return parts_child(tree, "weights");
+}
+
+status model_period(const parts *tree, period *found) {
+    *found = (period){NO_INTEGER, NO_INTEGER};
+    if (!parts_has(tree, "period"))
+        return OK;
+    const tensor *ends;
+    TRY(parts_get(tree, "period", ELEMENT_I64, SHAPE(2), &ends));
+    *found = *(const period *)ends->data;
+    return OK;
 }
 
 static status load_kind(model *self, const parts *tree) {
@@ -97,6 +110,7 @@ static status load(model *self, const parts *tree) {
     TRY(parts_get_number(tree, "repeats", &repeats));
     self->repeats = repeats != 0;
     TRY(load_histories(self, tree));
+    TRY(model_period(tree, &self->period));
     TRY(load_popularity(self, tree));
     static const char *only_score[] = {"score", NULL};
     self->signals = (text_list){1, only_score};

@@ -6,6 +6,7 @@
  * prediction and the train.<name> filter come from the shell. */
 #pragma once
 
+#include "filters/math/groups.h"
 #include "filters/math/shortlist.h"
 #include "filters/models/histories.h"
 #include "pipes/filter.h"
@@ -21,6 +22,14 @@ typedef struct {
     dictionary *items;
 } training;
 
+/* Histories as they were supplied, for a kind that reads more than `taken` holds, such as times. */
+typedef struct {
+    const table *rows;    /* interactions, with dictionaries of their own; NULL if none came */
+    groups by_user;       /* the rows of each code in the user column */
+    const int32_t *codes; /* [queries]: each one's code there, or NO_CODE if it brought none */
+    int64_t last;         /* later rows are to be passed over */
+} supplied_histories;
+
 /* A block of questions. A query never holds the truth. */
 typedef struct {
     arena *memory; /* scratch for this block, owned by the calling thread */
@@ -31,6 +40,7 @@ typedef struct {
     /* [count]: as `users`, but a known user keeps their number though their history is supplied.
      * NULL where that is the same. */
     const int32_t *identities;
+    supplied_histories supplied;
 } queries;
 
 typedef struct model model;
@@ -92,6 +102,7 @@ struct model {
     feedback feedback;
     bool repeats; /* whether a user may be offered what they have seen */
     histories taken;
+    period period;                /* of the rows that it learned from */
     const float *popularity;      /* [items]: how many users liked each */
     const int32_t *by_popularity; /* [items], the most liked first */
 };
@@ -107,6 +118,8 @@ void model_kind_offer(const model_kind *kind);
 /* Stores the shell of `self`, without copying: kind, users, items, feedback, repeats and
  * histories. Gives the branch for its weights, which need not come from a `fit`. */
 parts *model_store(const model *self, parts *tree);
+/* The period of a saved model's rows, without loading it. */
+status model_period(const parts *tree, period *found);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */
 status model_load(arena *memory, const parts *tree, model **loaded);
 

@@ -49,8 +49,10 @@ int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictio
 static status supply_histories(arena *memory, audience *self, const table *history) {
     SCRATCH(scratch);
     const model *trained = self->model;
-    const dictionary *users = table_find(history, "user")->words;
+    const column *named = table_find(history, "user");
+    const dictionary *users = named->words;
     events rows;
+    TRY_AT(groups_require(history), "history");
     TRY_AT(events_read(scratch, history, trained->feedback.kind, trained->kind->predicts_ratings,
                        &rows),
            "history");
@@ -64,13 +66,20 @@ static status supply_histories(arena *memory, audience *self, const table *histo
     sparse seen =
         events_merge(scratch, &rows, trained->feedback, users->count, trained->items->count);
     self->seen = sparse_stack(memory, &trained->taken.seen, &seen);
-    for (int32_t code = 0; code < users->count; code++) {
-        int32_t who = dictionary_find(self->ids, dictionary_word(users, code));
-        if (who != NO_CODE) {
+    int32_t *codes = NEW(memory, int32_t, self->ids->count);
+    for (int32_t who = 0; who < self->ids->count; who++) {
+        codes[who] = dictionary_find(named->words, dictionary_word(self->ids, who));
+        if (codes[who] != NO_CODE) {
             self->users[who] = NO_CODE;
-            self->rows[who] = trained->users->count + code;
+            self->rows[who] = trained->users->count + codes[who];
         }
     }
+    self->supplied = (supplied_histories){
+        .rows = history,
+        .by_user = groups_by_code(memory, named->codes, history->rows, users->count),
+        .codes = codes,
+        .last = INT64_MAX,
+    };
     return OK;
 }
 
@@ -102,12 +111,15 @@ status audience_gather(arena *memory, const model *trained, dictionary *ids, con
 
 queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count) {
     sparse seen = sparse_take(memory, &self->seen, self->rows + first, count);
+    supplied_histories supplied = self->supplied;
+    supplied.codes = supplied.rows ? supplied.codes + first : NULL;
     return (queries){
         .memory = memory,
         .count = count,
         .users = self->users + first,
         .identities = self->identities + first,
         .taken = histories_from(memory, seen, self->model->feedback),
+        .supplied = supplied,
     };
 }
 

@@ -33,10 +33,11 @@ int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictio
 typedef struct {
     const model *model;
     dictionary *ids;
-    int32_t *users;      /* [ids]: as in `queries` */
-    int32_t *identities; /* [ids]: likewise */
-    sparse seen;         /* the model's histories, then the supplied ones */
-    int32_t *rows;       /* [ids]: each one's row of `seen`, or -1 */
+    int32_t *users;              /* [ids]: as in `queries` */
+    int32_t *identities;         /* [ids]: likewise */
+    sparse seen;                 /* the model's histories, then the supplied ones */
+    int32_t *rows;               /* [ids]: each one's row of `seen`, or -1 */
+    supplied_histories supplied; /* its codes are for each of `ids` */
 } audience;
 
 /* Finds the history of each of `ids`, and reports those who have none. `history` may be NULL. */

@@ -87,8 +87,8 @@ static void report_reading(const model *shell, const events *rows) {
     report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);
 }
 
-static status read_rows(model *shell, const table *given, const settings *with) {
-    SCRATCH(scratch);
+static status read_rows(model *shell, const table *given, const settings *with, arena *scratch,
+                        events *used) {
     feedback *meaning = &shell->feedback;
     events rows;
     bool rated_only = shell->kind->predicts_ratings;
@@ -111,7 +111,9 @@ static status read_rows(model *shell, const table *given, const settings *with) 
         return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
                       meaning->relevant_from);
     shell->taken = taken;
+    shell->period = events_period(&rows);
     report_reading(shell, &rows);
+    *used = rows;
     return OK;
 }
 
@@ -144,13 +146,22 @@ static status require_room(const model_kind *kind, const training *data, const v
     return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
 }
 
-status train_read(stage *self, model *shell) {
+status train_read_events(stage *self, arena *memory, model *shell, arena *scratch, events *used) {
     const settings *with = stage_settings(self);
-    *shell = (model){
-        .memory = stage_arena(self), .kind = stage_filter(self)->data, .repeats = with->repeats};
+    *shell = (model){.memory = memory, .kind = stage_filter(self)->data, .repeats = with->repeats};
     table *rows;
     TRY(stage_read(self, "rows", &rows));
-    return read_rows(shell, rows, with);
+    return read_rows(shell, rows, with, scratch, used);
+}
+
+status train_read(stage *self, model *shell) {
+    SCRATCH(scratch);
+    events used;
+    return train_read_events(self, stage_arena(self), shell, scratch, &used);
+}
+
+const void *train_own_settings(const void *all) {
+    return (const settings *)all + 1;
 }
 
 static status read_own_inputs(stage *self, const model_kind *kind, training *data) {
@@ -164,7 +175,7 @@ static status read_own_inputs(stage *self, const model_kind *kind, training *dat
 }
 
 static status run(stage *self) {
-    const void *own = (const settings *)stage_settings(self) + 1;
+    const void *own = train_own_settings(stage_settings(self));
     const model_kind *kind = stage_filter(self)->data;
     model shell;
     TRY(train_read(self, &shell));

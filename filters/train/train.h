@@ -10,6 +10,11 @@ const filter *const *train_filters(void);
 filter *train_filter(arena *memory, const model_kind *kind);
 /* The first half of such a filter's round: it fills the shell's ids, feedback and histories. */
 status train_read(stage *self, model *shell);
+/* The same, with the shell in `memory`. It also gives the rows, numbered as in the shell, which
+ * last as long as both `scratch` and the round. */
+status train_read_events(stage *self, arena *memory, model *shell, arena *scratch, events *used);
+/* The kind's own settings, within all those of its filter. */
+const void *train_own_settings(const void *all);
 
 /* The kind of model that feeds an input of a planned stage. NULL when only running can tell, as
  * with a model read from a file. */
