@@ -10,6 +10,8 @@ typedef struct {
     int64_t items;
     int64_t rows;
     double repeats;
+    double basket;
+    bool regulars;
 } settings;
 
 enum {
@@ -31,6 +33,11 @@ static const option options[] = {
                .help = "how many interactions; by default 40 for each user"),
     OPTION_REAL(settings, repeats, 0, .max = 1,
                 .help = "the share of rows in which a user takes an item again"),
+    OPTION_REAL(settings, basket, 1, .min = 1,
+                .help = "the mean number of a user's rows that share one time, as on an invoice"),
+    OPTION_FLAG(settings, regulars, false,
+                .help = "keep every user active from the first month to the last; otherwise they "
+                        "join and leave"),
     {0},
 };
 
@@ -159,6 +166,11 @@ static status generate_user(stage *host, sampler *self, int32_t user, int64_t ro
     taste person = market_taste(&self->shop, draws);
     double joined = 0.8 * LOG_SECONDS * random_uniform(draws);
     double gap = (LOG_SECONDS - joined) * (0.5 + 0.5 * random_uniform(draws)) / (double)rows;
+    if (self->size.regulars) {
+        joined = 0;
+        gap = LOG_SECONDS / (double)rows;
+    }
+    double second = 0;
     column **columns = self->batch->columns;
     self->taken = 0;
     for (int64_t step = 0; step < rows; step++) {
@@ -166,7 +178,8 @@ static status generate_user(stage *host, sampler *self, int32_t user, int64_t ro
             TRY(flush(host, self));
         int64_t row = self->filled++;
         int32_t item = next_item(self, &person, user + 1);
-        double second = FIRST_SECOND + joined + gap * ((double)step + random_uniform(draws));
+        if (step == 0 || self->size.basket == 1 || random_uniform(draws) * self->size.basket < 1)
+            second = FIRST_SECOND + joined + gap * ((double)step + random_uniform(draws));
         columns[0]->codes[row] = user;
         columns[1]->codes[row] = item;
         columns[2]->numbers[row] = market_rating(&self->shop, &person, item, draws);
@@ -211,7 +224,7 @@ const filter ingest_sample = {
         "The log has exactly the users, items and rows asked for, and follows the run's seed. "
         "Activity and popularity are long-tailed. Each user likes a few topics, takes "
         "mostly from those and rates them higher, so there is something personal to learn. "
-        "Times fall in 2023 and 2024.",
+        "Times fall in 2023 and 2024. For a shop's log, set `repeats`, `basket` and `regulars`.",
     .outputs = PORTS({"rows", "interactions", "user, item, rating (1 to 5) and time"},
                      {"items", "items", "item, name and category"}),
     .options = options,

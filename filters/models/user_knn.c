@@ -18,12 +18,12 @@ typedef struct {
     rating_rule ratings;
 } settings;
 
-static const int64_t usual_neighbors = 100;
+static const int64_t usual_neighbors = 50;
 
 static const option options[] = {
     OPTION_INTS(settings, neighbors, UNSET, .min = 1, .max = INT32_MAX,
                 .help = "how many of the most similar users to ask; a list gives a signal for "
-                        "each, such as k20; by default 100, or all who reach `threshold`"),
+                        "each, such as k20; by default 50, or all who reach `threshold`"),
     OPTION_REAL(settings, threshold, UNSET, .above = true, .max = 1,
                 .help = "the least similarity of a neighbour"),
     OPTION_CHOICE(settings, similarity, "cosine", .choices = likeness_names,
