@@ -15,6 +15,16 @@ matrix matrix_new(arena *memory, int32_t rows, int32_t width) {
     return (matrix){rows, width, NEW(memory, float, (int64_t)rows *width)};
 }
 
+void matrix_transpose(const matrix *self, float *transposed) {
+    enum { BAND = 16 }; /* rows, which fill a line of the cache in each column */
+    for (int64_t first = 0; first < self->rows; first += BAND) {
+        int64_t end = first + BAND < self->rows ? first + BAND : self->rows;
+        for (int64_t column = 0; column < self->width; column++)
+            for (int64_t row = first; row < end; row++)
+                transposed[column * self->rows + row] = matrix_row(self, row)[column];
+    }
+}
+
 /* [columns, columns]: the lower triangle of self' self. */
 static float *gram_of(arena *memory, const matrix *self, int32_t columns) {
     int64_t size = (int64_t)columns * columns;

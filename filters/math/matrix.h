@@ -16,6 +16,9 @@ static inline float *matrix_row(const matrix *self, int64_t row) {
 /* All zeros. */
 matrix matrix_new(arena *memory, int32_t rows, int32_t width);
 
+/* For small matrices. transposed: [self->width, self->rows] */
+void matrix_transpose(const matrix *self, float *transposed);
+
 /* Rotates the first `columns` of both matrices alike, which changes no product of two rows, so that
  * self' self becomes diagonal there. spectrum: [columns], that diagonal. Uses threads. */
 status matrix_diagonalize(matrix *self, matrix *partner, int32_t columns, float *spectrum);
