@@ -8,9 +8,12 @@
 
 #include <float.h>
 #include <math.h>
+#include <omp.h>
 #include <sys/param.h>
 
 const char *const likeness_names[] = {"cosine", "pearson", "jaccard", NULL};
+
+enum { BAND_ROWS = 16 * STRIP }; /* multiplied with a strip at a time */
 
 typedef struct {
     float offset;
@@ -109,6 +112,7 @@ typedef struct {
     int32_t first;
     int32_t width;
     float *dense;      /* [columns, STRIP] */
+    float *products;   /* [BAND_ROWS, STRIP] */
     shortlist *lists;  /* [STRIP]: the later rows that this thread found to be like each */
     float bars[STRIP]; /* of those lists, side by side */
 } strip;
@@ -121,10 +125,9 @@ static void lay_out(const likeness *self, strip *rows, float times) {
                 times * sparse_value(&self->rows, at);
 }
 
-INLINE void likeness_meet_strip_body(const likeness *self, strip *rows, int32_t row,
+/* Offers a row and those of the strip to each other. alike: [STRIP], their products, overwritten */
+INLINE void likeness_meet_strip_body(const likeness *self, strip *rows, int32_t row, float *alike,
                                      shortlist *list) {
-    float alike[STRIP];
-    sparse_row_times_strip(&self->rows, row, rows->dense, STRIP, STRIP, alike);
     row_terms terms = terms_at(self, row);
     bool jaccard = self->measure == LIKENESS_JACCARD;
 #pragma omp simd
@@ -142,41 +145,77 @@ INLINE void likeness_meet_strip_body(const likeness *self, strip *rows, int32_t 
     }
 }
 
-KERNEL(void, likeness_meet_strip, (const likeness *self, strip *rows, int32_t row, shortlist *list),
-       (self, rows, row, list))
+KERNEL(void, likeness_meet_strip,
+       (const likeness *self, strip *rows, int32_t row, float *alike, shortlist *list),
+       (self, rows, row, alike, list))
 
-/* Every thread of a parallel region calls it. */
-static void meet_later_rows(const likeness *self, strip *rows, shortlist *lists) {
-    lay_out(self, rows, 1);
-    for (int32_t lane = 0; lane < rows->width; lane++) {
+/* A list ends up the same whatever the order of its offers, so threads need only take turns. */
+typedef struct {
+    const likeness *among;
+    panels cut;
+    shortlist *lists;  /* [rows] */
+    omp_lock_t *locks; /* one for the lists of each band */
+} meeting;
+
+/* Meets the rows first .. first + count), which lie in one band. */
+static void meet_rows(const meeting *self, strip *rows, int32_t first, int32_t count) {
+    int32_t band = first / BAND_ROWS;
+    panels_times_strip(&self->cut, first, count, rows->dense, rows->products);
+    omp_set_lock(&self->locks[band]);
+    for (int32_t at = 0; at < count; at++)
+        likeness_meet_strip(self->among, rows, first + at, rows->products + (int64_t)at * STRIP,
+                            &self->lists[first + at]);
+    /* What cannot get into a row's own list need not be kept for it. */
+    for (int32_t lane = 0; lane < rows->width && first == rows->first; lane++) {
         rows->lists[lane].count = 0;
-        rows->bars[lane] = rows->lists[lane].bar = lists[rows->first + lane].bar;
+        rows->bars[lane] = rows->lists[lane].bar = self->lists[first + lane].bar;
     }
-#pragma omp barrier
-#pragma omp for schedule(dynamic, STRIP)
-    for (int32_t row = rows->first; row < self->rows.rows; row++)
-        likeness_meet_strip(self, rows, row, &lists[row]);
-#pragma omp critical(likeness_lists)
-    for (int32_t lane = 0; lane < rows->width; lane++)
-        for (int32_t at = 0; at < rows->lists[lane].count; at++)
-            shortlist_offer(&lists[rows->first + lane], rows->lists[lane].entries[at].item,
-                            rows->lists[lane].entries[at].score);
-    lay_out(self, rows, 0);
+    omp_unset_lock(&self->locks[band]);
+}
+
+static void meet_later_rows(const meeting *self, strip *rows) {
+    int32_t own_band = rows->first / BAND_ROWS;
+    lay_out(self->among, rows, 1);
+    for (int32_t first = rows->first, count = rows->width; count > 0;) {
+        meet_rows(self, rows, first, count);
+        first += count;
+        count = MIN(BAND_ROWS - first % BAND_ROWS, self->among->rows.rows - first);
+    }
+    lay_out(self->among, rows, 0);
+    omp_set_lock(&self->locks[own_band]);
+    for (int32_t lane = 0; lane < rows->width; lane++) {
+        const shortlist *found = &rows->lists[lane];
+        for (int32_t at = 0; at < found->count; at++)
+            shortlist_offer(&self->lists[rows->first + lane], found->entries[at].item,
+                            found->entries[at].score);
+    }
+    omp_unset_lock(&self->locks[own_band]);
 }
 
 static void meet_by_strips(const likeness *self, shortlist *lists, int32_t most) {
-    for (int32_t row = 0; row < self->rows.rows; row++)
+    SCRATCH(scratch);
+    int32_t count = self->rows.rows;
+    int32_t bands = count / BAND_ROWS + 1;
+    meeting all = {self, panels_of(scratch, &self->rows), lists, NEW(scratch, omp_lock_t, bands)};
+    for (int32_t row = 0; row < count; row++)
         lists[row].bar = fmaxf(lists[row].bar, self->least);
+    for (int32_t band = 0; band < bands; band++)
+        omp_init_lock(&all.locks[band]);
 #pragma omp parallel
     {
         SCRATCH(own);
         strip rows = {.dense = NEW(own, float, (int64_t)self->rows.columns *STRIP),
+                      .products = NEW(own, float, BAND_ROWS *STRIP),
                       .lists = shortlists_new(own, STRIP, most)};
-        for (; rows.first < self->rows.rows; rows.first += STRIP) {
-            rows.width = MIN(STRIP, self->rows.rows - rows.first);
-            meet_later_rows(self, &rows, lists);
+#pragma omp for schedule(dynamic)
+        for (int32_t first = 0; first < count; first += STRIP) {
+            rows.first = first;
+            rows.width = MIN(STRIP, count - first);
+            meet_later_rows(&all, &rows);
         }
     }
+    for (int32_t band = 0; band < bands; band++)
+        omp_destroy_lock(&all.locks[band]);
 }
 
 static bool strips_are_quicker(const sparse *rows) {

@@ -135,8 +135,11 @@ int32_t row_multiplier_run(row_multiplier *self, int32_t row) {
 }
 
 INLINE void add_whole_strips(const sparse *left, int32_t row, const float *dense, int64_t stride,
-                             float *sums) {
-    lanes totals[STRIP / LANES] = {0};
+                             bool afresh, float *sums) {
+    lanes totals[STRIP / LANES];
+#pragma GCC unroll 8
+    for (int64_t part = 0; part < STRIP / LANES; part++)
+        totals[part] = afresh ? (lanes){0} : LANES_AT(sums + part * LANES);
     FOR_ENTRIES (at, left, row) {
         const float *strip = dense + left->indices[at] * stride;
         float weight = sparse_value(left, at);
@@ -152,7 +155,7 @@ INLINE void add_whole_strips(const sparse *left, int32_t row, const float *dense
 INLINE void sparse_row_times_strip_body(const sparse *left, int32_t row, const float *dense,
                                         int64_t stride, int32_t width, float *sums) {
     if (width == STRIP) {
-        add_whole_strips(left, row, dense, stride, sums);
+        add_whole_strips(left, row, dense, stride, true, sums);
         return;
     }
     memset(sums, 0, (size_t)width * sizeof(float));
@@ -169,3 +172,47 @@ KERNEL(void, sparse_row_times_strip,
        (const sparse *left, int32_t row, const float *dense, int64_t stride, int32_t width,
         float *sums),
        (left, row, dense, stride, width, sums))
+
+panels panels_of(arena *memory, const sparse *whole) {
+    /* A shorter run of entries would not repay the loading and storing of its sums. */
+    enum { NARROWEST = 256, ENTRIES_PER_RUN = 20 };
+    int64_t entries = sparse_entries(whole);
+    int64_t most = MIN(whole->columns / NARROWEST, entries / ENTRIES_PER_RUN / whole->rows);
+    int32_t count = (int32_t)MAX(1, most);
+    panels self = {count, NEW(memory, sparse, count)};
+    SCRATCH(scratch);
+    int64_t *next = arena_copy(scratch, whole->starts, (size_t)whole->rows * sizeof *next);
+    int32_t *indices = NEW(memory, int32_t, entries);
+    float *values = whole->values ? NEW(memory, float, entries) : NULL;
+    for (int32_t panel = 0; panel < count; panel++) {
+        int64_t end = (int64_t)whole->columns * (panel + 1) / count;
+        int64_t *starts = NEW(memory, int64_t, (int64_t)whole->rows + 1);
+        int64_t filled = 0;
+        for (int32_t row = 0; row < whole->rows; row++) {
+            int64_t at = next[row];
+            for (; at < whole->starts[row + 1] && whole->indices[at] < end; at++, filled++) {
+                indices[filled] = whole->indices[at];
+                if (values)
+                    values[filled] = whole->values[at];
+            }
+            next[row] = at;
+            starts[row + 1] = filled;
+        }
+        self.each[panel] = (sparse){whole->rows, whole->columns, starts, indices, values};
+        indices += filled;
+        values = values ? values + filled : NULL;
+    }
+    return self;
+}
+
+INLINE void panels_times_strip_body(const panels *left, int32_t first, int32_t count,
+                                    const float *dense, float *sums) {
+    for (int32_t panel = 0; panel < left->count; panel++)
+        for (int32_t at = 0; at < count; at++)
+            add_whole_strips(&left->each[panel], first + at, dense, STRIP, panel == 0,
+                             sums + (int64_t)at * STRIP);
+}
+
+KERNEL(void, panels_times_strip,
+       (const panels *left, int32_t first, int32_t count, const float *dense, float *sums),
+       (left, first, count, dense, sums))

@@ -34,3 +34,17 @@ enum { STRIP = 64 };
  * width: at most STRIP, and fastest at that */
 void sparse_row_times_strip(const sparse *left, int32_t row, const float *dense, int64_t stride,
                             int32_t width, float *sums);
+
+/* A matrix cut by its columns into matrices that add up to it. Multiplied one after another, each
+ * needs only a part of the other factor, which stays in the cache. */
+typedef struct {
+    int32_t count;
+    sparse *each; /* [count] */
+} panels;
+
+/* `whole` has at least one row. */
+panels panels_of(arena *memory, const sparse *whole);
+/* sums = (the rows first .. first + count) of left) dense.
+ * dense: [columns, STRIP]; sums: [count, STRIP] */
+void panels_times_strip(const panels *left, int32_t first, int32_t count, const float *dense,
+                        float *sums);

@@ -71,11 +71,15 @@ class Workshop:
         stream = self.read(self.public("gowalla/train.txt"), {"format": "adjacency"})
         return self.log("Gowalla", stream, scoring.read_adjacency(self.public("gowalla/test.txt")))
 
+    def generated_log(self, name: str, pipeline: str) -> Log:
+        """From a pipeline that writes train.csv and test.csv."""
+        folder = self.generate(pipeline, f"{pipeline}.yaml", {})
+        truth = scoring.read_pairs(folder / "test.csv")
+        return self.log(name, self.read(folder / "train.csv", {}), truth)
+
     @cached_property
     def million(self) -> Log:
-        folder = self.generate("million", "million.yaml", {})
-        truth = scoring.read_pairs(folder / "test.csv")
-        return self.log("generated 1M", self.read(folder / "train.csv", {}), truth)
+        return self.generated_log("generated 1M", "million")
 
     def sample(self, rows: int) -> Path:
         """A CSV file of generated users, items, ratings and times."""

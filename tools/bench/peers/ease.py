@@ -6,8 +6,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from bench.peers import call, timed
-from bench.peers.matrices import Array, pairs_matrix, write_lists
-from bench.scoring import K
+from bench.peers.matrices import Array, pairs_matrix, write_best_unseen
 
 BAND = 256
 
@@ -45,11 +44,7 @@ def main(l2: float, gram: str, arrays: str, lists: str | None = None) -> None:
         seen = pairs_matrix(users, items)
         weights = fit(seen, l2, gram)
     if lists:
-        scores = seen @ weights
-        scores[users, items] = -np.inf
-        top = np.argsort(-scores)[:, :K]
-        best = np.take_along_axis(scores, top, 1)
-        write_lists(lists, log["user_ids"], log["item_ids"], top, best)
+        write_best_unseen(lists, log, seen @ weights)
 
 
 if __name__ == "__main__":

@@ -34,3 +34,10 @@ def write_lists(path: str, user_ids: Array, item_ids: Array, top: Array, scores:
         "score": scores.ravel(),
     }
     pyarrow.csv.write_csv(pyarrow.table({name: it[filled] for name, it in columns.items()}), path)
+
+
+def write_best_unseen(path: str, log: Any, scores: Array) -> None:
+    """Writes the lists of scores [users, items], which it changes."""
+    scores[log["user"], log["item"]] = -np.inf
+    top = np.argsort(-scores)[:, :K]
+    write_lists(path, log["user_ids"], log["item_ids"], top, np.take_along_axis(scores, top, 1))

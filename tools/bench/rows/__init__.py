@@ -11,6 +11,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "read": reading.read,
     "ials": fits.ials,
     "knn": fits.item_knn,
+    "userknn": fits.user_knn,
     "bpr": fits.bpr,
     "top": top.top,
     "ease": fits.ease,

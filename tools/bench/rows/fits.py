@@ -6,7 +6,7 @@ from statistics import mean
 from bench.commands import ONE_BLAS_THREAD, Options, peer
 from bench.contest import Contest, Side, Target
 from bench.rows.epochs import Epochs
-from bench.rows.settings import BPR, EASE, EXACT, IALS, ITEM_KNN, SEEDED, Settings
+from bench.rows.settings import BPR, EASE, EXACT, IALS, ITEM_KNN, SEEDED, USER_KNN, Settings
 from bench.workshop import Log, Workshop
 
 BPR_EPOCHS = Epochs(few=2, many=12, judged=40)
@@ -51,6 +51,17 @@ def ials(shop: Workshop) -> Iterator[Contest]:
 
 def item_knn(shop: Workshop) -> Iterator[Contest]:
     return against_implicit(shop, "item-kNN", ITEM_KNN, Target(ratio=3, tolerance=EXACT))
+
+
+def user_knn(shop: Workshop) -> Iterator[Contest]:
+    log = shop.generated_log("generated 19,383 x 4,386", "dense")
+    given = USER_KNN.peer | {"arrays": log.arrays}
+    peers = [
+        shop.peer_side(f"NumPy, {way} product", log, "user_knn", given | {"product": way}, {})
+        for way in ("whole", "blocked")
+    ]
+    target = Target(ratio=3, tolerance=EXACT)
+    yield Contest(f"user-kNN, {log.name}", target, sluice_side(shop, log, USER_KNN), peers)
 
 
 def bpr(shop: Workshop) -> Iterator[Contest]:

@@ -34,6 +34,10 @@ ITEM_KNN = Settings(
     "item_knn", {"neighbors": 100, "user_discount": 0, "item_discount": 0.5}, {"K": 101}
 )
 
+USER_KNN = Settings(
+    "user_knn", {"neighbors": 20, "feedback": "count", "ratings": "share"}, {"neighbors": 20}
+)
+
 BPR = Settings(
     "bpr",
     {"factors": 64, "learning_rate": 0.05, "l2": 0.01},
