@@ -23,6 +23,7 @@ status decode_round(arena *memory, const frame *in, round_label *label) {
     TRY(field_text(memory, fields, "key", &label->key));
     TRY(field_choice(fields, "role", round_role_names, &role));
     label->role = (round_role)role;
+    TRY(optional_time(fields, "since", &label->since));
     TRY(optional_time(fields, "cutoff", &label->cutoff));
     return optional_time(fields, "until", &label->until);
 }

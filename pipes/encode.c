@@ -22,15 +22,17 @@ struct encoder {
 };
 
 status encode_round(framer *out, const round_label *label) {
-    bool has_cutoff = label->cutoff != NO_INTEGER;
-    bool has_until = label->until != NO_INTEGER;
-    framer_begin(out, "round", 2 + has_cutoff + has_until);
+    const char *const names[] = {"since", "cutoff", "until"};
+    const int64_t times[] = {label->since, label->cutoff, label->until};
+    int fields = 2;
+    for (int at = 0; at < COUNT_OF(times); at++)
+        fields += times[at] != NO_INTEGER;
+    framer_begin(out, "round", fields);
     pack_text(out, "key", label->key);
     pack_text(out, "role", round_role_names[label->role]);
-    if (has_cutoff)
-        pack_integer(out, "cutoff", label->cutoff);
-    if (has_until)
-        pack_integer(out, "until", label->until);
+    for (int at = 0; at < COUNT_OF(times); at++)
+        if (times[at] != NO_INTEGER)
+            pack_integer(out, names[at], times[at]);
     return framer_send(out);
 }
 

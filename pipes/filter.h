@@ -62,8 +62,9 @@ typedef enum { ROUND_SCORED, ROUND_WARM_UP, ROUND_FINAL } round_role;
 
 typedef struct {
     const char *key; /* "" in a stream of one plain round */
-    /* Training rows are earlier than the cut-off, and the round predicts the times from it up to,
-     * but not including, `until`. Either may be NO_INTEGER. */
+    /* It trains on the times since .. cutoff), and predicts those in cutoff .. until). Any of the
+     * three may be NO_INTEGER. */
+    int64_t since;
     int64_t cutoff;
     int64_t until;
     round_role role;
@@ -71,7 +72,7 @@ typedef struct {
 
 /* A scored round without times. */
 static inline round_label round_named(const char *key) {
-    return (round_label){key, NO_INTEGER, NO_INTEGER, ROUND_SCORED};
+    return (round_label){key, NO_INTEGER, NO_INTEGER, NO_INTEGER, ROUND_SCORED};
 }
 
 const filter *stage_filter(const stage *self);

@@ -227,11 +227,10 @@ static status emit_window(stage *self, schedule *plan, window each, const table 
         return OK;
     }
     plan->judged |= each.role == ROUND_SCORED;
-    TRY(stage_begin_round(self,
-                          (round_label){.key = each.role == ROUND_FINAL ? "final" : month.text,
-                                        .cutoff = each.cutoff * MICROSECONDS_PER_DAY,
-                                        .until = each.until * MICROSECONDS_PER_DAY,
-                                        .role = each.role}));
+    round_label label = {each.role == ROUND_FINAL ? "final" : month.text,
+                         each.start * MICROSECONDS_PER_DAY, each.cutoff * MICROSECONDS_PER_DAY,
+                         each.until * MICROSECONDS_PER_DAY, each.role};
+    TRY(stage_begin_round(self, label));
     report_rows("dropped", dropped, "from test, of users who are not in the window");
     TRY(emit_marked(self, "test", rows, marks, PART_TEST));
     return emit_marked(self, "train", rows, marks, PART_TRAIN);

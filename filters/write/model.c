@@ -25,8 +25,10 @@ static status run(stage *self) {
     const char *address = text_format(memory, "file:%s", with->path);
     outlet *file;
     TRY(outlet_open(memory, switchboard_new(memory, 0), "model", (text_list){1, &address}, &file));
-    const round_label *round = stage_round(self);
-    TRY(outlet_parts(file, &(round_label){"", round->cutoff, round->until, ROUND_SCORED}, model));
+    round_label plain = *stage_round(self);
+    plain.key = "";
+    plain.role = ROUND_SCORED;
+    TRY(outlet_parts(file, &plain, model));
     TRY(outlet_close_round(file));
     ((state *)stage_state(self, sizeof(state)))->saved = true;
     return outlet_end(file);

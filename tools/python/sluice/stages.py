@@ -20,6 +20,8 @@ class Stage:
         self.key: str = order["key"]
         """Names the round, such as a fold. It is empty in a stream of one plain round."""
         self.role: str = order["role"]
+        self.since: int | None = None if order["since"] == MISSING else order["since"]
+        """The round trains on the times from this one up to `cutoff`, in microseconds."""
         self.cutoff: int | None = None if order["cutoff"] == MISSING else order["cutoff"]
         self.until: int | None = None if order["until"] == MISSING else order["until"]
         """The round predicts the times from `cutoff` up to this one, in microseconds."""
@@ -98,10 +100,12 @@ class Stage:
         role: Literal["scored", "warm-up", "final"] = "scored",
         cutoff: int | None = None,
         until: int | None = None,
+        since: int | None = None,
     ) -> None:
         """For a filter that makes rounds, as k-fold does. Times are in microseconds."""
-        cutoff, until = (None if time is None else int(time) for time in (cutoff, until))
-        link.send("round", key=key, role=role, cutoff=cutoff, until=until)
+        times = {"since": since, "cutoff": cutoff, "until": until}
+        given = {name: int(time) for name, time in times.items() if time is not None}
+        link.send("round", key=key, role=role, **given)
         self._senders = {}
         self._writing = None
 
