@@ -4,8 +4,7 @@
  * history supplied with a query all run the same code. */
 #pragma once
 
-#include "filters/models/stack/diaries.h"
-#include "pipes/option.h"
+#include "filters/models/stack/attributes.h"
 
 /* Groups of features, as bits. */
 typedef enum {
@@ -41,13 +40,6 @@ status habits_load(arena *memory, const parts *saved, int32_t users, int32_t ite
 
 /* The columns, which are the same for windows with the same groups, months and attributes. */
 text_list habits_names(const habits *self);
-
-/* Whom a question is about. */
-typedef struct {
-    const diaries *taken; /* the window's, or supplied ones with the window's item numbers */
-    int32_t row;          /* in `taken` */
-    int32_t user;         /* for attributes; NO_CODE for a stranger */
-} shopper;
 
 /* The next two are safe to call from several threads, and start none. */
 
