@@ -64,7 +64,7 @@ static int64_t draw_candidates(sampler *self, int32_t user, int64_t wanted, gene
 static status prepare(stage *self, sampler *job) {
     arena *memory = stage_arena(self);
     TRY(truth_read(self, NAN, &job->truth));
-    TRY(truth_read_answers(self, "train", &job->truth, &job->train));
+    TRY(truth_read_answers(self, "train", NULL, &job->truth, &job->train));
     job->items = job->train.items->words->count;
     job->by_place = dictionary_order(memory, job->train.items->words);
     job->place_of = NEW(memory, int32_t, job->items);

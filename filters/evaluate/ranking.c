@@ -12,6 +12,7 @@ typedef struct {
     integer_list k;
     double relevant_from;
     bool miss_rate;
+    const char *signal;
 } settings;
 
 enum { USUAL_K = 10, MOST_CUTS = 100 };
@@ -24,6 +25,8 @@ static const option options[] = {
                 .help =
                     "the lowest rating that makes a held-out item relevant; by default all are"),
     OPTION_FLAG(settings, miss_rate, false, .help = "also report miss@k, which is 1 - hit@k"),
+    OPTION_TEXT(settings, signal, NULL,
+                .help = "whose lists to judge, where predict.top gives those of several signals"),
     {0},
 };
 
@@ -240,6 +243,8 @@ static status report_means(stage *self, const judge *job, const table *users) {
 }
 
 static status skip_round(stage *self, cuts *settled) {
+    if (!settled->names && stage_round(self)->role == ROUND_WARM_UP)
+        return truth_skip_round(self, NAMES(NULL)); /* it has no lists to settle k by */
     if (!settled->names) {
         table *ranked;
         TRY(stage_read(self, "ranked", &ranked));
@@ -257,7 +262,7 @@ static status run(stage *self) {
 
     judge job = {.with = with};
     TRY(truth_read(self, with->relevant_from, &job.truth));
-    TRY(truth_read_answers(self, "ranked", &job.truth, &job.answers));
+    TRY(truth_read_answers(self, "ranked", with->signal, &job.truth, &job.answers));
     if (!settled->names)
         settle_cuts(self, settled, usual_k(job.answers.rows));
     job.k = settled->k;

@@ -41,7 +41,7 @@ static status check(const outline *self) {
 static status prepare(stage *self, judge *job) {
     arena *memory = stage_arena(self);
     TRY(truth_read(self, -INFINITY, &job->truth));
-    TRY(truth_read_answers(self, "scores", &job->truth, &job->answers));
+    TRY(truth_read_answers(self, "scores", NULL, &job->truth, &job->answers));
     const column *predictions = table_find(job->answers.rows, "prediction");
     if (!predictions)
         return refuse("`scores` has no column 'prediction', so its model does not predict ratings; "

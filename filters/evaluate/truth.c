@@ -11,8 +11,8 @@ static table *judged_columns(arena *memory, const table *batch) {
     const char *place = table_find(batch, "rank") ? "rank" : "score";
     table *kept = table_new(memory);
     kept->rows = batch->rows;
-    for (const char *const *name = NAMES("user", "item", "rating", "prediction", place); *name;
-         name++)
+    for (const char *const *name = NAMES("user", "item", "rating", "prediction", "signal", place);
+         *name; name++)
         if (table_find(batch, *name))
             table_share(kept, *name, table_find(batch, *name));
     return kept;
@@ -81,8 +81,39 @@ status truth_read(stage *self, double relevant_from, pair_rows *truth) {
     return refuse("`truth` has no rows that are %s", requirement(scratch, relevant_from));
 }
 
-status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers) {
+static status keep_signal(pair_rows *answers, const char *signal) {
+    arena *memory = answers->rows->memory;
+    const column *signals = table_find(answers->rows, "signal");
+    if (!signals)
+        return signal ? refuse("there is no column `signal` to find '%s' in; give predict.top "
+                               "several signals, or leave `signal` unset here",
+                               signal)
+                      : OK;
+    int32_t count = signals->words->count;
+    if (answers->rows->rows == 0 || (!signal && count <= 1))
+        return OK;
+    const char **names = NEW(memory, const char *, count + 1);
+    for (int32_t code = 0; code < count; code++)
+        names[code] = text_from(memory, dictionary_word(signals->words, code));
+    if (!signal)
+        return refuse("the lists are of several signals; set `signal` to one of %s",
+                      text_join(memory, names, ", "));
+    int wanted = text_position(names, signal);
+    if (wanted < 0)
+        return refuse_unknown("signal", signal, names);
+    uint8_t *marks = NEW(memory, uint8_t, answers->rows->rows);
+    for (int64_t row = 0; row < answers->rows->rows; row++)
+        marks[row] = signals->codes[row] == wanted;
+    answers->rows = table_where(memory, answers->rows, marks, 1);
+    answers->users = table_find(answers->rows, "user");
+    answers->items = table_find(answers->rows, "item");
+    return OK;
+}
+
+status truth_read_answers(stage *self, const char *input, const char *signal, pair_rows *truth,
+                          pair_rows *answers) {
     TRY(read_pairs(self, input, answers));
+    TRY_AT(keep_signal(answers, signal), "`%s`", input);
     TRY(codes_require_space(truth->users, "truth", answers->users, input));
     TRY(codes_require_space(truth->items, "truth", answers->items, input));
     SCRATCH(scratch);

@@ -17,8 +17,10 @@ typedef struct {
 status truth_read(stage *self, double relevant_from, pair_rows *truth);
 
 /* Reads an input that answers the truth, and refuses ids from another space. The truth's item
- * codes become those of the answers' dictionary, which gains the items that it lacked. */
-status truth_read_answers(stage *self, const char *input, pair_rows *truth, pair_rows *answers);
+ * codes become those of the answers' dictionary, which gains the items that it lacked. Of
+ * answers by several signals, those of `signal` are kept; otherwise it is NULL. */
+status truth_read_answers(stage *self, const char *input, const char *signal, pair_rows *truth,
+                          pair_rows *answers);
 
 /* Records the facts by which two runs are known to be comparable: "truth", "users" and
  * "candidates". `candidates` is NULL when the whole catalogue was ranked. */

@@ -14,10 +14,7 @@
             .optional = true                                                                       \
     }
 
-#define SIGNAL_OPTION(type)                                                                        \
-    OPTION_TEXT(type, signal, NULL,                                                                \
-                .help =                                                                            \
-                    "which score to use, of a model that has several, such as k20 of user_knn")
+#define SIGNAL_HELP "which score to use, of a model that has several, such as k20 of user_knn"
 
 status read_model(stage *self, model **found);
 /* As stage_read, but gives NULL for an input that is not connected. */

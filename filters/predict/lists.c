@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 enum { ROWS_PER_BLOCK = 1 << 15, BLOCKS_PER_THREAD = 8 };
-enum { OWNER, RANK, ITEM, SCORE, FALLBACK };
+enum { OWNER, RANK, ITEM, SCORE, FALLBACK, SIGNAL };
 
 static table *empty_rows(arena *memory, const list_job *job) {
     table *rows = table_new(memory);
@@ -14,6 +14,8 @@ static table *empty_rows(arena *memory, const list_job *job) {
     table_add(rows, "score", COLUMN_NUMBER, NULL)->single = true;
     if (job->marks_fallbacks)
         table_add(rows, "fallback", COLUMN_INTEGER, NULL);
+    if (job->signal)
+        dictionary_add(table_add(rows, "signal", COLUMN_TEXT, NULL)->words, span_of(job->signal));
     return rows;
 }
 
@@ -47,6 +49,8 @@ static int64_t tabulate(table *rows, int32_t first, int32_t count, const ranked_
             rows->columns[SCORE]->numbers[row] = lists[at].entries[place].score;
             if (rows->width > FALLBACK)
                 rows->columns[FALLBACK]->integers[row] = place >= lists[at].from_model;
+            if (rows->width > SIGNAL)
+                rows->columns[SIGNAL]->codes[row] = 0;
         }
     }
     return fallbacks;

@@ -11,7 +11,7 @@ typedef struct {
 } settings;
 
 static const option options[] = {
-    SIGNAL_OPTION(settings),
+    OPTION_TEXT(settings, signal, NULL, .help = SIGNAL_HELP),
     {0},
 };
 
@@ -125,8 +125,11 @@ static status run(stage *self) {
     table *rows;
     table *history;
     TRY(read_model(self, &trained));
-    TRY(model_choose_signal(trained, with->signal));
     TRY(stage_read(self, "pairs", &rows));
+    if (stage_round(self)->role == ROUND_WARM_UP)
+        rows = table_like(memory, rows);
+    else
+        TRY(model_choose_signal(trained, with->signal));
     TRY(read_optional(self, "history", &history));
 
     audience asked;
@@ -146,7 +149,8 @@ const filter predict_pairs = {
     .details = "Rows keep their order, and each score is the one that predict.top gives, fallbacks "
                "included; seen items are scored too. A model that predicts ratings adds the column "
                "`prediction`: the score held within the scale of the training ratings or, for a "
-               "fallback, the mean rating adjusted by what is known of the user and the item.",
+               "fallback, the mean rating adjusted by what is known of the user and the item. A "
+               "warm-up round gives no rows.",
     .inputs = PORTS(MODEL_PORT, {"pairs", "interactions", "only the user and the item are read"},
                     HISTORY_PORT),
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),

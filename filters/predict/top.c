@@ -10,12 +10,13 @@
 
 typedef struct {
     int64_t k;
-    const char *signal;
+    text_list signal;
 } settings;
 
 static const option options[] = {
     OPTION_INT(settings, k, 10, .min = 1, .help = "most items in a list"),
-    SIGNAL_OPTION(settings),
+    OPTION_LIST(settings, signal,
+                .help = SIGNAL_HELP "; with several, each gives lists, named in a column `signal`"),
     {0},
 };
 
@@ -32,6 +33,10 @@ static status require_ranking(const model_kind *kind, bool has_candidates) {
 }
 
 static status check(const outline *self) {
+    const text_list *signals = &((const settings *)self->settings)->signal;
+    for (int at = 0; at < signals->count; at++)
+        if (text_position(signals->values, signals->values[at]) != at)
+            return refuse("signal lists '%s' twice", signals->values[at]);
     return require_ranking(train_kind_feeding(self, "model"),
                            self->sources[port_position(self->filter->inputs, "candidates")]);
 }
@@ -116,6 +121,18 @@ static void report_terms(const request *wanted, const dictionary *items) {
     report_fact("denied", "%016" PRIx64, sum);
 }
 
+/* Gives the lists of each signal in turn. */
+static status emit_signals(stage *self, model *trained, list_job job) {
+    const text_list *signals = &((const settings *)stage_settings(self))->signal;
+    for (int at = 0; at < MAX(1, signals->count); at++) {
+        if (job.owners->count > 0)
+            TRY(model_choose_signal(trained, signals->values[at]));
+        job.signal = signals->count > 1 ? signals->values[at] : NULL;
+        TRY(emit_lists(self, &job));
+    }
+    return OK;
+}
+
 static status run(stage *self) {
     const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
@@ -124,7 +141,17 @@ static status run(stage *self) {
     table *candidates;
     dictionary *users;
     TRY(read_model(self, &trained));
-    TRY(model_choose_signal(trained, with->signal));
+    list_job job = {.model = trained,
+                    .output = "ranked",
+                    .owner_column = "user",
+                    .owners = dictionary_new(memory, trained->users->space),
+                    .item_column = "item",
+                    .items = trained->items,
+                    .marks_fallbacks = true,
+                    .why_empty = "every item on offer is seen or denied",
+                    .make = make_lists};
+    if (stage_round(self)->role == ROUND_WARM_UP)
+        return emit_signals(self, trained, job);
     TRY(read_optional(self, "history", &history));
     TRY(read_optional(self, "candidates", &candidates));
     TRY(require_ranking(trained->kind, candidates));
@@ -141,17 +168,11 @@ static status run(stage *self) {
     TRY(read_denied(self, offered.items, &wanted.rules.denied));
 
     report_terms(&wanted, offered.items);
-    return emit_lists(self, &(list_job){.model = trained,
-                                        .output = "ranked",
-                                        .owner_column = "user",
-                                        .owners = users,
-                                        .item_column = "item",
-                                        .items = offered.items,
-                                        .longest = wanted.rules.length,
-                                        .marks_fallbacks = true,
-                                        .why_empty = "every item on offer is seen or denied",
-                                        .make = make_lists,
-                                        .context = &wanted});
+    job.owners = users;
+    job.items = offered.items;
+    job.longest = wanted.rules.length;
+    job.context = &wanted;
+    return emit_signals(self, trained, job);
 }
 
 const filter predict_top = {
@@ -163,7 +184,7 @@ const filter predict_top = {
         "Where the model has too little to say, as for an unknown user, popular items fill "
         "the list, with `fallback` 1 and the score -1 / (1 + popularity). Without `users`, "
         "and in a final round, it answers everyone who has candidates, or else everyone "
-        "that the model or `history` knows.",
+        "that the model or `history` knows. In a warm-up round it answers nobody.",
     .inputs = PORTS(
         MODEL_PORT, {"users", "users", "whom to answer; only their ids are read", .optional = true},
         HISTORY_PORT,

@@ -72,6 +72,8 @@ static status run(stage *self) {
         TRY(stage_next(self, "rows", &batch));
         if (!batch)
             return OK;
+        if (batch->rows == 0 && round->role == ROUND_WARM_UP)
+            continue; /* its sender may not know the columns yet */
         SCRATCH(scratch);
         table *shown = table_new(scratch);
         TRY(format_arrange(with->columns.count ? with->columns.values : NULL,

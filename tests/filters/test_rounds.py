@@ -38,28 +38,38 @@ def shown(sluice, stage):
     return rows
 
 
-def test_a_final_round_answers_everyone_and_the_others_only_those_asked(stage, shown):
+def test_a_final_round_answers_everyone_and_a_warm_up_nobody(stage, shown):
     stage("train.popular", rows="train", to="model")
     stage("predict.top", "k=1", model="model", users="test", to="ranked")
     final = ["all a z", "all b z", "all c x", "all d x", "all e x"]
-    assert shown("ranked", "round", "user", "item") == ["jan a y", "feb a y", *final]
+    assert shown("ranked", "round", "user", "item") == ["feb a y", *final]
 
 
 def test_lists_are_judged_in_scored_rounds_only(stage, shown):
     stage("train.popular", rows="train", to="model")
     stage("predict.top", "k=2", model="model", users="test", to="ranked")
     inputs = {"ranked": "ranked", "truth": "test", "train": "train"}
-    assert "k is 1, from the first round" in stage("evaluate.ranking", **inputs)
+    assert "mrr@2 0.5" in stage("evaluate.ranking", **inputs, to="users")
+    assert shown("users", "round", "user", "mrr@2") == ["feb a 0.5"]
     said = stage("evaluate.ranking", "k=2", **inputs, to="users")
     assert [line for line in said.splitlines() if "mrr" in line] == ["mrr@2 0.500000"]
     assert shown("users", "round", "user", "mrr@2") == ["feb a 0.5"]
+
+
+def test_k_is_settled_by_the_first_scored_round(sluice, stage):
+    for name, rounds in {"train": TRAIN, "test": TEST}.items():
+        sluice.write(name, rated_rounds([(key, "scored", rows) for key, _, rows in rounds[:2]]))
+    stage("train.popular", rows="train", to="model")
+    stage("predict.top", "k=2", model="model", users="test", to="ranked")
+    said = stage("evaluate.ranking", ranked="ranked", truth="test")
+    assert "k is 1, from the first round" in said
 
 
 def test_ratings_are_judged_in_scored_rounds_only(stage, shown):
     stage("train.als", rows="train", to="model")
     stage("predict.pairs", model="model", pairs="test", to="scores")
     said = stage("evaluate.rating", scores="scores", truth="test", to="users")
-    _, prediction = map(float, shown("scores", "prediction"))
+    (prediction,) = map(float, shown("scores", "prediction"))
     (error,) = [float(line.split()[1]) for line in said.splitlines() if line.startswith("mae")]
     assert error == pytest.approx(abs(prediction - 2), abs=1e-5)
     assert shown("users", "round", "user") == ["feb a"]
