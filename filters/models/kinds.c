@@ -21,8 +21,9 @@ const model_kind *const *model_kinds(void) {
     return all;
 }
 
-extern const model_kind given_factors, given_weights;
-static const model_kind *unfitted[] = {&given_factors, &given_weights, NULL, NULL};
+/* Kinds whose weights come from elsewhere than a `fit`. */
+extern const model_kind given_factors, given_weights, stack_model;
+static const model_kind *unfitted[] = {&given_factors, &given_weights, &stack_model, NULL, NULL};
 
 void model_kind_offer(const model_kind *kind) {
     unfitted[COUNT_OF(unfitted) - 2] = kind;

@@ -3,6 +3,8 @@
 #include "filters/train/train.h"
 
 #include "filters/models/meaning.h"
+#include "filters/models/stack/stack.h"
+#include "filters/train/stack.h"
 
 #include <math.h>
 #include <stdalign.h>
@@ -24,7 +26,7 @@ static const option shared_options[] = {
     OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
 };
 
-static status check(const outline *self) {
+status train_check(const outline *self) {
     const settings *with = self->settings;
     const model_kind *kind = self->filter->data;
     if (with->feedback == FEEDBACK_RATING || with->feedback == FEEDBACK_AUTO)
@@ -194,18 +196,20 @@ static status run(stage *self) {
     return stage_emit_parts(self, "model", tree);
 }
 
-static const option *joined_options(arena *memory, const model_kind *kind) {
+const option *train_options(arena *memory, const option *own, shared_defaults defaults) {
     option *all = NULL;
     int count = 0;
-    size_t size = sizeof(settings) + (kind->options ? kind->options->settings_size : 0);
-    for (const option *each = kind->options; each && each->name; each++) {
+    size_t size = sizeof(settings) + (own ? own->settings_size : 0);
+    for (const option *each = own; each && each->name; each++) {
         PUSH(memory, all, count) = *each;
         all[count - 1].offset += sizeof(settings);
     }
     for (int at = 0; at < COUNT_OF(shared_options); at++) {
         PUSH(memory, all, count) = shared_options[at];
-        if (kind->predicts_ratings && same(shared_options[at].name, "feedback"))
-            all[count - 1].fallback = "rating";
+        if (defaults.feedback && same(shared_options[at].name, "feedback"))
+            all[count - 1].fallback = defaults.feedback;
+        if (defaults.repeats && same(shared_options[at].name, "repeats"))
+            all[count - 1].fallback = defaults.repeats;
     }
     for (int at = 0; at < count; at++)
         all[at].settings_size = size;
@@ -216,7 +220,7 @@ static const option *joined_options(arena *memory, const model_kind *kind) {
 static const filter pattern = {
     .inputs = PORTS({"rows", "interactions", "what to learn from"}),
     .outputs = PORTS({"model", "model", "with each user's history and each item's popularity"}),
-    .check = check,
+    .check = train_check,
     .run = run,
 };
 
@@ -234,7 +238,8 @@ filter *train_filter(arena *memory, const model_kind *kind) {
     made->summary = kind->summary;
     made->details = kind->details;
     made->inputs = joined_inputs(memory, kind);
-    made->options = joined_options(memory, kind);
+    shared_defaults defaults = {.feedback = kind->predicts_ratings ? "rating" : NULL};
+    made->options = train_options(memory, kind->options, defaults);
     made->data = kind;
     return made;
 }
@@ -248,11 +253,13 @@ const filter *const *train_filters(void) {
     int count = 0;
     for (const model_kind *const *each = model_kinds(); *each; each++)
         PUSH(memory, all, count) = train_filter(memory, *each);
+    PUSH(memory, all, count) = train_stack_filter(memory);
     PUSH(memory, all, count) = NULL;
     return all;
 }
 
 const model_kind *train_kind_feeding(const outline *self, const char *input) {
     const outline *source = self->sources[port_position(self->filter->inputs, input)];
-    return source && source->filter->run == run ? source->filter->data : NULL;
+    bool trains = source && (source->filter->run == run || source->filter->data == &stack_model);
+    return trains ? source->filter->data : NULL;
 }

@@ -8,6 +8,17 @@
 const filter *const *train_filters(void);
 /* The filter for one kind, with its options and those that all models share. */
 filter *train_filter(arena *memory, const model_kind *kind);
+
+/* Where a kind's defaults are not the usual ones, as a user would write them; otherwise NULL. */
+typedef struct {
+    const char *feedback;
+    const char *repeats;
+} shared_defaults;
+
+/* For a filter that has its own `run`: its options joined with the shared ones, and their check. */
+const option *train_options(arena *memory, const option *own, shared_defaults defaults);
+status train_check(const outline *self);
+
 /* The first half of such a filter's round: it fills the shell's ids, feedback and histories. */
 status train_read(stage *self, model *shell);
 /* The same, with the shell in `memory`. It also gives the rows, numbered as in the shell, which

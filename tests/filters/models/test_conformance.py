@@ -5,9 +5,10 @@ import os
 import subprocess
 from collections import Counter
 
+import modelling
 import numpy as np
 import pytest
-from modelling import answers, item, lists, predict, scores, source, train, user
+from modelling import item, lists, predict, scores, source, train, user
 
 RATED = "user,item,rating"
 USERS, ITEMS, TASTES = 300, 90, 3
@@ -36,7 +37,32 @@ ROWS = ratings()
 SEEN = {(who, what) for who, what, _ in ROWS}
 
 
-def fitted(sluice, model, rows=ROWS, **options):
+def stacked(sluice, rows, to_save, **options):
+    """A stack needs months: it learns on two made of ROWS, and then answers from `rows`."""
+    log = [(*row, "2024-01-31" if at % 3 else "2024-02-29") for at, row in enumerate(ROWS)]
+    log += [(*row, day) for row in rows for day in ("2024-03-31", "2024-04-30")]
+    months = {"train": 1, "scored": 1, "warm_up": 2, "final": to_save}
+    wiring = {"from": {"rows": "rows", "models": "base"}, "learners": "tree", "repeats": False}
+    return {
+        "log": source(sluice, "log", log, f"{RATED},time"),
+        "rows": {"filter": "clean.windows", "from": "log", **months},
+        "base": train("ease", feedback="rating"),
+        "fit": train("stack", feedback="rating", **(wiring | options)),
+    }
+
+
+def answers(sluice, stages, *words):
+    """Of lists that come in rounds, the last round's."""
+    got = modelling.answers(sluice, stages, *words)
+    for name in got.keys() - {"notes"}:
+        keys = [row.pop("round", "") for row in got[name]]
+        got[name] = [row for row, key in zip(got[name], keys) if key == keys[-1]]
+    return got
+
+
+def fitted(sluice, model, rows=ROWS, to_save=False, **options):
+    if model == "stack":
+        return stacked(sluice, rows, to_save, **options)
     return {
         "rows": source(sluice, "rows", rows, RATED),
         "fit": train(model, feedback="rating", **options),
@@ -125,9 +151,9 @@ def test_saving_and_row_order_change_nothing(sluice, model):
         "history": source(sluice, "history", [("new", item(3), 5), ("new", item(4), 1)], RATED),
         "top": predict("top", history="history"),
     }
-    first = answers(sluice, fitted(sluice, model) | save | top, "--threads", 2)
+    first = answers(sluice, fitted(sluice, model, to_save=True) | save | top, "--threads", 2)
     saved = sluice.write("saved", (sluice.out / "model").read_bytes())
-    sluice.run(fitted(sluice, model, ROWS[::-1] + ROWS[:50]) | save, "--threads", 2)
+    sluice.run(fitted(sluice, model, ROWS[::-1] + ROWS[:50], to_save=True) | save, "--threads", 2)
     assert (sluice.out / "model").read_bytes() == saved.read_bytes()
     loaded = answers(sluice, {"fit": {"filter": "ingest.model", "path": saved}} | top)
     assert loaded["top"] == first["top"]

@@ -125,6 +125,34 @@ function roundsSection(run) {
   );
 }
 
+const IMPORTANCE = "importance of ";
+
+// Of the last round that has any.
+function importancePlot([name, stage]) {
+  const sharesIn = (round) => entries(round.facts).filter(([fact]) => fact.startsWith(IMPORTANCE));
+  const [key, round] = entries(stage.rounds).findLast(([, each]) => sharesIn(each).length) ?? [];
+  if (!round) return null;
+  const rows = sharesIn(round)
+    .map(([fact, text]) => [fact.slice(IMPORTANCE.length), 100 * Number(text)])
+    .sort(([, left], [, right]) => right - left)
+    .map(([input, share]) => ({
+      name: input,
+      text: `${share.toFixed(1)}%`,
+      dots: [share],
+      interval: [0, share],
+    }));
+  return intervalPlot(`${name}, in round ${key}`, rows, 0);
+}
+
+function importanceSection(run) {
+  return section(
+    "Inputs that mattered",
+    "The weightiest inputs of each stack, by their share in what its learners found. Inputs that " +
+      "say much the same split a share between them.",
+    around("div.panels", entries(run.stages).map(importancePlot)),
+  );
+}
+
 function sampledList({ user, items }) {
   const rows = items.map((place) =>
     html(
@@ -228,8 +256,9 @@ function recipeSection(run) {
 }
 
 function runDetails(run) {
-  const sections = [pipelineSection, curvesSection, roundsSection, samplesSection, changesSection];
-  return [...sections, notesSection, recipeSection].map((make) => make(run));
+  const results = [curvesSection, roundsSection, importanceSection, samplesSection];
+  const sections = [pipelineSection, ...results, changesSection, notesSection, recipeSection];
+  return sections.map((make) => make(run));
 }
 
 function showRun({ run }) {

@@ -1,0 +1,137 @@
+#include "filters/models/stack/base.h"
+
+#include "filters/models/answer.h"
+#include "filters/models/stack/supplied.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+void base_put(parts *branch, const char *name, period reads, const parts *tree) {
+    parts_put_text(branch, "name", name);
+    *(period *)parts_add(branch, "reads", ELEMENT_I64, SHAPE(2)) = reads;
+    parts_put_all(parts_child(branch, "model"), tree);
+}
+
+/* [from->count] */
+static const int32_t *numbers_in(arena *memory, const dictionary *from, dictionary *to) {
+    alignment across = {.memory = memory, .to = to};
+    alignment_update(&across, from);
+    return across.codes;
+}
+
+status base_load(arena *memory, const model *stack, const parts *branch, base *loaded) {
+    const char *name;
+    const tensor *reads;
+    model *own;
+    TRY(parts_get_text(branch, "name", &name));
+    TRY(parts_get(branch, "reads", ELEMENT_I64, SHAPE(2), &reads));
+    TRY_AT(model_load(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
+    if (own->kind->health)
+        return refuse("'%.*s' needs its program to score, so a stack cannot hold it; let the "
+                      "program give factors or item weights",
+                      SHOW(span_of(name)));
+    supplied_prepare(own);
+    *loaded = (base){
+        .name = name,
+        .model = own,
+        .reads = *(const period *)reads->data,
+        .user_of = numbers_in(memory, stack->users, own->users),
+        .item_of = numbers_in(memory, stack->items, own->items),
+        .items = numbers_in(memory, own->items, stack->items),
+    };
+    return OK;
+}
+
+static bool same_row(const sparse *left, int32_t left_row, const sparse *right, int32_t right_row) {
+    if (sparse_length(left, left_row) != sparse_length(right, right_row))
+        return false;
+    int64_t other = right->starts[right_row];
+    FOR_ENTRIES (at, left, left_row) {
+        if (left->indices[at] != right->indices[other] ||
+            sparse_value(left, at) != sparse_value(right, other))
+            return false;
+        other++;
+    }
+    return true;
+}
+
+/* Puts the supplied histories in place of the stored ones. A user who brings just what the model
+ * was fitted on keeps the fitted weights, and so the same scores.
+ * users, identities: [asked->count] */
+static sparse with_supplied(const base *self, const queries *asked, const sparse *stored,
+                            int32_t *users, int32_t *identities) {
+    const model *own = self->model;
+    events rows = supplied_events(asked, own, self->reads);
+    sparse given =
+        events_merge(asked->memory, &rows, own->feedback, asked->count, own->items->count);
+    int32_t *chosen = NEW(asked->memory, int32_t, asked->count);
+    for (int32_t query = 0; query < asked->count; query++) {
+        chosen[query] = query;
+        if (!supplied_with(asked, query))
+            continue;
+        int32_t user = identities[query] = supplied_user(asked, query, own);
+        bool unchanged = user != NO_CODE && same_row(&given, query, &own->taken.seen, user);
+        users[query] = unchanged ? user : NO_CODE;
+        chosen[query] += asked->count;
+    }
+    sparse both = sparse_stack(asked->memory, stored, &given);
+    return sparse_take(asked->memory, &both, chosen, asked->count);
+}
+
+/* The same questions, in the model's own numbers. */
+static queries own_queries(arena *memory, const base *self, queries asked) {
+    int32_t *users = NEW(memory, int32_t, asked.count);
+    for (int32_t query = 0; query < asked.count; query++)
+        users[query] = asked.users[query] == NO_CODE ? NO_CODE : self->user_of[asked.users[query]];
+    asked.memory = memory;
+    sparse seen = sparse_take(memory, &self->model->taken.seen, users, asked.count);
+    int32_t *identities = arena_copy(memory, users, (size_t)asked.count * sizeof *users);
+    if (asked.supplied.rows)
+        seen = with_supplied(self, &asked, &seen, users, identities);
+    asked.users = users;
+    asked.identities = identities;
+    asked.taken = histories_from(memory, seen, self->model->feedback);
+    asked.supplied.last = MIN(asked.supplied.last, self->reads.last);
+    return asked;
+}
+
+sparse base_propose(const base *self, const queries *asked, int32_t length) {
+    queries own = own_queries(asked->memory, self, *asked);
+    return answer_candidates(self->model, &own, length);
+}
+
+/* Both number their items in the order of their ids, so the rows still ascend. */
+static sparse own_pairs(arena *memory, const base *self, const sparse *pairs) {
+    sparse own =
+        sparse_new(memory, pairs->rows, self->model->items->count, sparse_entries(pairs), false);
+    int64_t kept = 0;
+    for (int32_t query = 0; query < pairs->rows; query++) {
+        FOR_ENTRIES (at, pairs, query) {
+            own.indices[kept] = self->item_of[pairs->indices[at]];
+            kept += own.indices[kept] != NO_CODE;
+        }
+        own.starts[query + 1] = kept;
+    }
+    return own;
+}
+
+void base_describe(const base *self, const queries *asked, const sparse *pairs, float *values,
+                   int64_t stride) {
+    SCRATCH(scratch);
+    queries own = own_queries(scratch, self, *asked);
+    sparse known = own_pairs(scratch, self, pairs);
+    int signals = self->model->signals.count;
+    int64_t entries = sparse_entries(&known);
+    float *scores = NEW(scratch, float, entries *signals); /* [signals, entries] */
+    answer_signals(self->model, &own, &known, scores);
+
+    int64_t from = 0;
+    for (int64_t at = 0; at < sparse_entries(pairs); at++) {
+        bool is_known = self->item_of[pairs->indices[at]] != NO_CODE;
+        for (int signal = 0; signal < signals; signal++) {
+            float score = is_known ? scores[signal * entries + from] : NAN;
+            values[at * stride + signal] = isfinite(score) ? score : NAN;
+        }
+        from += is_known;
+    }
+}

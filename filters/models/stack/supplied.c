@@ -1,0 +1,58 @@
+#include "filters/models/stack/supplied.h"
+
+#include <sys/param.h>
+
+void supplied_prepare(const model *reader) {
+    dictionary_index(reader->users);
+    dictionary_index(reader->items);
+}
+
+int32_t supplied_user(const queries *asked, int32_t query, const model *reader) {
+    const dictionary *ids = table_find(asked->supplied.rows, "user")->words;
+    return dictionary_find(reader->users, dictionary_word(ids, asked->supplied.codes[query]));
+}
+
+/* Lists one query's rows after the `count` that are listed, and gives the new count. */
+static int64_t list_rows(const supplied_histories *given, int32_t query, period within,
+                         int64_t *rows, int64_t count) {
+    const column *times = table_find(given->rows, "time");
+    const int32_t *starts = given->by_user.starts + given->codes[query];
+    for (int32_t at = starts[0]; at < starts[1]; at++) {
+        int32_t row = given->by_user.rows[at];
+        int64_t time = times && !column_missing(times, row) ? times->integers[row] : INT64_MAX;
+        if (time >= within.first && time <= MIN(within.last, given->last))
+            rows[count++] = row;
+    }
+    return count;
+}
+
+events supplied_events(const queries *asked, const model *reader, period within) {
+    SCRATCH(scratch);
+    const supplied_histories *given = &asked->supplied;
+    int64_t *rows = NULL;
+    int64_t *starts = NEW(scratch, int64_t, asked->count + 1);
+    for (int32_t query = 0; query < asked->count; query++) {
+        int64_t count = starts[query];
+        if (supplied_with(asked, query)) {
+            rows = arena_reserve(scratch, rows, (size_t)(count + given->by_user.largest),
+                                 sizeof *rows);
+            count = list_rows(given, query, within, rows, count);
+        }
+        starts[query + 1] = count;
+    }
+
+    const table *taken = table_take(asked->memory, given->rows, rows, starts[asked->count]);
+    const dictionary *items = table_find(taken, "item")->words;
+    events found =
+        events_reread(asked->memory, taken, reader->feedback.kind, reader->kind->predicts_ratings);
+    for (int32_t query = 0; query < asked->count; query++) {
+        for (int64_t row = starts[query]; row < starts[query + 1]; row++) {
+            if (found.users[row] == NO_CODE)
+                continue;
+            found.users[row] = query;
+            found.items[row] =
+                dictionary_find(reader->items, dictionary_word(items, found.items[row]));
+        }
+    }
+    return found;
+}

@@ -1,0 +1,285 @@
+/* train.stack: learn from earlier rounds which candidates are bought in the period that follows. */
+
+#include "filters/train/stack.h"
+
+#include "filters/models/stack/past.h"
+#include "filters/models/stack/stack.h"
+#include "filters/models/stack/variety.h"
+#include "filters/train/attribute_port.h"
+#include "filters/train/importance.h"
+#include "filters/train/train.h"
+
+typedef struct {
+    text_list learners;
+    text_list features;
+    int64_t months;
+    int64_t windows;
+    int64_t rounds;
+    int64_t refit;
+    int64_t from_models;
+    int64_t own;
+    int64_t popular;
+    int64_t examples;
+    double negative_share;
+    double variety;
+    learner_settings learning;
+} settings;
+
+static const option options[] = {
+    OPTION(KIND_LIST, settings, learners, "boosted", .choices = learner_names,
+           .help = "each is a signal; with several, the score is the signal `average`"),
+    OPTION(KIND_LIST, settings, features, "[\"repeats\", \"trends\", \"activity\"]",
+           .choices = habit_group_names, .help = "the groups of built-in inputs; [] for none"),
+    OPTION_INT(settings, months, 12, .min = 1, .max = 120,
+               .help = "months of purchases that the group `history` gives, one input each"),
+    OPTION_INT(settings, windows, 1, .min = 1, .max = MOST_WINDOWS,
+               .help = "rounds whose base models give inputs: this one, and those before it"),
+    OPTION_INT(settings, rounds, 6, .min = 1, .max = 120,
+               .help = "most labelled rounds to learn from: the latest ones"),
+    OPTION_INT(settings, refit, 1, .min = 1,
+               .help = "scored rounds that one fit of the learners serves; a final round always "
+                       "gets its own"),
+    OPTION_INT(settings, from_models, 30, .max = MOST_CANDIDATES,
+               .help = "a user's candidates from each base model of the latest window"),
+    OPTION_INT(settings, own, 100, .max = MOST_CANDIDATES,
+               .help = "candidates from the user's own purchases"),
+    OPTION_INT(settings, popular, 50, .max = MOST_CANDIDATES,
+               .help = "candidates from what is popular, rising or in season"),
+    OPTION_INT(settings, examples, 200000, .min = 1, .max = 1e7,
+               .help = "most examples from one round; beyond it, customers are drawn at random"),
+    OPTION_REAL(settings, negative_share, 1, .above = true, .max = 1,
+                .help = "share of the candidates not bought that become examples; below 1, scores "
+                        "overstate the chance of a purchase"),
+    OPTION_REAL(settings, variety, 0, .max = 1,
+                .help = "how far to lower the score of an item that often shares a basket with one "
+                        "of the user's best; it suits a short list that wants one hit"),
+    LEARNER_OPTIONS(settings, learning),
+    {0},
+};
+
+typedef struct {
+    past *earlier;
+    arena *fit_memory;
+    parts *fit;     /* the learners as they were last fitted, as in a stack's weights */
+    int64_t served; /* rounds that they have served */
+} state;
+
+static bool fed(const outline *self, const char *input) {
+    return self->sources[port_position(self->filter->inputs, input)] != NULL;
+}
+
+/* Only clean.windows, or a program, makes rounds with times. */
+static bool may_give_windows(const outline *self) {
+    bool may = self->filter->external || same(self->filter->name, "clean.windows");
+    for (int at = 0; !may && at < MOST_PORTS; at++)
+        may = self->sources[at] && may_give_windows(self->sources[at]);
+    return may;
+}
+
+static status check_learners(text_list names) {
+    if (names.count == 0)
+        return refuse("`learners` is empty; name one or more");
+    for (int at = 0; at < names.count; at++) {
+        const learner_kind *kind = learner_kind_named(names.values[at]);
+        if (text_position(names.values, kind->name) < at)
+            return refuse("`learners` names %s twice", kind->name);
+        if (kind->check)
+            TRY(kind->check());
+    }
+    return OK;
+}
+
+static status check_sources(const settings *with, bool has_models, bool has_attributes) {
+    if (!has_models && !has_attributes && with->features.count == 0)
+        return refuse("the stack has no inputs: connect `models`, or name some `features`");
+    if (!has_models && with->windows > 1)
+        return refuse("`windows` counts rounds of base models, and nothing feeds `models`");
+    if (with->own + with->popular + (has_models ? with->from_models : 0) == 0)
+        return refuse("the stack has no candidates: raise `own` or `popular`%s",
+                      has_models ? " or `from_models`" : ", or connect `models`");
+    return OK;
+}
+
+static status check(const outline *self) {
+    const settings *with = train_own_settings(self->settings);
+    TRY(train_check(self));
+    TRY(check_learners(with->learners));
+    if (!fed(self, "rows"))
+        return OK;
+    if (!may_give_windows(self->sources[0]))
+        return past_refuse_plain_rows();
+    return check_sources(with, fed(self, "models"), fed(self, "users") || fed(self, "items"));
+}
+
+static status read_models(stage *self, stack_round *present) {
+    arena *memory = present->model_memory;
+    while (stage_has_input(self, "models")) {
+        sent_parts sent;
+        period learned_from;
+        TRY(stage_next_parts(self, "models", memory, &sent));
+        if (!sent.tree)
+            break;
+        if (present->model_count == MOST_BASE_MODELS)
+            return refuse("a stack takes at most %d models", MOST_BASE_MODELS);
+        const char *name =
+            sent.name ? sent.name : text_format(memory, "model_%d", present->model_count + 1);
+        TRY(model_period(sent.tree, &learned_from));
+        if (learned_from.first == NO_INTEGER && sent.round.cutoff != NO_INTEGER)
+            learned_from = (period){present->shell.period.first, sent.round.cutoff - 1};
+        if (learned_from.first == NO_INTEGER || learned_from.last >= present->label.cutoff)
+            return refuse("the model '%s' may have learned from the months that the stack is to "
+                          "predict; train it on the same windows as the stack",
+                          name);
+        PUSH(memory, present->models, present->model_count) =
+            (given_model){name, learned_from, sent.tree};
+    }
+    return OK;
+}
+
+static status describe_window(stage *self, stack_round *present, const events *purchases) {
+    const settings *with = train_own_settings(stage_settings(self));
+    const model *shell = &present->shell;
+    habit_window window = {.items = shell->items->count,
+                           .cutoff = present->label.cutoff,
+                           .months = (int32_t)with->months};
+    TRY(habits_groups(&with->features, &window.groups));
+    TRY(attribute_port_read(self, "users", shell->users, &window.user_attributes));
+    TRY(attribute_port_read(self, "items", shell->items, &window.item_attributes));
+    bool has_attributes = window.user_attributes || window.item_attributes;
+    TRY(check_sources(with, stage_has_input(self, "models"), has_attributes));
+    if (window.groups || has_attributes || with->own + with->popular > 0 || with->variety > 0) {
+        present->taken = diaries_from(present->memory, purchases, shell->users->count);
+        window.taken = &present->taken;
+    }
+    candidate_counts counts = {with->from_models, with->own, with->popular};
+    return inputs_put_window(present->window, counts, &window);
+}
+
+static status read_window(stage *self, past *earlier, stack_round *present) {
+    SCRATCH(scratch);
+    events rows;
+    TRY(train_read_events(self, present->memory, &present->shell, scratch, &rows));
+    if (present->shell.period.first == NO_INTEGER)
+        return refuse("a stack needs the date of each purchase, and the rows have no times");
+    if (present->shell.period.last >= present->label.cutoff)
+        return refuse("some rows are not before the round's cut-off; feed the stack the windows' "
+                      "`train` rows");
+    if (rows.count > INT32_MAX)
+        return refuse("a window may have at most %s rows", text_count(INT32_MAX).text);
+    inputs_keep_purchases(&rows, present->shell.feedback);
+    past_label(earlier, &rows);
+    return describe_window(self, present, &rows);
+}
+
+/* Nobody judges or keeps the model of a warm-up round, so it gets one that costs nothing. */
+static status emit_stand_in(stage *self, model shell) {
+    const settings *with = train_own_settings(stage_settings(self));
+    parts *tree = parts_new(stage_arena(self));
+    shell.kind = model_kind_named("popular");
+    model_store(&shell, tree);
+    TRY(importance_emit(self, (text_list){0}, with->learners, NULL));
+    return stage_emit_parts(self, "model", tree);
+}
+
+/* Loads the inputs just to name them, and so finds any fault in a base model now. */
+static status name_inputs(arena *memory, const model *shell, const parts *weights,
+                          text_list *names) {
+    SCRATCH(scratch);
+    const stack_inputs *inputs;
+    TRY(inputs_load(scratch, shell, weights, &inputs));
+    text_list found = inputs_names(inputs);
+    *names = (text_list){found.count, NEW(memory, const char *, found.count + 1)};
+    for (int at = 0; at < found.count; at++)
+        names->values[at] = text_from(memory, span_of(found.values[at]));
+    return OK;
+}
+
+static status fit_learners(stage *self, state *kept, text_list inputs) {
+    const settings *with = train_own_settings(stage_settings(self));
+    bool is_due = kept->served % with->refit == 0 || stage_round(self)->role == ROUND_FINAL;
+    if (!is_due && past_has_inputs(kept->earlier, inputs))
+        return OK;
+    examples data;
+    TRY(past_examples(kept->earlier, inputs, &data));
+    arena_clear(kept->fit_memory);
+    kept->fit = parts_new(kept->fit_memory);
+    kept->served = 0;
+    for (int at = 0; at < with->learners.count; at++)
+        TRY(learner_fit(learner_kind_named(with->learners.values[at]), &data, &with->learning,
+                        stage_seed(self), stack_learner_branch(kept->fit, at)));
+    return OK;
+}
+
+static status emit_stack(stage *self, state *kept, const stack_round *present) {
+    const settings *with = train_own_settings(stage_settings(self));
+    arena *memory = stage_arena(self);
+    parts *tree = parts_new(memory);
+    parts *weights = model_store(&present->shell, tree);
+    text_list inputs;
+    TRY(past_put_inputs(kept->earlier, weights));
+    TRY(name_inputs(memory, &present->shell, weights, &inputs));
+    TRY(fit_learners(self, kept, inputs));
+    kept->served++;
+    parts_put_all(weights, kept->fit);
+    if (with->variety > 0) {
+        sparse companions = variety_companions(memory, &present->taken, present->shell.items->count,
+                                               present->label.cutoff);
+        stack_put_variety(weights, &companions, with->variety);
+    }
+
+    learner **fitted = NEW(memory, learner *, with->learners.count);
+    for (int at = 0; at < with->learners.count; at++)
+        TRY(learner_load(memory, stack_learner_branch(weights, at), inputs.count, &fitted[at]));
+    TRY(importance_emit(self, inputs, with->learners, fitted));
+    return stage_emit_parts(self, "model", tree);
+}
+
+static status run(stage *self) {
+    const settings *with = train_own_settings(stage_settings(self));
+    state *kept = stage_state(self, sizeof *kept);
+    if (!kept->earlier) {
+        arena *memory = stage_lasting_arena(self);
+        sampling sample = {with->examples, with->negative_share, stage_seed(self)};
+        kept->earlier = past_new(memory, (past_rules){with->windows, with->rounds, sample});
+        kept->fit_memory = arena_new(memory);
+    }
+    stack_round *present;
+    TRY(past_begin(kept->earlier, stage_round(self), &present));
+    TRY(read_window(self, kept->earlier, present));
+    TRY(read_models(self, present));
+    return stage_round(self)->role == ROUND_WARM_UP ? emit_stand_in(self, present->shell)
+                                                    : emit_stack(self, kept, present);
+}
+
+static const filter pattern = {
+    .name = "train.stack",
+    .summary = "Learn from past months which of a customer's candidates are bought next",
+    .details =
+        "Its rows come from clean.windows, with warm-up rounds before the first that is scored. A "
+        "round is labelled by the training rows of later rounds, once the period that it predicted "
+        "has ended, so the stack reads no test rows. The examples are the candidates of the "
+        "customers who bought both in a window and in the period after it. Their inputs are every "
+        "signal of each base model, the built-in features and any attributes. An item that is no "
+        "candidate has no score, and follows by popularity. The model holds its base models, and "
+        "reads the times of a supplied history. In a warm-up round nothing is fitted, and the "
+        "model is that of train.popular. docs/retail.md has the method.",
+    .inputs = PORTS(
+        {"rows", "interactions", "each window's rows, with times"},
+        {"models", "model", "one or more train stages that read the same rounds", .optional = true,
+         .several = true},
+        {"users", "users", "a row for each user; every other column is an input", .optional = true},
+        {"items", "items", "a row for each item; every other column is an input",
+         .optional = true}),
+    .outputs = PORTS({"model", "model", "with its base models, learners and dated histories"},
+                     {"importance", "table", "each input's share in what was learned"}),
+    .check = check,
+    .run = run,
+    .data = &stack_model,
+};
+
+const filter *train_stack_filter(arena *memory) {
+    filter *made = arena_copy(memory, &pattern, sizeof pattern);
+    made->options =
+        train_options(memory, options, (shared_defaults){.feedback = "auto", .repeats = "true"});
+    return made;
+}
