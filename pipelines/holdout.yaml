@@ -7,10 +7,26 @@ params:
   data: null
   model: ease
   k: 10
+  # A column is found by its usual names while its param is empty.
+  user_column: ""
+  item_column: ""
+  rating_column: ""
+  count_column: ""
+  time_column: ""
+  encoding: "" # such as CP949, for a file that is not UTF-8
+  format: auto
 stages:
   log:
     filter: ingest.table
     path: ${data}
+    format: ${format}
+    encoding: ${encoding}
+    columns:
+      user: ${user_column}
+      item: ${item_column}
+      rating: ${rating_column}
+      count: ${count_column}
+      time: ${time_column}
   split:
     filter: clean.split
     from: log

@@ -28,8 +28,25 @@ status ingest_check(const reader_settings *with) {
     return fields_check_options(with);
 }
 
+/* An empty encoding or column name is how a param says "as found". */
+static settings without_blanks(arena *memory, const settings *given) {
+    settings with = *given;
+    with.encoding = with.encoding && *with.encoding ? with.encoding : NULL;
+    with.columns = (text_map){.keys = NEW(memory, const char *, given->columns.count + 1),
+                              .values = NEW(memory, const char *, given->columns.count + 1)};
+    for (int each = 0; each < given->columns.count; each++) {
+        if (!*given->columns.values[each])
+            continue;
+        with.columns.keys[with.columns.count] = given->columns.keys[each];
+        with.columns.values[with.columns.count++] = given->columns.values[each];
+    }
+    return with;
+}
+
 static status check(const outline *self) {
-    return ingest_check(self->settings);
+    SCRATCH(scratch);
+    settings with = without_blanks(scratch, self->settings);
+    return ingest_check(&with);
 }
 
 /* The column that a field is known to stand for, or NULL. */
@@ -123,7 +140,8 @@ status ingest_read(stage *self, const reader_settings *given) {
 }
 
 static status run(stage *self) {
-    return ingest_read(self, stage_settings(self));
+    settings with = without_blanks(stage_arena(self), stage_settings(self));
+    return ingest_read(self, &with);
 }
 
 const filter ingest_table = {
