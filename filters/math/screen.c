@@ -4,7 +4,8 @@
  *     u . v  <=  |v|                                      ends a query's search, and
  *     u . v  <=  u~ . v~ + |v - v~| + |u - u~| |v~|       rules out most items before that.
  *
- * Whatever could still reach a list's bar is scored in floats. */
+ * Whatever could still reach a list's bar is scored in floats. With bonuses, a sum reaches the bar
+ * only if the product or the bonus reaches half of it, so the two are searched in turn. */
 
 #include "filters/math/screen.h"
 
@@ -42,6 +43,7 @@ struct screen {
 /* The queries of a block that are still searching. */
 typedef struct {
     int32_t count;
+    matrix *bonuses;             /* or NULL */
     int8_t *bytes;               /* [BLOCK, depth] */
     int32_t query[BLOCK];        /* its place in the block */
     double per_score[BLOCK];     /* 1 / (its length * unit) */
@@ -154,8 +156,20 @@ float screen_score(const screen *self, const float *query, int32_t item) {
 }
 
 /* FLT_MIN covers products that underflow. */
-INLINE float needed_for(const shortlist *list, double per_score) {
-    return (float)(((double)list->bar - FLT_MIN) * per_score);
+INLINE float needed_for(const searches *open, int32_t at, const shortlist *list) {
+    float bar = open->bonuses && list->bar > 0 ? list->bar / 2 : list->bar;
+    return (float)(((double)bar - FLT_MIN) * open->per_score[at]);
+}
+
+/* Makes the bonus NaN, so that the pair is offered only once. */
+static void offer_raised(const screen *self, const float *query, int32_t item, float *bonus,
+                         shortlist *list) {
+    if (isnan(*bonus))
+        return;
+    float score = screen_raised_score(self, query, item, *bonus);
+    *bonus = NAN;
+    if (score != 0)
+        shortlist_offer(list, item, score);
 }
 
 INLINE void begin_search(const screen *self, searches *open, int32_t query, const float *vector,
@@ -167,7 +181,7 @@ INLINE void begin_search(const screen *self, searches *open, int32_t query, cons
     double scale = (double)tile_query_reach() / fmaxf(largest_magnitude(vector, width), FLT_MIN);
     open->query[at] = query;
     open->per_score[at] = 1 / (length * self->unit);
-    open->needed[at] = needed_for(list, open->per_score[at]);
+    open->needed[at] = needed_for(open, at, list);
     open->bytes_per_unit[at] = (float)(scale * length);
     open->error[at] = round_to_bytes(vector, width, scale, bytes) / open->bytes_per_unit[at];
     int32_t sum = 0;
@@ -227,9 +241,13 @@ INLINE void rank_block_body(const screen *self, searches *open, const float *con
             int32_t query = open->query[at];
             for (uint64_t bits = passed[at] & present; bits; bits &= bits - 1) {
                 int32_t item = self->order[tile * TILE_ITEMS + __builtin_ctzll(bits)];
-                shortlist_offer(&lists[query], item, screen_score(self, queries[query], item));
+                if (open->bonuses)
+                    offer_raised(self, queries[query], item,
+                                 matrix_row(open->bonuses, item) + query, &lists[query]);
+                else
+                    shortlist_offer(&lists[query], item, screen_score(self, queries[query], item));
             }
-            open->needed[at] = needed_for(&lists[query], open->per_score[at]);
+            open->needed[at] = needed_for(open, at, &lists[query]);
         }
     }
 }
@@ -248,4 +266,44 @@ void screen_rank(const screen *self, arena *scratch, const float *const *queries
         int32_t size = count - first < BLOCK ? (int32_t)(count - first) : BLOCK;
         rank_block(self, &open, queries + first, size, lists + first);
     }
+}
+
+/* The search of the products has found any item that gets in with a smaller bonus, or none. */
+INLINE float bonus_needed(const float *query, const shortlist *list) {
+    return query ? list->bar / 2 : list->bar;
+}
+
+INLINE void offer_large_bonuses_body(const screen *self, const float *const *queries, int32_t count,
+                                     matrix *bonuses, shortlist *lists) {
+    float needed[RAISED_QUERIES];
+    for (int32_t query = 0; query < RAISED_QUERIES; query++)
+        needed[query] = query < count ? bonus_needed(queries[query], &lists[query]) : NAN;
+    for (int32_t item = 0; item < bonuses->rows; item++) {
+        float *row = matrix_row(bonuses, item);
+        uint32_t large = 0;
+#pragma omp simd reduction(| : large)
+        for (int32_t query = 0; query < RAISED_QUERIES; query++)
+            large |= (uint32_t)((row[query] >= needed[query]) & (row[query] != 0)) << query;
+        for (; large; large &= large - 1) {
+            int32_t query = __builtin_ctz(large);
+            offer_raised(self, queries[query], item, row + query, &lists[query]);
+            needed[query] = bonus_needed(queries[query], &lists[query]);
+        }
+    }
+}
+static void offer_large_bonuses(const screen *self, const float *const *queries, int32_t count,
+                                matrix *bonuses, shortlist *lists);
+KERNEL(void, offer_large_bonuses,
+       (const screen *self, const float *const *queries, int32_t count, matrix *bonuses,
+        shortlist *lists),
+       (self, queries, count, bonuses, lists))
+
+void screen_rank_raised(const screen *self, arena *scratch, const float *const *queries,
+                        int32_t count, matrix *bonuses, shortlist *lists) {
+    if (self) {
+        searches open = {.bonuses = bonuses,
+                         .bytes = NEW(scratch, int8_t, (count + TILE_QUERIES) * self->depth)};
+        rank_block(self, &open, queries, count, lists);
+    }
+    offer_large_bonuses(self, queries, count, bonuses, lists);
 }

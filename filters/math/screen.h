@@ -20,3 +20,16 @@ float screen_score(const screen *self, const float *query, int32_t item);
  * queries: [count] of [width], or NULL to leave that list alone; lists: [count] */
 void screen_rank(const screen *self, arena *scratch, const float *const *queries, int32_t count,
                  shortlist *lists);
+
+/* A pair's score with a bonus added. With no query, it is the bonus, and `self` may be NULL. */
+static inline float screen_raised_score(const screen *self, const float *query, int32_t item,
+                                        float bonus) {
+    return query ? screen_score(self, query, item) + bonus : bonus;
+}
+
+/* Leaves each list as if it had been offered every screen_raised_score that is not 0. It is quick
+ * while few bonuses are large. Starts no threads. queries, lists: [count];
+ * bonuses: [items, RAISED_QUERIES], a column for each query, which it spoils */
+enum { RAISED_QUERIES = 32 };
+void screen_rank_raised(const screen *self, arena *scratch, const float *const *queries,
+                        int32_t count, matrix *bonuses, shortlist *lists);

@@ -85,22 +85,27 @@ status factors_get_setting(const parts *weights, const char *name, double least,
     return refuse("the model's %s is %g, outside %g to %g", name, *value, least, most);
 }
 
-static status get_embeddings(const model *self, const parts *weights, embeddings *fitted) {
-    const tensor *users = NULL;
-    const tensor *items = NULL;
-    TRY(parts_get(weights, "items", ELEMENT_F32, SHAPE(self->items->count, ANY_LENGTH), &items));
-    int64_t width = items->shape.lengths[1];
+status factors_get_vectors(const parts *weights, const char *name, int32_t rows, int64_t width,
+                           matrix *vectors) {
+    const tensor *found = NULL;
+    TRY(parts_get(weights, name, ELEMENT_F32, SHAPE(rows, width), &found));
+    width = found->shape.lengths[1];
     if (width < 1 || width > WIDEST_SCREEN)
         return refuse("the model has %lld factors, outside 1 to %d", (long long)width,
                       WIDEST_SCREEN);
-    TRY(parts_get(weights, "users", ELEMENT_F32, SHAPE(self->users->count, width), &users));
-    double factors = (double)width;
+    *vectors = (matrix){rows, (int32_t)width, found->data};
+    return factors_check(&(embeddings){.items = *vectors}) == OK ? OK : REFUSED;
+}
+
+static status get_embeddings(const model *self, const parts *weights, embeddings *fitted) {
+    TRY(factors_get_vectors(weights, "items", self->items->count, ANY_LENGTH, &fitted->items));
+    int32_t width = fitted->items.width;
+    TRY(factors_get_vectors(weights, "users", self->users->count, width, &fitted->users));
+    double factors = width;
     if (parts_has(weights, "factors"))
         TRY(factors_get_setting(weights, "factors", 1, factors, &factors));
-    *fitted = (embeddings){.users = {self->users->count, (int32_t)width, users->data},
-                           .items = {self->items->count, (int32_t)width, items->data},
-                           .factors = (int32_t)factors};
-    return factors_check(fitted) == OK ? OK : REFUSED;
+    fitted->factors = (int32_t)factors;
+    return OK;
 }
 
 status factors_load(model *self, const parts *weights, int32_t extra, fold_in *fold,

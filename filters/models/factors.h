@@ -50,6 +50,10 @@ status factors_load(model *self, const parts *weights, int32_t extra, fold_in *f
 /* Reads a number that `fit` stored, and refuses one outside least .. most. */
 status factors_get_setting(const parts *weights, const char *name, double least, double most,
                            double *value);
+/* Reads vectors [rows, width], and refuses any that cannot be ranked. The width may be ANY_LENGTH.
+ */
+status factors_get_vectors(const parts *weights, const char *name, int32_t rows, int64_t width,
+                           matrix *vectors);
 
 void factors_rank(const model *self, const queries *asked, shortlist *lists);
 void factors_score(const model *self, const queries *asked, const sparse *candidates,

@@ -3,11 +3,13 @@
 #include "filters/math/products.h"
 #include "filters/math/vector.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 typedef struct {
     full_scorer scorer;
     const float *dense; /* [items, items] */
+    bool reached_only;  /* a dense sum of 0 is no answer */
     sparse sparse;
 } item_weights;
 
@@ -36,6 +38,8 @@ static void score_dense(const void *state, const queries *asked, const score_sin
         for (int32_t query = 0; query < asked->count; query++) {
             sparse_row_times_strip(liked, query, packed ? packed : self->dense + first,
                                    packed ? STRIP : items, width, scores);
+            for (int32_t at = 0; self->reached_only && at < width; at++)
+                scores[at] = scores[at] != 0 ? scores[at] : NAN;
             sink_take(sink, query, first, scores, width);
         }
     }
@@ -76,5 +80,11 @@ status item_weights_load(model *self, const parts *weights) {
     TRY(parts_get(weights, "dense", ELEMENT_F32, SHAPE(items, items), &dense));
     state->scorer.score_all = score_dense;
     state->dense = dense->data;
+    state->reached_only = parts_has(weights, "reached_only");
     return OK;
+}
+
+float *item_weights_add_reached(parts *weights, int32_t items) {
+    parts_put_number(weights, "reached_only", 1);
+    return parts_add(weights, "dense", ELEMENT_F32, SHAPE(items, items));
 }

@@ -8,3 +8,6 @@
 
 /* The `load` of such a kind; SCORED_IN_FULL gives the rest. */
 status item_weights_load(model *self, const parts *weights);
+
+/* Adds dense weights, all zeros, that give no answer where the sum is 0, as sparse ones do. */
+float *item_weights_add_reached(parts *weights, int32_t items);

@@ -9,6 +9,7 @@
     X(popular) \
     X(item_knn) \
     X(user_knn) \
+    X(graph_filter) \
     X(ease)
 // clang-format on
 

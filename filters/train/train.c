@@ -84,6 +84,7 @@ static void report_reading(const model *shell, const events *rows) {
     report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
     report_fact("users", "%d", shell->users->count);
     report_fact("items", "%d", shell->items->count);
+    report_fact("liked_pairs", "%lld", (long long)sparse_entries(&shell->taken.liked));
     if (shell->feedback.kind == FEEDBACK_RATING)
         report_fact("relevant_from", "%.17g", shell->feedback.relevant_from);
     report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);

@@ -39,6 +39,7 @@ def test_it_picks_a_personal_model_and_refits_it_on_all_rows(sluice):
     done = sluice("recommend", sluice.write("log.csv", clubs()), "-k", 4)
     assert done.stdout.startswith("user,rank,item,score")
     assert "vs popular" in done.stderr
+    assert "\ngraph_filter " in done.stderr
     assert not next(line for line in done.stderr.splitlines() if "chosen" in line).startswith("pop")
     taken = set(clubs().split())
     assert len(items(done)) == 60

@@ -330,10 +330,12 @@ def test_movielens_matches_the_numpy_reference(sluice, data, model, expected):
     assert sluice.metrics()["quality"]["ndcg@10"] == pytest.approx(expected, abs=0.001)
 
 
-@pytest.mark.parametrize("model", ["item_knn", "ials"])
-def test_gowalla_recall_with_the_defaults(sluice, data, model):
+@pytest.mark.parametrize(
+    ("model", "least"), [("item_knn", 0.15), ("ials", 0.15), ("graph_filter", 0.19)]
+)
+def test_gowalla_recall_with_the_defaults(sluice, data, model, least):
     sets = [f"{part}={data}/gowalla/{part}.txt" for part in ("train", "test")]
     sets += ["format=adjacency", f"model={model}"]
     pipeline = sluice.root / "pipelines" / "benchmark.yaml"
     sluice("run", pipeline, "--out", "out", *(f"--set={each}" for each in sets), timeout=600)
-    assert sluice.metrics()["quality"]["recall@20"] >= 0.15
+    assert sluice.metrics()["quality"]["recall@20"] >= least

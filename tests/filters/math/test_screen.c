@@ -131,3 +131,44 @@ Test(screen, scores_are_dot_products_up_to_the_ceiling) {
     cr_assert_eq(screen_score(index, query, 1), 5);
     cr_assert_eq(screen_score(index, query, 2), -2.25F);
 }
+
+/* Bonuses are mostly 0, and of either sign. Every fifth query has only its bonuses. */
+static void check_raised(int32_t count, int32_t k, float size) {
+    enum { ITEMS = 500, WIDTH = 9 };
+    SCRATCH(memory);
+    matrix items = normal_matrix(memory, ITEMS, WIDTH, 1);
+    matrix users = normal_matrix(memory, count, WIDTH, 2);
+    matrix bonuses = normal_matrix(memory, ITEMS, RAISED_QUERIES, 3);
+    for (int32_t at = 0; at < ITEMS * RAISED_QUERIES; at++)
+        bonuses.values[at] *= at % 3 ? 0 : size;
+    const float *queries[RAISED_QUERIES];
+    const screen *index = screen_new(memory, &items, INFINITY);
+    shortlist *expected = shortlists_new(memory, count, k);
+    for (int32_t query = 0; query < count; query++) {
+        queries[query] = query % 5 == 4 ? NULL : matrix_row(&users, query);
+        for (int32_t item = 0; item < ITEMS; item++) {
+            float score = queries[query] ? screen_score(index, queries[query], item) : 0;
+            score += matrix_row(&bonuses, item)[query];
+            shortlist_offer(&expected[query], item, score != 0 ? score : NAN);
+        }
+    }
+    shortlist *lists = shortlists_new(memory, count, k);
+    screen_rank_raised(index, memory, queries, count, &bonuses, lists);
+    for (int32_t query = 0; query < count; query++) {
+        shortlist_sort(&lists[query]);
+        shortlist_sort(&expected[query]);
+        cr_assert_eq(lists[query].count, expected[query].count);
+        cr_assert_arr_eq(lists[query].entries, expected[query].entries,
+                         lists[query].count * sizeof(scored));
+    }
+}
+
+Test(screen, is_exact_with_bonuses_of_any_size) {
+    AT_EVERY_LEVEL(level) {
+        for (int power = -1; power < 3; power++) {
+            check_raised(RAISED_QUERIES, 10, powf(4, (float)power));
+            check_raised(5, 400, powf(4, (float)power));
+            check_raised(1, 0, powf(4, (float)power));
+        }
+    }
+}

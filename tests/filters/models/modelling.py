@@ -2,6 +2,8 @@
 
 import numpy as np
 
+COUNTED = "user,item,count"
+
 
 def source(sluice, name, rows, header="user,item", **options):
     """A stage that reads these rows."""
@@ -71,3 +73,22 @@ def as_matrix(rows, shape):
         if row["fallback"] == "0":
             found[int(row["user"][1:]), int(row["item"][1:])] = float(row["score"])
     return found
+
+
+def strengths(counts, feedback):
+    return np.log2(1 + counts) if feedback == "count" else (counts > 0).astype(float)
+
+
+def all_scores(sluice, counts, histories, model, **options):
+    """The scores of the training users, and of new users with these histories."""
+    stages = {
+        "rows": source(sluice, "rows", rows_of(counts), COUNTED),
+        "history": source(sluice, "history", rows_of(histories, "n{}".format), COUNTED),
+        "fit": train(model, repeats=True, **options),
+        "known": predict("top", k=1000),
+        "new": predict("top", k=1000, users="history", history="history"),
+    }
+    got = answers(sluice, stages)
+    return np.vstack(
+        [as_matrix(got["known"], counts.shape), as_matrix(got["new"], histories.shape)]
+    )

@@ -2,13 +2,7 @@
 
 import numpy as np
 import pytest
-from modelling import answers, as_matrix, predict, random_counts, rows_of, source, train
-
-COUNTED = "user,item,count"
-
-
-def strengths(counts, feedback):
-    return np.log2(1 + counts) if feedback == "count" else (counts > 0).astype(float)
+from modelling import COUNTED, all_scores, random_counts, rows_of, source, strengths, train
 
 
 def ease_weights(liked, l2):
@@ -23,21 +17,6 @@ def knn_weights(liked, neighbors, user_discount, item_discount):
     np.fill_diagonal(weights, 0)
     np.put_along_axis(weights, np.argsort(-weights, kind="stable")[:, neighbors:], 0, axis=1)
     return weights / np.maximum(weights.sum(1, keepdims=True), 1e-300)
-
-
-def all_scores(sluice, counts, histories, model, **options):
-    """The scores of the training users, and of new users with these histories."""
-    stages = {
-        "rows": source(sluice, "rows", rows_of(counts), COUNTED),
-        "history": source(sluice, "history", rows_of(histories, "n{}".format), COUNTED),
-        "fit": train(model, repeats=True, **options),
-        "known": predict("top", k=1000),
-        "new": predict("top", k=1000, users="history", history="history"),
-    }
-    got = answers(sluice, stages)
-    return np.vstack(
-        [as_matrix(got["known"], counts.shape), as_matrix(got["new"], histories.shape)]
-    )
 
 
 @pytest.mark.parametrize("feedback", ["binary", "count"])

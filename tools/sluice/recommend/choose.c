@@ -1,4 +1,5 @@
 /* Picks the model for `sluice recommend`, on a part of the log that is held out. */
+#include "filters/models/spectral.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/recommend/request.h"
 
@@ -7,25 +8,42 @@
 /* With fewer users to judge on, the winner would be chance. */
 enum { FEWEST_JUDGED = 20 };
 
+/* Finding an item's vector takes graph_filter at most as long as this many visits to pairs. */
+enum { VISITS_PER_VECTOR = 300000 };
+
 /* Needs no tuning, and falls back to popularity where it has nothing to say. */
 static const contender without_validation = {"item_knn"};
 
 /* EASE takes n^3 operations and 8 n^2 bytes, for n the fewer of users and items. It is tried
- * while that takes a second or two, and with more penalties while it takes next to nothing. */
+ * while that takes a second or two, and with more penalties while it takes next to nothing.
+ * graph_filter passes over the pairs for each user or each item; it is tried while that takes a
+ * few seconds. */
 static const struct {
     contender entry;
-    double largest_side; /* 0 for a model whose cost follows the rows */
+    double largest_side; /* 0 for no limit */
+    double most_visits;  /* to pairs, likewise */
 } entrants[] = {
-    {{"popular"}},        {{"item_knn"}},        {{"ials"}},
-    {{"ease", 60}, 2000}, {{"ease", 300}, 8000}, {{"ease", 1500}, 2000},
+    {{"popular"}},
+    {{"item_knn"}},
+    {{"ials"}},
+    {{"graph_filter"}, .most_visits = 4e10},
+    {{"ease", 60}, 2000},
+    {{"ease", 300}, 8000},
+    {{"ease", 1500}, 2000},
 };
 
 static int list_contenders(json_t *survey, contender *all) {
-    double side =
-        fmin(record_number(survey, "fit", "users"), record_number(survey, "fit", "items"));
+    double users = record_number(survey, "fit", "users");
+    double items = record_number(survey, "fit", "items");
+    double pairs = record_number(survey, "fit", "liked_pairs");
+    double side = fmin(users, items);
+    double visits = pairs * (spectral_suits_table(users, items, pairs) ? items : users) +
+                    VISITS_PER_VECTOR * items;
     double room = (double)memory_available() / 2;
     int count = 0;
     for (int i = 0; i < COUNT_OF(entrants); i++) {
+        if (entrants[i].most_visits && visits > entrants[i].most_visits)
+            continue;
         if (entrants[i].largest_side) {
             if (side > entrants[i].largest_side || 8 * side * side > room)
                 continue;

@@ -32,8 +32,8 @@ typedef struct {
 } contender;
 
 /* As ./mine.py or train.ease do, and ease does not. */
-static inline bool names_whole_filter(const char *model) {
-    return strpbrk(model, "./") != NULL;
+static inline bool names_whole_filter(const char *name) {
+    return strpbrk(name, "./") != NULL;
 }
 
 /* pipelines.c. Each pipeline reads the log in the stage `log`, and trains in the stage `fit`. */
