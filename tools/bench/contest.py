@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from statistics import median
 
-from bench.processes import BenchError, Command, megabytes_of, seconds_of
+from bench.processes import LIGHT_WATCH, BenchError, Command, megabytes_of, seconds_of, watch
 
 MOST_MEMORY_SHARE = 0.5
 # A peer this many times slower than another in both of the first rounds is not timed again.
@@ -40,6 +40,9 @@ class Contest:
     peers: list[Side] = field(default_factory=list)
     metric: str = "recall@20"
     note: str = ""
+    # For a peer that takes minutes: the most timed runs of each side, which then give its memory
+    # too. There is one peer, no baseline, and `accuracy` judges what the last run left.
+    long_turns: int | None = None
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,23 @@ def result_of(side: Side, timings: list[float]) -> Result:
     return Result(side.name, median(timings), megabytes_of(side.command), accuracy)
 
 
+def hold_long(contest: Contest, turns: int) -> Outcome:
+    sides = [contest.sluice, *contest.peers]
+    runs = [[watch(side.command, LIGHT_WATCH) for side in sides] for _ in range(turns)]
+    timings, results = {}, []
+    for side, own in zip(sides, zip(*runs, strict=True), strict=True):
+        timings[side.name] = [seconds / side.units for seconds, _ in own]
+        peak = max(megabytes for _, megabytes in own)
+        accuracy = side.accuracy() if side.accuracy else None
+        results.append(Result(side.name, median(timings[side.name]), peak, accuracy))
+    note = "; ".join(filter(None, [contest.note, f"timed runs of each side: {turns}"]))
+    ours, theirs = results
+    return Outcome(contest.work, contest.target, contest.metric, note, ours, theirs, timings)
+
+
 def hold(contest: Contest, repeats: int) -> Outcome:
+    if contest.long_turns:
+        return hold_long(contest, min(repeats, contest.long_turns))
     timings = time_in_turns(contest, repeats)
     fastest = min(contest.peers, key=lambda peer: median(timings[peer.name]), default=None)
     ours = result_of(contest.sluice, timings[contest.sluice.name])

@@ -14,6 +14,7 @@ import psutil
 
 THREADS = 2
 SAMPLE_EVERY = 0.002  # seconds
+LIGHT_WATCH = 0.02  # the share of the time spent on sampling a run that is also timed
 TUNING_PREFIXES = ("OPENBLAS_", "GOTO_", "MKL_", "OMP_", "GOMP_")
 
 
@@ -68,7 +69,10 @@ def run(command: Command) -> str:
 def seconds_of(command: Command) -> float:
     began = time.perf_counter()
     output = run(command)
-    elapsed = time.perf_counter() - began
+    return seconds_in(command, output, time.perf_counter() - began)
+
+
+def seconds_in(command: Command, output: str, elapsed: float) -> float:
     if not command.times_itself:
         return elapsed
     reports = [json.loads(line) for line in output.splitlines() if '"seconds"' in line]
@@ -84,14 +88,24 @@ def proportional_bytes(process: psutil.Process) -> int:
     return 0
 
 
-def megabytes_of(command: Command) -> float:
-    """The peak of PSS summed over the command and all that it starts."""
+def watch(command: Command, share: float) -> tuple[float, float]:
+    """The seconds, and the peak of PSS in MB, summed over the command and all that it starts.
+
+    Sampling takes no more than this share of one processor.
+    """
     peak = 0
+    pause = SAMPLE_EVERY
+    began = time.perf_counter()
     process = start(command)
     with ThreadPoolExecutor(1) as pool:
         running = pool.submit(finish, command, process)
-        while not wait([running], timeout=SAMPLE_EVERY).done:
+        while not wait([running], timeout=pause).done:
+            before = time.thread_time()
             family = psutil.Process().children(recursive=True)
             peak = max(peak, sum(map(proportional_bytes, family)))
-        running.result()
-    return peak / 1e6
+            pause = max(SAMPLE_EVERY, (time.thread_time() - before) * (1 / share - 1))
+        return seconds_in(command, running.result(), time.perf_counter() - began), peak / 1e6
+
+
+def megabytes_of(command: Command) -> float:
+    return watch(command, share=1)[1]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bench.contest import Contest
-from bench.rows import fits, jobs, python_filter, reading, top
+from bench.rows import fits, graphs, jobs, python_filter, reading, top
 from bench.workshop import Workshop
 
 ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
@@ -15,6 +15,9 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "bpr": fits.bpr,
     "top": top.top,
     "ease": fits.ease,
+    "graph_filter": graphs.graph_filter,
+    "lightgcn": graphs.lightgcn,
+    "ngcf": graphs.ngcf,
     "rerun": jobs.rerun,
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,

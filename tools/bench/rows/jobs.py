@@ -6,7 +6,7 @@ from pathlib import Path
 from bench.commands import PIPELINES, ROOT, Options, peer
 from bench.contest import Contest, Side, Target
 from bench.processes import THREADS, Command, run
-from bench.rows.settings import IALS, SEEDED
+from bench.rows.settings import IALS, SEEDED, Settings
 from bench.scoring import K
 from bench.workshop import Workshop
 
@@ -18,9 +18,9 @@ def gowalla_files(shop: Workshop) -> Options:
     return {part: shop.public(f"gowalla/{part}.txt") for part in ("train", "test")}
 
 
-def gowalla_job(shop: Workshop, cache: bool) -> Command:
-    params = gowalla_files(shop) | {"format": "adjacency", "model": IALS.model, "k": K}
-    options = {f"fit.{name}": value for name, value in IALS.sluice.items()}
+def gowalla_job(shop: Workshop, cache: bool, settings: Settings = IALS) -> Command:
+    params = gowalla_files(shop) | {"format": "adjacency", "model": settings.model, "k": K}
+    options = {f"fit.{name}": value for name, value in settings.sluice.items()}
     return shop.sluice.pipeline(BENCHMARK, params | options, cache)
 
 

@@ -45,3 +45,23 @@ BPR = Settings(
 )
 
 EASE = Settings("ease", {"l2": 300}, {"l2": 300})
+
+# GF-CF as published.
+PROJECTION: Options = {"factors": 256, "low_pass": 0.3}
+GRAPH_FILTER = Settings(
+    "graph_filter",
+    PROJECTION | {"user_discount": 1, "item_discount": 0.5, "sharpening": 0},
+    PROJECTION,
+)
+
+
+def graph_network(model: str, shared: Options, own: Options) -> Settings:
+    """One epoch of BPR, at the published settings."""
+    both = {"factors": 64, "layers": 3, "batch": 2048, "learning_rate": 0.001, "l2": 1e-4} | shared
+    both |= {"epochs": 1}
+    ours = both | {"loss": "bpr", "schedule": "constant", "validation": 0} | own
+    return Settings(model, ours, both | {"negatives": 1})
+
+
+LIGHTGCN = graph_network("lightgcn", {}, {})
+NGCF = graph_network("ngcf", {"message_dropout": 0.1}, {"node_dropout": 0})
