@@ -50,21 +50,21 @@ static status run(stage *self) {
     table *result = table_new(memory);
     column *items = table_add(result, "item", COLUMN_TEXT, table_find(batch, "item")->words);
     const column *given = table_find(batch, "name");
-    if (!given) {
-        report_note("the rows have no column `name`, so the items go without names");
-        return stage_emit(self, "items", result);
-    }
-    if (given->type != COLUMN_TEXT)
+    if (given && given->type != COLUMN_TEXT)
         return refuse("the column `name` must be text, not %s", column_type_names[given->type]);
-    column *names = table_add(result, "name", COLUMN_TEXT, given->words);
+    column *names = given ? table_add(result, "name", COLUMN_TEXT, given->words) : NULL;
     while (batch) {
-        count_batch(&seen, table_find(batch, "item"), table_find(batch, "name"), batch->rows);
+        if (names)
+            count_batch(&seen, table_find(batch, "item"), table_find(batch, "name"), batch->rows);
         TRY(stage_next(self, "rows", &batch));
     }
     table_resize(result, items->words->count);
     for (int32_t item = 0; item < result->rows; item++)
         items->codes[item] = item;
-    choose_names(&seen, names, result->rows);
+    if (names)
+        choose_names(&seen, names, result->rows);
+    else
+        report_note("the rows have no column `name`, so the items go without names");
     return stage_emit(self, "items", result);
 }
 
@@ -72,8 +72,7 @@ const filter clean_names = {
     .name = "clean.names",
     .summary = "Give each item the name that its rows most often have",
     .details = "Of equally frequent names, the first wins. Memory grows with the distinct names, "
-               "not with the rows. Rows without a column `name` give an empty table, which adds "
-               "nothing in a join.",
+               "not with the rows. Rows without a column `name` give just the items.",
     .inputs = PORTS({"rows", "items", "a log or a catalogue, with a column `name`"}),
     .outputs = PORTS({"items", "items", "item and name, one row for each item"}),
     .run = run,

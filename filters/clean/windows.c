@@ -20,6 +20,7 @@ typedef struct {
     const char *through;
     int test_users;
     bool final;
+    bool validation;
 } settings;
 
 enum { MOST_MONTHS = 1200 };
@@ -47,6 +48,9 @@ static const option options[] = {
                   .help = "whose rows to test on: everyone's, or those of the users in the window"),
     OPTION_FLAG(settings, final, false,
                 .help = "end with a final round: the window up to the log's last day, and no test"),
+    OPTION_FLAG(settings, validation, false,
+                .help = "score the rounds before the scored ones instead, and emit no later row: "
+                        "for choosing settings, as a sweep does"),
     {0},
 };
 
@@ -116,12 +120,11 @@ static status survey(schedule *self, const table *rows) {
 static status refuse_short(const schedule *self) {
     const settings *with = self->with;
     int32_t needed = (int32_t)(with->train + with->test);
-    return refuse("the log runs from %s to %s, and a round needs %d months with rows, %d to train "
+    return refuse("the log runs from %s to %s, and a round needs %d months, %d to train "
                   "on and %d to test on; give a log that runs to the end of %s, or lower `train`",
                   calendar_day_text(timeline_first_day(&self->log)).text,
                   calendar_day_text(timeline_last_day(&self->log)).text, needed, (int)with->train,
-                  (int)with->test,
-                  calendar_month_text(MAX(self->first_month + needed - 1, self->end_month)).text);
+                  (int)with->test, calendar_month_text(self->first_month + needed - 1).text);
 }
 
 /* Lists every window that has rows on both sides of its cut-off, in step with the month `anchor`.
@@ -149,6 +152,13 @@ static void list_windows(schedule *self, int32_t anchor, int32_t scored_from) {
                     empty + self->count);
 }
 
+static int warm_up_count(const schedule *self) {
+    int count = 0;
+    while (count < self->count && self->windows[count].role == ROUND_WARM_UP)
+        count++;
+    return count;
+}
+
 static status choose_windows(schedule *self) {
     const settings *with = self->with;
     int32_t latest = self->end_month - (int32_t)with->test;
@@ -161,11 +171,9 @@ static status choose_windows(schedule *self) {
                       with->scored_from, calendar_month_text(latest).text);
     list_windows(self, with->scored_from ? from : latest, from);
 
-    int first_scored = 0;
-    while (first_scored < self->count && self->windows[first_scored].role != ROUND_SCORED)
-        first_scored++;
+    int first_scored = warm_up_count(self);
     if (first_scored == self->count)
-        return refuse_short(self);
+        return refuse("no round to score has rows both in its window and in its test months");
     if (!with->scored_from) {
         bool spare_one = with->warm_up > 0 && self->count > 1;
         first_scored = (int)MAX(MAX(first_scored, spare_one), self->count - with->scored);
@@ -175,6 +183,22 @@ static status choose_windows(schedule *self) {
     int unused = (int)MAX(0, first_scored - with->warm_up);
     self->windows += unused;
     self->count -= unused;
+    return OK;
+}
+
+/* Chooses again, as if the log ended where the first scored round's test begins. */
+static status step_back(schedule *self) {
+    settings *earlier = arena_copy(self->memory, self->with, sizeof *earlier);
+    earlier->scored_from = NULL;
+    earlier->final = false;
+    self->with = earlier;
+    self->end_month = calendar_month(self->windows[warm_up_count(self)].cutoff);
+    self->windows = NULL;
+    self->count = 0;
+    if (choose_windows(self) != OK)
+        return refuse("no round ends before %s, the first scored month, so none is left for "
+                      "validation; score fewer rounds, or lower `train`",
+                      calendar_month_text(self->end_month).text);
     return OK;
 }
 
@@ -238,9 +262,7 @@ static status emit_window(stage *self, schedule *plan, window each, const table 
 
 static void report_schedule(const schedule *self) {
     const settings *with = self->with;
-    int warm_up = 0;
-    while (self->windows[warm_up].role == ROUND_WARM_UP)
-        warm_up++;
+    int warm_up = warm_up_count(self);
     const char *held_out = text_format(
         self->memory, "%s to %s, %d month%s at a time, each after a window of %d",
         calendar_month_text(calendar_month(self->windows[warm_up].cutoff)).text,
@@ -258,6 +280,8 @@ static status run(stage *self) {
     TRY(stage_read(self, "rows", &rows));
     TRY(survey(&plan, rows));
     TRY(choose_windows(&plan));
+    if (plan.with->validation)
+        TRY(step_back(&plan));
     report_schedule(&plan);
     for (int at = 0; at < plan.count; at++)
         TRY(emit_window(self, &plan, plan.windows[at], rows));

@@ -94,3 +94,14 @@ def test_without_a_final_round_no_model_is_saved(sluice, stage):
     stage("train.popular", rows="train", to="model")
     assert "none of these rounds is final" in stage("write.model", model="model", status=2)
     assert not (sluice.folder / "model.sluice").exists()
+
+
+def test_a_writer_can_keep_to_the_scored_rounds_or_the_final_one(sluice, stage):
+    written = sluice.folder / "some.csv"
+    stage("write.table", "path=some.csv", "rounds=scored", rows="test")
+    assert written.read_text() == "round,user,item,rating\nfeb,a,z,2\n"
+    stage("write.table", "path=some.csv", "rounds=final", rows="test")
+    assert written.read_text() == "user,item,rating\n"
+    sluice.write("early", rated_rounds(TEST[:2]))
+    refusal = stage("write.table", "path=some.csv", "rounds=final", rows="early", status=2)
+    assert "no round is final" in refusal

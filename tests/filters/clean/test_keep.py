@@ -96,3 +96,20 @@ def test_an_earlier_condition_guards_a_later_one(alone):
 )
 def test_refusals(alone, condition, message):
     assert message in alone("clean.keep", {"rows": ROWS}, where=[condition], refused=True).notes
+
+
+@pytest.mark.parametrize(
+    ("name", "where", "match", "left"),
+    [
+        ("keep", ["price > 0", "n > 1"], "all", "2"),
+        ("keep", ["price > 0", "n > 1"], "any", "2"),
+        ("keep", ["price > 0"], "any", "12"),
+        ("drop", ["price > 0"], "all", "12"),
+        ("drop", ["price > 0", "n > 1"], "all", "1"),
+    ],
+)
+def test_a_condition_on_an_absent_optional_column_is_left_out(alone, name, where, match, left):
+    options = {"where": where, "match": match, "optional": ["price", "n"]}
+    got = alone(f"clean.{name}", {"rows": "n\n1\n2\n"}, **options)
+    assert "".join(row["n"] for row in got["rows"]) == left
+    assert "left out `price > 0`" in got.notes

@@ -49,3 +49,11 @@ def test_repeats_take_their_share(alone):
 )
 def test_impossible_sizes_are_refused(alone, sizes, message):
     assert message in alone("ingest.sample", {}, refused=True, **sizes).notes
+
+
+def test_a_shop_has_baskets_and_regular_customers(alone):
+    shop = {"users": 20, "rows": 8000, "repeats": 0.6, "basket": 4, "regulars": True}
+    log = alone("ingest.sample", {}, **shop)["rows"]
+    assert len(log) / len({(row["user"], row["time"]) for row in log}) == pytest.approx(4, rel=0.1)
+    for month in ("2023-01", "2024-12"):
+        assert len({row["user"] for row in log if row["time"].startswith(month)}) > 12

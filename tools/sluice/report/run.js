@@ -228,7 +228,12 @@ function changesSection(run) {
 // Each change of rows is a note too, and has its own section.
 function otherNotes(stage) {
   const shown = new Set(rowChanges(stage).map(sentence));
-  return (stage.notes ?? []).filter((note) => !shown.has(note));
+  const ofRounds = entries(stage.rounds).flatMap(([key, round]) =>
+    (round.notes ?? []).filter((note) => !shown.has(note)).map((note) => [key, note]),
+  );
+  ofRounds.forEach(([, note]) => shown.add(note));
+  const general = (stage.notes ?? []).filter((note) => !shown.has(note));
+  return [...general, ...ofRounds.map(([key, note]) => `${note} (round ${key})`)];
 }
 
 function notesSection(run) {

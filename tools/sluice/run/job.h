@@ -114,7 +114,7 @@ void names_add_to_samples(job *self);
 
 /* record.c */
 
-/* Says whether it was news: a note that an earlier round gave is not. */
+/* Says whether it was news: a note that an earlier round gave, with whatever figures, is not. */
 bool record_event(task *self, const char *kind, json_t *event);
 json_t *record_of_run(const job *self);
 

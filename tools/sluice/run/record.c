@@ -13,10 +13,47 @@ static json_t *branch(json_t *parent, const char *key, json_t *(*make)(void)) {
     return json_object_get(parent, key);
 }
 
-static bool add_note(json_t *notes, json_t *text) {
+static bool has_note(json_t *notes, json_t *text) {
     for (size_t i = 0; i < json_array_size(notes); i++)
         if (json_equal(json_array_get(notes, i), text))
+            return true;
+    return false;
+}
+
+/* Whether two notes are the same but for their figures. */
+static bool say_alike(const char *one, const char *other) {
+    static const char figure_marks[] = "0123456789,.";
+    for (;; one++, other++) {
+        one += strspn(one, figure_marks);
+        other += strspn(other, figure_marks);
+        if (*one != *other || !*one)
+            return *one == *other;
+    }
+}
+
+static bool said_in_another_round(json_t *rounds, const char *own, const char *text) {
+    const char *key;
+    json_t *round;
+    json_object_foreach(rounds, key, round) {
+        json_t *notes = json_object_get(round, "notes");
+        for (size_t i = 0; i < json_array_size(notes) && !same(key, own); i++)
+            if (say_alike(json_string_value(json_array_get(notes, i)), text))
+                return true;
+    }
+    return false;
+}
+
+/* A round keeps all its new notes, and the stage the first of each sort. */
+static bool add_note(json_t *record, const char *key, json_t *text) {
+    json_t *notes = branch(record, "notes", json_array);
+    if (!json_is_string(text) || has_note(notes, text))
+        return false;
+    if (*key) {
+        json_t *rounds = branch(record, "rounds", json_object);
+        json_array_append(branch(branch(rounds, key, json_object), "notes", json_array), text);
+        if (said_in_another_round(rounds, key, json_string_value(text)))
             return false;
+    }
     return json_array_append(notes, text) == 0;
 }
 
@@ -26,7 +63,7 @@ bool record_event(task *self, const char *kind, json_t *event) {
     json_unpack(event, "{s?ss?ss?s}", "round", &key, "name", &name, "curve", &name);
     json_t *value = json_object_get(event, same(kind, "fact") ? "text" : "value");
     if (same(kind, "note"))
-        return add_note(branch(self->record, "notes", json_array), json_object_get(event, "text"));
+        return add_note(self->record, key, json_object_get(event, "text"));
     if (same(kind, "done") || same(kind, "uses")) {
         json_object_update_recursive(self->record, event);
         json_object_del(self->record, "event");

@@ -16,7 +16,8 @@ static void take_event(job *self, task *from, const char *line) {
     json_t *event = json_loads(line, 0, NULL);
     const char *kind = "";
     const char *text = "";
-    json_unpack(event, "{sss?s}", "event", &kind, "text", &text);
+    const char *round = "";
+    json_unpack(event, "{sss?ss?s}", "event", &kind, "text", &text, "round", &round);
     from->silent_ticks = 0;
     if (same(kind, "progress"))
         json_unpack(event, "{sIsIsI}", "done", &from->work_done, "total", &from->work_total, "rows",
@@ -24,7 +25,8 @@ static void take_event(job *self, task *from, const char *line) {
     else if (same(kind, "error"))
         from->error = text_from(self->memory, span_of(text));
     else if (record_event(from, kind, event) && same(kind, "note"))
-        display_note(self, from, text);
+        display_note(self, from,
+                     *round ? text_format(self->memory, "%s (round %s)", text, round) : text);
     if (same(kind, "done")) {
         from->done = true;
         reuse_keep_finished(self);

@@ -13,11 +13,15 @@ typedef struct {
     int judge;
     bool *truth;           /* the edges by which the test rows come to the judge, as written */
     bool *undivided;       /* edges upstream of the division, whose rows include held-out ones */
-    stage_output held_out; /* the trial's validation rows: an output of a clean.split */
+    stage_output held_out; /* the trial's validation rows: an output of the divider */
 } division;
 
 static inline bool is_split(const plan *self, int position) {
     return same(filter_at(self, position)->name, "clean.split");
+}
+
+static inline bool is_windows(const plan *self, int position) {
+    return same(filter_at(self, position)->name, "clean.windows");
 }
 
 static inline stage_output output_named(const plan *self, int position, const char *name) {

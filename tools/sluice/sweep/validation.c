@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-/* The first split whose test rows the judge reads, or -1. */
+/* The first split or windows whose test rows the judge reads, or -1. */
 static int find_split(const division *self) {
     const plan *written = self->written;
     for (int i = 0; i < written->stage_count; i++)
-        if (is_split(written, i) &&
+        if ((is_split(written, i) || is_windows(written, i)) &&
             flow_includes(written, self->truth, output_named(written, i, "test")))
             return i;
     return -1;
@@ -59,10 +59,25 @@ static status use_split(division *self, int split, double share, const char **wo
     return OK;
 }
 
+static status use_windows(division *self, int windows, double share, const char **words) {
+    plan *trial = self->trial;
+    json_t *options = trial->stages[windows].options;
+    if (!isnan(share) || json_is_true(json_object_get(options, "validation")))
+        return refuse("trials are judged on the rounds before those that '%s' scores; leave out "
+                      "`validation`",
+                      name_at(trial, windows));
+    json_object_set_new(options, "validation", json_true());
+    self->held_out = output_named(trial, windows, "test");
+    flow_mark_to_input(trial, windows, 0, self->undivided);
+    *words = text_format(self->memory, "the rounds before those that '%s' scores",
+                         name_at(trial, windows));
+    return OK;
+}
+
 /* Validation rows go back into training, unless the pipeline has a use of its own for them. */
 static json_t *final_pipeline(arena *memory, const plan *written, int split) {
     plan *final = flow_copy(memory, written);
-    if (split >= 0 &&
+    if (split >= 0 && is_split(written, split) &&
         !written->stages[split].outline.used[output_named(written, split, "validation").port])
         json_object_set_new(final->stages[split].options, "validation", json_real(0));
     return plan_to_json(memory, final);
@@ -102,7 +117,9 @@ status validation_arrange(arena *memory, const plan *written, int judge, double 
     flow_mark_to_input(written, judge, truth, self.truth);
 
     int split = find_split(&self);
-    if (split >= 0)
+    if (split >= 0 && is_windows(written, split))
+        TRY(use_windows(&self, split, share, &result->words));
+    else if (split >= 0)
         TRY(use_split(&self, split, share, &result->words));
     else
         TRY(division_carve(&self, isnan(share) ? USUAL_VALIDATION_SHARE : share, &result->words));
