@@ -80,7 +80,7 @@ stages:
   named:
     filter: clean.join
     from: {rows: top, with: names}
-    on: item
+    "on": item
   recommendations:
     filter: write.table
     from: named

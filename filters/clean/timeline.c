@@ -8,7 +8,7 @@
 
 /* The years 1000 to 9999. A time outside them is a stray whatever the rest. */
 enum { EARLIEST_DAY = -354285, LATEST_DAY = 2932896 };
-enum { LONGEST_MONTH = 31 };
+enum { LONGEST_MONTH = 31, SHORTEST_GAP = 14 };
 
 static timeline list_days(arena *memory, const int64_t *rows_on, int64_t first, int64_t last) {
     timeline self = {0};
@@ -29,8 +29,9 @@ static void drop_strays(timeline *self) {
     int32_t first = 0;
     int32_t end = self->count;
     for (int32_t at = 1; at < end; at++) {
-        int32_t empty_months = calendar_month(days[at].day) - calendar_month(days[at - 1].day) - 1;
-        double few = (double)total * MIN(empty_months, 500) / 1000;
+        int64_t gap = days[at].day - days[at - 1].day;
+        double share = gap < SHORTEST_GAP ? 0 : MIN((double)gap / LONGEST_MONTH / 1000, 0.5);
+        double few = share * (double)total;
         if ((double)(days[at].rows_before - days[first].rows_before) < few)
             first = at;
         else if ((double)(total - days[at].rows_before) < few)

@@ -14,8 +14,9 @@ typedef struct {
 } timeline;
 
 /* Leaves out and reports the rows without a time, those on or after the day `end`, and strays: rows
- * at either end of the log that N empty months part from the rest, and that are fewer than N in a
- * thousand and fewer than half. Refuses if none is left. times: [rows] */
+ * at either end of the log beyond a gap of two weeks or more, if they are fewer than one in a
+ * thousand for each month of the gap, and fewer than half. Refuses if none is left. times: [rows]
+ */
 status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
                      timeline *found);
 

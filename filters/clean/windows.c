@@ -296,14 +296,10 @@ const filter clean_windows = {
     .summary = "Slide a window of training months and test months along a log",
     .details =
         "Each round is named by its first test month, as 2024-02, and its cut-off is the start of "
-        "that month in UTC. A pair of user and item may be in both parts. The log's first month is "
-        "only trained on, so it may be partial. Its last month is tested only if it is complete: "
-        "the days missing at its end are no more than a pause that the log shows in one month of "
-        "four, such as a weekend. Rounds without training or test rows are skipped. Rows without a "
-        "time are dropped, and so are strays: rows at either end that N empty months part from the "
-        "rest, if they are fewer than N in a thousand. When `warm_up` is set and the log has no "
-        "round to spare, the first of several rounds warms up. The round `final` has its cut-off "
-        "just after the log's last day, or at the end of its last month if that is complete.",
+        "that month in UTC. A pair of user and item may be in both parts. An incomplete last month "
+        "is never tested. Rounds without training or test rows are skipped, and rows without a "
+        "time or with a stray date are dropped. The round `final` has its cut-off just after the "
+        "log's last day. See docs/evaluation.md.",
     .inputs = PORTS({"rows", "interactions", "the log, with times"}),
     .outputs = PORTS({"train", "interactions", "the rows of each window"},
                      {"test", "interactions", "the rows of the months that follow it"}),

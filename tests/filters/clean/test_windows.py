@@ -121,6 +121,11 @@ def test_strays_and_rows_without_a_time_change_no_round(windows):
     assert "dropped 2 rows without a usable time" in windows.notes
 
 
+def test_one_late_row_does_not_complete_a_month(windows):
+    rounds = windows([*days("2023-01-01", "2023-06-09") * 20, "2023-06-30"], train=4)
+    assert list(rounds) == ["2023-05"]
+
+
 def test_a_closed_season_is_skipped_and_is_no_stray(windows):
     rounds = windows(days("2023-01-01", "2023-09-30", lambda day: 4 <= day.month <= 7), train=2)
     assert list(rounds) == ["2023-03", "2023-09"]
