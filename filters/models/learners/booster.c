@@ -3,9 +3,7 @@
 #include "filters/models/learners/xgboost.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <omp.h>
-#include <sys/param.h>
 
 static void free_matrix(void *matrix) {
     xgboost.XGDMatrixFree(matrix);
@@ -15,13 +13,12 @@ static void free_booster(void *handle) {
     xgboost.XGBoosterFree(handle);
 }
 
-/* NumPy's array interface, for data: [columns, rows], to be read as [rows, columns]. */
-static const char *describe(arena *memory, const void *data, char kind, int bytes, int64_t rows,
-                            int32_t columns) {
+/* In NumPy's array interface. */
+static const char *describe(arena *memory, const binned *coded) {
     return text_format(memory,
-                       "{\"data\": [%" PRIuPTR ", true], \"typestr\": \"<%c%d\", \"version\": 3, "
-                       "\"shape\": [%" PRId64 ", %d], \"strides\": [%d, %" PRId64 "]}",
-                       (uintptr_t)data, kind, bytes, rows, columns, bytes, rows * bytes);
+                       "{\"data\": [%" PRIuPTR ", true], \"typestr\": \"|u1\", \"version\": 3, "
+                       "\"shape\": [%d, %d], \"strides\": [1, %d]}",
+                       (uintptr_t)coded->codes, coded->count, coded->bins.inputs, coded->count);
 }
 
 /* An iterator with one batch. */
@@ -46,8 +43,7 @@ static int feed(void *iterator) {
 
 /* XGBoost keeps a byte a value, and never holds the floats. `reference` may be NULL. */
 static status new_matrix(arena *memory, const binned *coded, void *reference, void **matrix) {
-    feeder from = {.array =
-                       describe(memory, coded->codes, 'u', 1, coded->count, coded->bins.inputs)};
+    feeder from = {.array = describe(memory, coded)};
     TRY_XGBOOST(XGProxyDMatrixCreate(&from.proxy));
     arena_defer(memory, free_matrix, from.proxy);
     const char *config = text_format(memory, "{\"missing\": NaN, \"nthread\": %d, \"max_bin\": %d}",
@@ -69,35 +65,15 @@ static status new_reference(arena *memory, const bins *cuts, void **matrix) {
     return new_matrix(memory, &every, NULL, matrix);
 }
 
-static status set_groups(const examples *data, void *matrix) {
+static status configure(void *handle, const learner_settings *with, uint64_t seed) {
     SCRATCH(scratch);
-    int32_t *sizes = NEW(scratch, int32_t, data->groups);
-    int32_t count = 0;
-    for (int32_t group = 0; group < data->groups; group++) {
-        sizes[count] = data->group_starts[group + 1] - data->group_starts[group];
-        count += sizes[count] > 0;
-    }
-    if (count > 0)
-        TRY_XGBOOST(XGDMatrixSetInfoFromInterface(matrix, "group",
-                                                  describe(scratch, sizes, 'u', 4, count, 1)));
-    return OK;
-}
-
-static status configure(booster *self, const examples *data, const learner_settings *with,
-                        uint64_t seed) {
-    SCRATCH(scratch);
-    bool ranks = with->objective == OBJECTIVE_RANKING;
-    float share = fminf((float)examples_positives(data) / (float)data->count, 1 - 1e-6F);
-    self->start = ranks ? 0 : logf(share / (1 - share));
-    TRY_XGBOOST(XGBoosterSetParam(self->handle, "verbosity", "0"));
-    TRY_XGBOOST(XGBoosterSetParam(self->handle, "tree_method", "hist"));
-    TRY_XGBOOST(
-        XGBoosterSetParam(self->handle, "objective", ranks ? "rank:pairwise" : "binary:logistic"));
+    TRY_XGBOOST(XGBoosterSetParam(handle, "tree_method", "hist"));
     const struct {
         const char *name;
         double value;
     } numbers[] = {
-        {"base_score", ranks ? 0 : share},
+        {"verbosity", 0},
+        {"base_score", 0},
         {"max_depth", (double)with->depth},
         {"max_bin", MOST_BINS + 1},
         {"learning_rate", with->learning_rate},
@@ -109,26 +85,36 @@ static status configure(booster *self, const examples *data, const learner_setti
         {"nthread", omp_get_max_threads()},
     };
     for (int at = 0; at < COUNT_OF(numbers); at++)
-        TRY_XGBOOST(XGBoosterSetParam(self->handle, numbers[at].name,
+        TRY_XGBOOST(XGBoosterSetParam(handle, numbers[at].name,
                                       text_format(scratch, "%.9g", numbers[at].value)));
     return OK;
 }
 
-status booster_fit(arena *memory, const examples *data, binned *coded, const learner_settings *with,
-                   uint64_t seed, booster *fitted) {
+status booster_new(arena *memory, const binned *coded, const learner_settings *with, uint64_t seed,
+                   booster *made) {
     void *reference;
+    *made = (booster){.count = coded->count};
+    TRY(xgboost_open());
     TRY(new_reference(memory, &coded->bins, &reference));
-    TRY(new_matrix(memory, coded, reference, &fitted->matrix));
-    arena_free(coded->codes);
-    coded->codes = NULL;
-    TRY_XGBOOST(XGDMatrixSetInfoFromInterface(
-        fitted->matrix, "label", describe(memory, data->labels, 'u', 1, data->count, 1)));
-    if (with->objective == OBJECTIVE_RANKING)
-        TRY(set_groups(data, fitted->matrix));
-    TRY_XGBOOST(XGBoosterCreate(&fitted->matrix, 1, &fitted->handle));
-    arena_defer(memory, free_booster, fitted->handle);
-    TRY(configure(fitted, data, with, seed));
-    for (int tree = 0; tree < with->trees; tree++)
-        TRY_XGBOOST(XGBoosterUpdateOneIter(fitted->handle, tree, fitted->matrix));
+    TRY(new_matrix(memory, coded, reference, &made->matrix));
+    TRY_XGBOOST(XGBoosterCreate(&made->matrix, 1, &made->handle));
+    arena_defer(memory, free_booster, made->handle);
+    return configure(made->handle, with, seed);
+}
+
+status booster_add_tree(booster *self, float *slopes, float *curvatures) {
+    TRY_XGBOOST(XGBoosterBoostOneIter(self->handle, self->matrix, slopes, curvatures,
+                                      (uint64_t)self->count));
+    self->trees++;
+    return OK;
+}
+
+status booster_sums(const booster *self, const float **sums) {
+    static const char margins[] = "{\"type\": 1, \"training\": true, \"iteration_begin\": 0, "
+                                  "\"iteration_end\": 0, \"strict_shape\": false}";
+    const uint64_t *lengths;
+    uint64_t axes;
+    TRY_XGBOOST(
+        XGBoosterPredictFromDMatrix(self->handle, self->matrix, margins, &lengths, &axes, sums));
     return OK;
 }

@@ -76,24 +76,21 @@ static bool copy_tree(reader *self) {
     return self->nodes > 0 && copy_node(self, 0, 0, 0);
 }
 
-status booster_copy_trees(const booster *self, const learner_settings *with, forest *trees,
-                          double *gains) {
+status booster_copy_trees(const booster *self, int64_t depth, forest *trees, double *gains) {
     SCRATCH(scratch);
     span model;
     uint64_t length;
     TRY_XGBOOST(
         XGBoosterSaveModelToBuffer(self->handle, "{\"format\": \"json\"}", &length, &model.start));
     model.length = length;
-    reader from = {.depth = with->depth, .trees = trees};
+    reader from = {.depth = depth, .trees = trees};
     from.gains = gains;
     const char *text = text_from(scratch, model);
     for (int field = 0; field < FIELDS; field++)
         from.cursors[field] = text;
-    for (int tree = 0; tree < with->trees; tree++)
+    for (int tree = 0; tree < self->trees; tree++)
         if (!copy_tree(&from))
             return fail("tree %d from this version of XGBoost is not in a form that Sluice knows",
                         tree + 1);
-    for (int32_t leaf = 0; leaf <= trees->starts[1]; leaf++)
-        trees->leaves[leaf] += self->start;
     return OK;
 }

@@ -1,5 +1,7 @@
 #include "filters/models/learners/learner.h"
 
+#include <math.h>
+
 extern const learner_kind tree_learner, boosted_learner;
 
 static const learner_kind *const kinds[] = {&tree_learner, &boosted_learner};
@@ -16,6 +18,11 @@ int32_t examples_positives(const examples *self) {
     for (int32_t at = 0; at < self->count; at++)
         positives += self->labels[at];
     return positives;
+}
+
+float examples_log_odds(const examples *self) {
+    double positives = examples_positives(self);
+    return (float)log(positives / (self->count - positives));
 }
 
 static status require_lesson(const examples *data) {

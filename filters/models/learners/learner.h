@@ -13,12 +13,16 @@ typedef struct {
     const float *values;   /* [count, inputs]; NaN is missing, and none is infinite */
     const uint8_t *labels; /* [count]: 0 or 1 */
     /* Examples that compete for one list. Group g is group_starts[g] .. group_starts[g + 1]), and
-     * may be empty. Only a ranking objective reads them; with no groups, all examples are one. */
+     * may be empty. Only a ranking objective reads them. */
     int32_t groups;
     const int32_t *group_starts; /* [groups + 1], from 0 to count */
 } examples;
 
 int32_t examples_positives(const examples *self);
+/* Of a positive label: the best guess that ignores the inputs. */
+float examples_log_odds(const examples *self);
+
+enum { MOST_HIDDEN = 1024 };
 
 typedef enum { OBJECTIVE_LOGISTIC, OBJECTIVE_RANKING } learner_objective;
 extern const char *const learner_objective_names[];
@@ -64,7 +68,7 @@ typedef struct {
         LEARNER_OPTION(KIND_REAL, type, member, significance, "0.2", .above = true, .max = 1,      \
                        .help =                                                                     \
                            "tree: largest p-value of the chi-square test that allows a split"),    \
-        LEARNER_OPTION(KIND_INT, type, member, hidden, "3", .min = 1, .max = 1024,                 \
+        LEARNER_OPTION(KIND_INT, type, member, hidden, "3", .min = 1, .max = MOST_HIDDEN,          \
                        .help = "network: sigmoid units in the hidden layer")
 
 #define LEARNER_OPTION(of_kind, type, member, field, text, ...)                                    \

@@ -18,11 +18,11 @@ static const struct {
     CALL(XGProxyDMatrixCreate),
     CALL(XGProxyDMatrixSetDataDense),
     CALL(XGQuantileDMatrixCreateFromCallback),
-    CALL(XGDMatrixSetInfoFromInterface),
     CALL(XGDMatrixFree),
     CALL(XGBoosterCreate),
     CALL(XGBoosterSetParam),
-    CALL(XGBoosterUpdateOneIter),
+    CALL(XGBoosterBoostOneIter),
+    CALL(XGBoosterPredictFromDMatrix),
     CALL(XGBoosterSaveModelToBuffer),
     CALL(XGBoosterFree),
 };

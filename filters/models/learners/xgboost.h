@@ -16,11 +16,14 @@ typedef struct {
     int (*XGQuantileDMatrixCreateFromCallback)(void *iterator, void *proxy, void *reference,
                                                void (*reset)(void *), int (*next)(void *),
                                                const char *config, void **matrix);
-    int (*XGDMatrixSetInfoFromInterface)(void *matrix, const char *field, const char *array);
     int (*XGDMatrixFree)(void *matrix);
     int (*XGBoosterCreate)(void *const matrices[], uint64_t count, void **booster);
     int (*XGBoosterSetParam)(void *booster, const char *name, const char *value);
-    int (*XGBoosterUpdateOneIter)(void *booster, int iteration, void *matrix);
+    int (*XGBoosterBoostOneIter)(void *booster, void *matrix, float *slopes, float *curvatures,
+                                 uint64_t count);
+    int (*XGBoosterPredictFromDMatrix)(void *booster, void *matrix, const char *config,
+                                       const uint64_t **lengths, uint64_t *axes,
+                                       const float **results);
     int (*XGBoosterSaveModelToBuffer)(void *booster, const char *config, uint64_t *length,
                                       const char **text);
     int (*XGBoosterFree)(void *booster);

@@ -2,6 +2,7 @@
  * it or answer within bounds. */
 
 #include "filters/models/answer.h"
+#include "tests/filters/models/damage.h"
 
 #include <criterion/criterion.h>
 
@@ -28,30 +29,6 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
     cr_assert_eq(options_read(memory, kind->options, NULL, &settings, NULL), OK);
     if (kind->fit)
         cr_assert_eq(kind->fit(&(training){memory, shell.taken, 1}, settings, weights), OK);
-    return tree;
-}
-
-typedef enum { INTACT, MISSING, SHORTER, LAST_HUGE, FIRST_NEGATIVE, DAMAGES } damage;
-
-static parts *damaged(arena *memory, const parts *sound, int victim, damage how) {
-    int count;
-    const tensor *const *all = parts_list(sound, &count);
-    parts *tree = parts_new(memory);
-    for (int at = 0; at < count; at++) {
-        tensor each = *all[at];
-        damage own = at == victim ? how : INTACT;
-        if (own == SHORTER && each.shape.axes > 0 && each.shape.lengths[0] > 0)
-            each.shape.lengths[0]--;
-        size_t bytes = tensor_bytes(&each);
-        uint8_t *data = arena_copy(memory, each.data, bytes);
-        size_t element = bytes ? bytes / (size_t)tensor_count(&each) : 0;
-        if (own == LAST_HUGE)
-            memset(data + bytes - element, 0x7E, element);
-        if (own == FIRST_NEGATIVE)
-            memset(data, 0xFE, element);
-        if (own != MISSING)
-            parts_put(tree, each.name, each.type, each.shape, data);
-    }
     return tree;
 }
 
