@@ -5,12 +5,14 @@
 
 typedef struct {
     text_list columns;
+    text_list optional;
     text_list drop;
     text_map rename;
 } settings;
 
 static const option options[] = {
     OPTION_LIST(settings, columns, .help = "the columns to keep, in order; by default all"),
+    OPTION_LIST(settings, optional, .help = "those of `columns` that the rows may lack"),
     OPTION_LIST(settings, drop, .help = "the columns to leave out"),
     OPTION_MAP(settings, rename, .help = "new names, as `old: new`"),
     {0},
@@ -20,6 +22,10 @@ static status check(const outline *self) {
     const settings *with = self->settings;
     if (with->columns.count > 0 && with->drop.count > 0)
         return refuse("give `columns` or `drop`, not both");
+    for (int at = 0; at < with->optional.count; at++)
+        if (with->columns.count == 0 ||
+            text_position(with->columns.values, with->optional.values[at]) < 0)
+            return refuse("'%s' is optional but not among `columns`", with->optional.values[at]);
     for (int at = 0; at < with->rename.count; at++) {
         const char *name = with->rename.keys[at];
         if (!*with->rename.values[at])
@@ -58,8 +64,12 @@ static status choose(const settings *with, const table *rows, table *chosen) {
     TRY(require_all(rows, with->drop.values, with->drop.count));
     TRY(require_all(rows, with->rename.keys, with->rename.count));
     table_resize(chosen, rows->rows);
-    for (int at = 0; at < with->columns.count; at++)
-        TRY(add_renamed(with, rows, with->columns.values[at], chosen));
+    for (int at = 0; at < with->columns.count; at++) {
+        const char *name = with->columns.values[at];
+        bool optional = with->optional.count > 0 && text_position(with->optional.values, name) >= 0;
+        if (!optional || table_find(rows, name))
+            TRY(add_renamed(with, rows, name, chosen));
+    }
     for (int at = 0; at < rows->width && with->columns.count == 0; at++) {
         const char *name = rows->columns[at]->name;
         if (with->drop.count == 0 || text_position(with->drop.values, name) < 0)

@@ -1,5 +1,6 @@
 #include "filters/models/stack/diaries.h"
 
+#include "filters/math/calendar.h"
 #include "filters/math/groups.h"
 #include "filters/math/sort.h"
 
@@ -9,10 +10,6 @@
 /* Every time's day lies within this many of 1970, so that differences of days fit in 32 bits. */
 enum { FARTHEST_DAY = 1 << 27 };
 
-int32_t day_of(int64_t microseconds) {
-    return (int32_t)(microseconds / MICROSECONDS_A_DAY - (microseconds % MICROSECONDS_A_DAY < 0));
-}
-
 /* Sorts one user's rows and merges them into the entries from `first` on. Gives their number. */
 static int32_t write_diary(diaries *self, int64_t first, const events *rows, const int32_t *own,
                            int32_t count, keyed_row *order) {
@@ -20,7 +17,8 @@ static int32_t write_diary(diaries *self, int64_t first, const events *rows, con
     for (int32_t at = 0; at < count; at++) {
         int32_t row = own[at];
         if (rows->items[row] != NO_CODE && rows->times[row] != NO_INTEGER) {
-            int64_t key = (int64_t)rows->items[row] * 2 * FARTHEST_DAY + day_of(rows->times[row]);
+            int64_t key =
+                (int64_t)rows->items[row] * 2 * FARTHEST_DAY + calendar_day(rows->times[row]);
             order[usable++] = (keyed_row){key, row};
         }
     }
@@ -31,7 +29,7 @@ static int32_t write_diary(diaries *self, int64_t first, const events *rows, con
         int32_t row = order[at].row;
         if (at == 0 || order[at].key != order[at - 1].key) {
             self->items[++entry] = rows->items[row];
-            self->days[entry] = day_of(rows->times[row]);
+            self->days[entry] = (int32_t)calendar_day(rows->times[row]);
             total = 0;
         }
         if (self->amounts) {

@@ -3,8 +3,6 @@
 
 #include "filters/models/histories.h"
 
-#define MICROSECONDS_A_DAY INT64_C(86400000000)
-
 /* One entry for each user, item and day, in that order. */
 typedef struct {
     int32_t users;
@@ -13,9 +11,6 @@ typedef struct {
     int32_t *days;   /* [entries]: since 1970, in UTC */
     float *amounts;  /* [entries]: the day's total value, such as a quantity; NULL without values */
 } diaries;
-
-/* The day that holds a time. */
-int32_t day_of(int64_t microseconds);
 
 /* Leaves out rows that lack a user, an item or a time; a missing value is 1. There are times, and
  * fewer than 2^31 rows. Uses threads. */
