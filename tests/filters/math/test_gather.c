@@ -36,6 +36,23 @@ static void check_row(const gathering *job, int32_t row, const float *before, co
     }
 }
 
+Test(gather, a_result_too_large_for_the_cache_has_the_same_bits) {
+    enum { COPIES = 750, WIDTH = 64 };
+    SCRATCH(memory);
+    sparse left = uneven_rows(memory, true);
+    matrix dense = normal_matrix(memory, INNER, WIDTH, 2);
+    matrix small = matrix_new(memory, ROWS, WIDTH);
+    sparse_times_dense(&left, &dense, &small);
+    matrix large = normal_matrix(memory, ROWS * COPIES, WIDTH, 3);
+    int32_t *rows = NEW(memory, int32_t, large.rows);
+    for (int32_t at = 0; at < large.rows; at += 7)
+        rows[at] = at % ROWS;
+    gather_all(&(gathering){&left, &dense, rows}, &large, 2);
+    for (int32_t at = 0; at < large.rows; at++)
+        cr_assert_arr_eq(matrix_row(&large, at), matrix_row(&small, rows[at]),
+                         WIDTH * sizeof(float));
+}
+
 Test(gather, sums_rows_of_any_width_with_every_option) {
     static const int32_t widths[] = {1, 64, 7, 8, 187};
     SCRATCH(memory);
