@@ -9,6 +9,8 @@
 #include "filters/train/importance.h"
 #include "filters/train/train.h"
 
+#include <sys/param.h>
+
 typedef struct {
     text_list learners;
     text_list features;
@@ -34,18 +36,18 @@ static const option options[] = {
                .help = "months of purchases that the group `history` gives, one input each"),
     OPTION_INT(settings, windows, 1, .min = 1, .max = MOST_WINDOWS,
                .help = "rounds whose base models give inputs: this one, and those before it"),
-    OPTION_INT(settings, rounds, 6, .min = 1, .max = 120,
+    OPTION_INT(settings, rounds, 12, .min = 1, .max = 120,
                .help = "most labelled rounds to learn from: the latest ones"),
     OPTION_INT(settings, refit, 1, .min = 1,
                .help = "scored rounds that one fit of the learners serves; a final round always "
                        "gets its own"),
-    OPTION_INT(settings, from_models, 30, .max = MOST_CANDIDATES,
+    OPTION_INT(settings, from_models, 20, .max = MOST_CANDIDATES,
                .help = "a user's candidates from each base model of the latest window"),
-    OPTION_INT(settings, own, 100, .max = MOST_CANDIDATES,
+    OPTION_INT(settings, own, 50, .max = MOST_CANDIDATES,
                .help = "candidates from the user's own purchases"),
-    OPTION_INT(settings, popular, 50, .max = MOST_CANDIDATES,
+    OPTION_INT(settings, popular, 20, .max = MOST_CANDIDATES,
                .help = "candidates from what is popular, rising or in season"),
-    OPTION_INT(settings, examples, 200000, .min = 1, .max = 1e7,
+    OPTION_INT(settings, examples, 100000, .min = 1, .max = 1e7,
                .help = "most examples from one round; beyond it, customers are drawn at random"),
     OPTION_REAL(settings, negative_share, 1, .above = true, .max = 1,
                 .help = "share of the candidates not bought that become examples; below 1, scores "
@@ -125,7 +127,7 @@ static status read_models(stage *self, stack_round *present) {
             sent.name ? sent.name : text_format(memory, "model_%d", present->model_count + 1);
         TRY(model_period(sent.tree, &learned_from));
         if (learned_from.first == NO_INTEGER && sent.round.cutoff != NO_INTEGER)
-            learned_from = (period){present->shell.period.first, sent.round.cutoff - 1};
+            learned_from = (period){MAX(sent.round.since, NO_INTEGER + 1), sent.round.cutoff - 1};
         if (learned_from.first == NO_INTEGER || learned_from.last >= present->label.cutoff)
             return refuse("the model '%s' may have learned from the months that the stack is to "
                           "predict; train it on the same windows as the stack",
@@ -172,13 +174,17 @@ static status read_window(stage *self, past *earlier, stack_round *present) {
 }
 
 /* Nobody judges or keeps the model of a warm-up round, so it gets one that costs nothing. */
-static status emit_stand_in(stage *self, model shell) {
+static status emit_stand_in(stage *self, const parts *tree) {
     const settings *with = train_own_settings(stage_settings(self));
-    parts *tree = parts_new(stage_arena(self));
-    shell.kind = model_kind_named("popular");
-    model_store(&shell, tree);
     TRY(importance_emit(self, (text_list){0}, with->learners, NULL));
     return stage_emit_parts(self, "model", tree);
+}
+
+static const parts *as_popular(arena *memory, model shell) {
+    parts *tree = parts_new(memory);
+    shell.kind = model_kind_named("popular");
+    model_store(&shell, tree);
+    return tree;
 }
 
 /* Loads the inputs just to name them, and so finds any fault in a base model now. */
@@ -245,10 +251,15 @@ static status run(stage *self) {
     }
     stack_round *present;
     TRY(past_begin(kept->earlier, stage_round(self), &present));
-    TRY(read_window(self, kept->earlier, present));
+    bool warms_up = stage_round(self)->role == ROUND_WARM_UP;
+    bool models_suffice = warms_up && present->is_too_early && stage_has_input(self, "models");
+    if (!models_suffice)
+        TRY(read_window(self, kept->earlier, present));
     TRY(read_models(self, present));
-    return stage_round(self)->role == ROUND_WARM_UP ? emit_stand_in(self, present->shell)
-                                                    : emit_stack(self, kept, present);
+    if (!warms_up)
+        return emit_stack(self, kept, present);
+    return emit_stand_in(self, models_suffice ? present->models[0].tree
+                                              : as_popular(stage_arena(self), present->shell));
 }
 
 static const filter pattern = {
@@ -261,8 +272,9 @@ static const filter pattern = {
         "customers who bought both in a window and in the period after it. Their inputs are every "
         "signal of each base model, the built-in features and any attributes. An item that is no "
         "candidate has no score, and follows by popularity. The model holds its base models, and "
-        "reads the times of a supplied history. In a warm-up round nothing is fitted, and the "
-        "model is that of train.popular. docs/retail.md has the method.",
+        "reads the times of a supplied history. In a warm-up round nothing is fitted, and a "
+        "simpler "
+        "model stands in. docs/retail.md has the method.",
     .inputs = PORTS(
         {"rows", "interactions", "each window's rows, with times"},
         {"models", "model", "one or more train stages that read the same rounds", .optional = true,

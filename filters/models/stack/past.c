@@ -93,8 +93,8 @@ status past_begin(past *self, const round_label *label, stack_round **present) {
                                  .model_memory = arena_new(self->memory)};
     added->round.window = parts_new(added->round.memory);
     added->read_until = label->cutoff;
-    added->progress =
-        self->count < self->rules.windows || label->until == NO_INTEGER ? SPENT : AWAITED;
+    added->round.is_too_early = self->count < self->rules.windows;
+    added->progress = added->round.is_too_early || label->until == NO_INTEGER ? SPENT : AWAITED;
     *present = &added->round;
     return OK;
 }
@@ -169,7 +169,7 @@ static status refuse_early(const past *self) {
 }
 
 status past_put_inputs(const past *self, parts *weights) {
-    if (self->count < self->rules.windows)
+    if (self->records[self->count - 1]->round.is_too_early)
         return refuse_early(self);
     put_inputs(self, self->count - 1, weights);
     return OK;

@@ -14,10 +14,11 @@ typedef struct {
     const parts *tree;
 } given_model;
 
-/* The part of a round that its reader fills. */
+/* One round. Its reader fills the shell, the window and the models. */
 typedef struct {
     round_label label;
-    arena *memory; /* of the shell and the window */
+    bool is_too_early; /* to be described, as is every round before it: only its models matter */
+    arena *memory;     /* of the shell and the window */
     model shell;
     diaries taken;       /* if the stack needs them */
     parts *window;       /* for inputs_put_window */
