@@ -40,7 +40,8 @@ SEEN = {(who, what) for who, what, _ in ROWS}
 def stacked(sluice, rows, to_save, **options):
     """A stack needs months: it learns on two made of ROWS, and then answers from `rows`."""
     log = [(*row, "2024-01-31" if at % 3 else "2024-02-29") for at, row in enumerate(ROWS)]
-    log += [(*row, day) for row in rows for day in ("2024-03-31", "2024-04-30")]
+    days = ("03-01", "03-13", "03-25", "04-06", "04-18", "04-30")  # or a tiny log would be strays
+    log += [(*row, f"2024-{day}") for row in rows for day in days]
     months = {"train": 1, "scored": 1, "warm_up": 2, "final": to_save}
     wiring = {"from": {"rows": "rows", "models": "base"}, "learners": "tree", "repeats": False}
     return {
