@@ -22,7 +22,7 @@ typedef struct {
     int32_t *buyers;   /* [purchases] */
     int32_t *bought;
     int64_t purchases;
-    int32_t customers; /* those that it has among the lessons */
+    round_yield yield; /* zeros unless it is taught */
 } record;
 
 struct past {
@@ -48,8 +48,8 @@ static void release(arena **memory) {
 }
 
 static void spend(past *self, record *old) {
-    lessons_drop(&self->lessons, old->customers);
-    old->customers = 0;
+    lessons_drop(&self->lessons, old->yield.customers);
+    old->yield = (round_yield){0};
     old->progress = SPENT;
 }
 
@@ -186,17 +186,6 @@ bool past_has_inputs(const past *self, text_list inputs) {
     return same(joined(scratch, inputs), self->inputs);
 }
 
-static void report_yield(const char *key, round_yield yield) {
-    if (yield.buyers == 0)
-        report_note("no customer of the window of %s bought afterwards", key);
-    else
-        report_note("the candidates of %s hold %.1f%% of what its %s customers then bought", key,
-                    100.0 * (double)yield.held / (double)yield.purchases,
-                    text_count(yield.buyers).text);
-    if (yield.customers < yield.buyers)
-        report_note("drew %s of them, to keep within `examples`", text_count(yield.customers).text);
-}
-
 static status teach(past *self, int position) {
     SCRATCH(scratch);
     record *own = self->records[position];
@@ -215,11 +204,41 @@ static status teach(past *self, int position) {
                                       own->bought, own->purchases);
     sampling rules = self->rules.examples;
     rules.seed = random_hash(rules.seed, (uint64_t)own->round.label.cutoff);
-    round_yield yield;
-    TRY(lessons_add(&self->lessons, shell, inputs, &bought, rules, &yield));
-    report_yield(own->round.label.key, yield);
-    own->customers = yield.customers;
+    TRY(lessons_add(&self->lessons, shell, inputs, &bought, rules, &own->yield));
     own->progress = TAUGHT;
+    return OK;
+}
+
+static status report_lessons(const past *self) {
+    round_yield all = {0};
+    const char *first = NULL;
+    const char *last = NULL;
+    for (int at = 0; at < self->count; at++) {
+        const record *each = self->records[at];
+        if (each->progress != TAUGHT)
+            continue;
+        last = each->round.label.key;
+        first = first ? first : last;
+        all.buyers += each->yield.buyers;
+        all.purchases += each->yield.purchases;
+        all.held += each->yield.held;
+        all.customers += each->yield.customers;
+    }
+    if (!first)
+        return refuse_early(self);
+    if (all.buyers == 0)
+        return refuse("there is nothing to learn from: up to %s, no customer of a window bought in "
+                      "the period after it",
+                      last);
+    double share = (double)all.held / (double)all.purchases;
+    report_note("learns from %s examples of %s%s%s; the candidates hold %.1f%% of what their "
+                "customers bought",
+                text_count(self->lessons.count).text, first, first == last ? "" : " to ",
+                first == last ? "" : last, 100 * share);
+    report_fact("candidates hold", "%.4f", share);
+    if (all.customers < all.buyers)
+        report_note("drew %s of %s customers at random, to keep within `examples`",
+                    text_count(all.customers).text, text_count(all.buyers).text);
     return OK;
 }
 
@@ -227,7 +246,6 @@ status past_examples(past *self, text_list inputs, examples *found) {
     bool changed = !past_has_inputs(self, inputs);
     if (changed)
         self->inputs = joined(self->memory, inputs);
-    int taught = 0;
     for (int at = 0; at < self->count - 1; at++) {
         record *each = self->records[at];
         if (each->progress == TAUGHT && changed)
@@ -236,8 +254,7 @@ status past_examples(past *self, text_list inputs, examples *found) {
             TRY_AT(teach(self, at), "learning from %s", each->round.label.key);
             tidy(self, self->count - 1);
         }
-        taught += each->progress == TAUGHT;
     }
     *found = lessons_examples(&self->lessons);
-    return taught > 0 ? OK : refuse_early(self);
+    return report_lessons(self);
 }
