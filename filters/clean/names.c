@@ -44,7 +44,7 @@ static void choose_names(const tally *self, column *names, int64_t items) {
 
 static status run(stage *self) {
     arena *memory = stage_arena(self);
-    tally seen = {memory, dictionary_new(memory, "")};
+    tally seen = {memory, dictionary_new(memory, ""), NEW(memory, int64_t, 1)};
     table *batch;
     TRY(stage_next(self, "rows", &batch));
     table *result = table_new(memory);

@@ -133,6 +133,8 @@ static void list_windows(schedule *self, int32_t anchor, int32_t scored_from) {
     const settings *with = self->with;
     int32_t shortest = (int32_t)(with->shortest > 0 ? with->shortest : with->train);
     int empty = 0;
+    self->windows = NEW(self->memory, window, self->end_month - self->first_month);
+    self->count = 0;
     for (int32_t month = self->first_month + shortest; month + with->test <= self->end_month;
          month++) {
         if ((month - anchor) % with->step != 0)
@@ -143,7 +145,7 @@ static void list_windows(schedule *self, int32_t anchor, int32_t scored_from) {
                        scored ? ROUND_SCORED : ROUND_WARM_UP};
         if (timeline_rows(&self->log, each.start, each.cutoff) &&
             timeline_rows(&self->log, each.cutoff, each.until))
-            PUSH(self->memory, self->windows, self->count) = each;
+            self->windows[self->count++] = each;
         else
             empty++;
     }
@@ -193,8 +195,6 @@ static status step_back(schedule *self) {
     earlier->final = false;
     self->with = earlier;
     self->end_month = calendar_month(self->windows[warm_up_count(self)].cutoff);
-    self->windows = NULL;
-    self->count = 0;
     if (choose_windows(self) != OK)
         return refuse("no round ends before %s, the first scored month, so none is left for "
                       "validation; score fewer rounds, or lower `train`",

@@ -85,10 +85,14 @@ void likeness_search(likeness_searcher *self, const sparse *asked, int32_t row, 
     if (own >= 0)
         sums[own] = 0;
     list->bar = fmaxf(list->bar, among->least);
+    /* These reads miss the cache, so a term that is the same for all rows is not read. */
+    const float *offsets = among->measure == LIKENESS_COSINE ? NULL : among->offsets;
+    const float *scales = jaccard ? NULL : among->scales;
+    const int32_t *others = self->product.columns;
     for (int32_t at = 0; at < reached; at++) {
-        int32_t other = self->product.columns[at];
-        shortlist_offer(list, other,
-                        likeness_of(jaccard, sums[other], terms, terms_at(among, other)));
+        int32_t other = others[at];
+        row_terms theirs = {offsets ? offsets[other] : 0, scales ? scales[other] : 1};
+        shortlist_offer(list, other, likeness_of(jaccard, sums[other], terms, theirs));
         sums[other] = 0;
     }
 }

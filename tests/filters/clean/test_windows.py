@@ -1,4 +1,5 @@
 import random
+import sys
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -144,7 +145,8 @@ def test_known_users_are_those_of_the_window(alone):
     [
         (
             {},
-            "needs 13 months, 12 to train on and 1 to test on; give a log that runs to the end of 2024-01",
+            "13 months, 12 to train on and 1 to test on; "
+            "give a log that runs to the end of 2024-01",
         ),
         (
             {"train": 3, "scored_from": "2024-01"},
@@ -167,3 +169,23 @@ def test_a_log_without_dates_is_refused(alone):
         "need the date of each purchase"
         in alone("clean.windows", rows, ["train"], refused=True).notes
     )
+
+
+def test_a_python_filter_is_told_the_times_of_its_round(sluice, monkeypatch):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    program = """
+import sluice
+def work(stage):
+    times = stage.since, stage.cutoff, stage.until
+    stage.emit({"day": [time // 86400_000_000 for time in times]})
+sluice.run(work)
+"""
+    path = sluice.write("log.csv", "user,item,time\na,x,1970-01-01\na,x,1970-02-28\n")
+    stages = {
+        "log": {"filter": "ingest.table", "path": path},
+        "windows": {"filter": "clean.windows", "from": "log", "train": 1},
+        "times": {"filter": sluice.write("times.py", program), "from": "windows"},
+        "save": {"filter": "write.table", "from": "times", "path": "times.csv"},
+    }
+    sluice.run(stages)
+    assert [int(row["day"]) for row in sluice.rows("times.csv")] == [0, 31, 59]
