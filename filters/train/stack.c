@@ -2,68 +2,50 @@
 
 #include "filters/train/stack.h"
 
-#include "filters/models/stack/past.h"
 #include "filters/models/stack/stack.h"
 #include "filters/models/stack/variety.h"
-#include "filters/train/attribute_port.h"
 #include "filters/train/importance.h"
+#include "filters/train/stack_reading.h"
 #include "filters/train/train.h"
 
-#include <sys/param.h>
-
-typedef struct {
-    text_list learners;
-    text_list features;
-    int64_t months;
-    int64_t windows;
-    int64_t rounds;
-    int64_t refit;
-    int64_t from_models;
-    int64_t own;
-    int64_t popular;
-    int64_t examples;
-    double negative_share;
-    double variety;
-    learner_settings learning;
-} settings;
-
 static const option options[] = {
-    OPTION(KIND_LIST, settings, learners, "boosted", .choices = learner_names,
+    OPTION(KIND_LIST, stack_settings, learners, "boosted", .choices = learner_names,
            .help = "each is a signal; with several, the score is the signal `average`"),
-    OPTION(KIND_LIST, settings, features, "[\"repeats\", \"trends\", \"activity\"]",
+    OPTION(KIND_LIST, stack_settings, features, "[\"repeats\", \"trends\", \"activity\"]",
            .choices = habit_group_names, .help = "the groups of built-in inputs; [] for none"),
-    OPTION_INT(settings, months, 12, .min = 1, .max = 120,
+    OPTION_INT(stack_settings, months, 12, .min = 1, .max = 120,
                .help = "months of purchases that the group `history` gives, one input each"),
-    OPTION_INT(settings, windows, 1, .min = 1, .max = MOST_WINDOWS,
+    OPTION_INT(stack_settings, windows, 1, .min = 1, .max = MOST_WINDOWS,
                .help = "rounds whose base models give inputs: this one, and those before it"),
-    OPTION_INT(settings, rounds, 12, .min = 1, .max = 120,
+    OPTION_INT(stack_settings, rounds, 12, .min = 1, .max = 120,
                .help = "most labelled rounds to learn from: the latest ones"),
-    OPTION_INT(settings, refit, 1, .min = 1,
+    OPTION_INT(stack_settings, refit, 1, .min = 1,
                .help = "scored rounds that one fit of the learners serves; a final round always "
                        "gets its own"),
-    OPTION_INT(settings, from_models, 20, .max = MOST_CANDIDATES,
+    OPTION_INT(stack_settings, from_models, 20, .max = MOST_CANDIDATES,
                .help = "a user's candidates from each base model of the latest window"),
-    OPTION_INT(settings, own, 50, .max = MOST_CANDIDATES,
+    OPTION_INT(stack_settings, own, 50, .max = MOST_CANDIDATES,
                .help = "candidates from the user's own purchases"),
-    OPTION_INT(settings, popular, 20, .max = MOST_CANDIDATES,
+    OPTION_INT(stack_settings, popular, 20, .max = MOST_CANDIDATES,
                .help = "candidates from what is popular, rising or in season"),
-    OPTION_INT(settings, examples, 100000, .min = 1, .max = 1e7,
+    OPTION_INT(stack_settings, examples, 100000, .min = 1, .max = 1e7,
                .help = "most examples from one round; beyond it, customers are drawn at random"),
-    OPTION_REAL(settings, negative_share, 1, .above = true, .max = 1,
+    OPTION_REAL(stack_settings, negative_share, 1, .above = true, .max = 1,
                 .help = "share of the candidates not bought that become examples; below 1, scores "
                         "overstate the chance of a purchase"),
-    OPTION_REAL(settings, variety, 0, .max = 1,
+    OPTION_REAL(stack_settings, variety, 0, .max = 1,
                 .help = "how far to lower the score of an item that often shares a basket with one "
                         "of the user's best; it suits a short list that wants one hit"),
-    LEARNER_OPTIONS(settings, learning),
+    LEARNER_OPTIONS(stack_settings, learning),
     {0},
 };
 
 typedef struct {
     past *earlier;
     arena *fit_memory;
-    parts *fit;     /* the learners as they were last fitted, as in a stack's weights */
-    int64_t served; /* rounds that they have served */
+    parts *fit;          /* the learners as they were last fitted, as in a stack's weights */
+    const char *columns; /* their inputs, as one text */
+    int64_t served;      /* rounds that they have served */
 } state;
 
 static bool fed(const outline *self, const char *input) {
@@ -91,91 +73,20 @@ static status check_learners(text_list names) {
     return OK;
 }
 
-static status check_sources(const settings *with, bool has_models, bool has_attributes) {
-    if (!has_models && !has_attributes && with->features.count == 0)
-        return refuse("the stack has no inputs: connect `models`, or name some `features`");
-    if (!has_models && with->windows > 1)
-        return refuse("`windows` counts rounds of base models, and nothing feeds `models`");
-    if (with->own + with->popular + (has_models ? with->from_models : 0) == 0)
-        return refuse("the stack has no candidates: raise `own` or `popular`%s",
-                      has_models ? " or `from_models`" : ", or connect `models`");
-    return OK;
-}
-
 static status check(const outline *self) {
-    const settings *with = train_own_settings(self->settings);
+    const stack_settings *with = train_own_settings(self->settings);
     TRY(train_check(self));
     TRY(check_learners(with->learners));
     if (!fed(self, "rows"))
         return OK;
     if (!may_give_windows(self->sources[0]))
         return past_refuse_plain_rows();
-    return check_sources(with, fed(self, "models"), fed(self, "users") || fed(self, "items"));
-}
-
-static status read_models(stage *self, stack_round *present) {
-    arena *memory = present->model_memory;
-    while (stage_has_input(self, "models")) {
-        sent_parts sent;
-        period learned_from;
-        TRY(stage_next_parts(self, "models", memory, &sent));
-        if (!sent.tree)
-            break;
-        if (present->model_count == MOST_BASE_MODELS)
-            return refuse("a stack takes at most %d models", MOST_BASE_MODELS);
-        const char *name =
-            sent.name ? sent.name : text_format(memory, "model_%d", present->model_count + 1);
-        TRY(model_period(sent.tree, &learned_from));
-        if (learned_from.first == NO_INTEGER && sent.round.cutoff != NO_INTEGER)
-            learned_from = (period){MAX(sent.round.since, NO_INTEGER + 1), sent.round.cutoff - 1};
-        if (learned_from.first == NO_INTEGER || learned_from.last >= present->label.cutoff)
-            return refuse("the model '%s' may have learned from the months that the stack is to "
-                          "predict; train it on the same windows as the stack",
-                          name);
-        PUSH(memory, present->models, present->model_count) =
-            (given_model){name, learned_from, sent.tree};
-    }
-    return OK;
-}
-
-static status describe_window(stage *self, stack_round *present, const events *purchases) {
-    const settings *with = train_own_settings(stage_settings(self));
-    const model *shell = &present->shell;
-    habit_window window = {.items = shell->items->count,
-                           .cutoff = present->label.cutoff,
-                           .months = (int32_t)with->months};
-    TRY(habits_groups(&with->features, &window.groups));
-    TRY(attribute_port_read(self, "users", shell->users, &window.user_attributes));
-    TRY(attribute_port_read(self, "items", shell->items, &window.item_attributes));
-    bool has_attributes = window.user_attributes || window.item_attributes;
-    TRY(check_sources(with, stage_has_input(self, "models"), has_attributes));
-    if (window.groups || has_attributes || with->own + with->popular > 0 || with->variety > 0) {
-        present->taken = diaries_from(present->memory, purchases, shell->users->count);
-        window.taken = &present->taken;
-    }
-    candidate_counts counts = {with->from_models, with->own, with->popular};
-    return inputs_put_window(present->window, counts, &window);
-}
-
-static status read_window(stage *self, past *earlier, stack_round *present) {
-    SCRATCH(scratch);
-    events rows;
-    TRY(train_read_events(self, present->memory, &present->shell, scratch, &rows));
-    if (present->shell.period.first == NO_INTEGER)
-        return refuse("a stack needs the date of each purchase, and the rows have no times");
-    if (present->shell.period.last >= present->label.cutoff)
-        return refuse("some rows are not before the round's cut-off; feed the stack the windows' "
-                      "`train` rows");
-    if (rows.count > INT32_MAX)
-        return refuse("a window may have at most %s rows", text_count(INT32_MAX).text);
-    inputs_keep_purchases(&rows, present->shell.feedback);
-    past_label(earlier, &rows);
-    return describe_window(self, present, &rows);
+    return stack_check_sources(with, fed(self, "models"), fed(self, "users") || fed(self, "items"));
 }
 
 /* Nobody judges or keeps the model of a warm-up round, so it gets one that costs nothing. */
 static status emit_stand_in(stage *self, const parts *tree) {
-    const settings *with = train_own_settings(stage_settings(self));
+    const stack_settings *with = train_own_settings(stage_settings(self));
     TRY(importance_emit(self, (text_list){0}, with->learners, NULL));
     return stage_emit_parts(self, "model", tree);
 }
@@ -201,14 +112,16 @@ static status name_inputs(arena *memory, const model *shell, const parts *weight
 }
 
 static status fit_learners(stage *self, state *kept, text_list inputs) {
-    const settings *with = train_own_settings(stage_settings(self));
+    const stack_settings *with = train_own_settings(stage_settings(self));
     bool is_due = kept->served % with->refit == 0 || stage_round(self)->role == ROUND_FINAL;
-    if (!is_due && past_has_inputs(kept->earlier, inputs))
+    const char *columns = text_join(stage_arena(self), inputs.values, "\n");
+    if (!is_due && same(columns, kept->columns))
         return OK;
     examples data;
     TRY(past_examples(kept->earlier, inputs, &data));
     arena_clear(kept->fit_memory);
     kept->fit = parts_new(kept->fit_memory);
+    kept->columns = text_from(kept->fit_memory, span_of(columns));
     kept->served = 0;
     for (int at = 0; at < with->learners.count; at++)
         TRY(learner_fit(learner_kind_named(with->learners.values[at]), &data, &with->learning,
@@ -217,7 +130,7 @@ static status fit_learners(stage *self, state *kept, text_list inputs) {
 }
 
 static status emit_stack(stage *self, state *kept, const stack_round *present) {
-    const settings *with = train_own_settings(stage_settings(self));
+    const stack_settings *with = train_own_settings(stage_settings(self));
     arena *memory = stage_arena(self);
     parts *tree = parts_new(memory);
     parts *weights = model_store(&present->shell, tree);
@@ -241,7 +154,7 @@ static status emit_stack(stage *self, state *kept, const stack_round *present) {
 }
 
 static status run(stage *self) {
-    const settings *with = train_own_settings(stage_settings(self));
+    const stack_settings *with = train_own_settings(stage_settings(self));
     state *kept = stage_state(self, sizeof *kept);
     if (!kept->earlier) {
         arena *memory = stage_lasting_arena(self);
@@ -254,8 +167,9 @@ static status run(stage *self) {
     bool warms_up = stage_round(self)->role == ROUND_WARM_UP;
     bool models_suffice = warms_up && present->is_too_early && stage_has_input(self, "models");
     if (!models_suffice)
-        TRY(read_window(self, kept->earlier, present));
-    TRY(read_models(self, present));
+        TRY(stack_read_window(self, kept->earlier, present));
+    TRY(stack_read_models(self, present));
+    TRY(past_lighten(kept->earlier));
     if (!warms_up)
         return emit_stack(self, kept, present);
     return emit_stand_in(self, models_suffice ? present->models[0].tree

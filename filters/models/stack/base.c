@@ -21,15 +21,17 @@ static const int32_t *numbers_in(arena *memory, const dictionary *from, dictiona
 
 status base_load(arena *memory, const model *stack, const parts *branch, base *loaded) {
     const char *name;
+    const char *kind;
     const tensor *reads;
     model *own;
     TRY(parts_get_text(branch, "name", &name));
     TRY(parts_get(branch, "reads", ELEMENT_I64, SHAPE(2), &reads));
-    TRY_AT(model_load(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
-    if (own->kind->health)
+    TRY(parts_get_text(branch, "model/kind", &kind));
+    if (same(kind, PROGRAM_KIND))
         return refuse("'%.*s' needs its program to score, so a stack cannot hold it; let the "
                       "program give factors or item weights",
                       SHOW(span_of(name)));
+    TRY_AT(model_load(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
     supplied_prepare(own);
     *loaded = (base){
         .name = name,

@@ -104,6 +104,8 @@ status inputs_load(arena *memory, const model *shell, const parts *weights,
         PUSH(memory, self->names.values, self->names.count) = built_in.values[at];
     if (self->names.count == 0)
         return refuse("it has no inputs");
+    int ended = self->names.count;
+    PUSH(memory, self->names.values, ended) = NULL;
     *loaded = self;
     return OK;
 }

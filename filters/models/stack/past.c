@@ -175,15 +175,19 @@ status past_put_inputs(const past *self, parts *weights) {
     return OK;
 }
 
-static const char *joined(arena *memory, text_list names) {
-    const char **ended = NEW(memory, const char *, names.count + 1);
-    memcpy((void *)ended, (const void *)names.values, (size_t)names.count * sizeof *ended);
-    return text_join(memory, ended, "\n");
-}
-
-bool past_has_inputs(const past *self, text_list inputs) {
-    SCRATCH(scratch);
-    return same(joined(scratch, inputs), self->inputs);
+/* A learner needs the same columns in every example, so new ones end the lessons so far. */
+static void settle_inputs(past *self, const char *inputs) {
+    if (same(inputs, self->inputs))
+        return;
+    self->inputs = text_from(self->memory, span_of(inputs));
+    for (int at = 0; at < self->count; at++) {
+        record *each = self->records[at];
+        if (each->progress == TAUGHT) {
+            report_note("passed over %s, since later rounds have other inputs",
+                        each->round.label.key);
+            spend(self, each);
+        }
+    }
 }
 
 static status teach(past *self, int position) {
@@ -194,12 +198,7 @@ static status teach(past *self, int position) {
     const stack_inputs *inputs;
     put_inputs(self, position, weights);
     TRY(inputs_load(scratch, shell, weights, &inputs));
-    if (!past_has_inputs(self, inputs_names(inputs))) {
-        report_note("passed over %s, whose inputs are not those of this round",
-                    own->round.label.key);
-        own->progress = SPENT;
-        return OK;
-    }
+    settle_inputs(self, text_join(scratch, inputs_names(inputs).values, "\n"));
     sparse bought = sparse_from_cells(scratch, shell->users->count, own->items->count, own->buyers,
                                       own->bought, own->purchases);
     sampling rules = self->rules.examples;
@@ -207,6 +206,25 @@ static status teach(past *self, int position) {
     TRY(lessons_add(&self->lessons, shell, inputs, &bought, rules, &own->yield));
     own->progress = TAUGHT;
     return OK;
+}
+
+/* Makes the examples of the labelled rounds, but for the latest `spared` of them. */
+static status teach_labelled(past *self, int spared) {
+    int due = -spared;
+    for (int at = 0; at < self->count; at++)
+        due += self->records[at]->progress == LABELLED;
+    for (int at = 0; due > 0; at++) {
+        if (self->records[at]->progress != LABELLED)
+            continue;
+        TRY_AT(teach(self, at), "learning from %s", self->records[at]->round.label.key);
+        tidy(self, self->count - 1);
+        due--;
+    }
+    return OK;
+}
+
+status past_lighten(past *self) {
+    return teach_labelled(self, 1);
 }
 
 static status report_lessons(const past *self) {
@@ -243,18 +261,9 @@ static status report_lessons(const past *self) {
 }
 
 status past_examples(past *self, text_list inputs, examples *found) {
-    bool changed = !past_has_inputs(self, inputs);
-    if (changed)
-        self->inputs = joined(self->memory, inputs);
-    for (int at = 0; at < self->count - 1; at++) {
-        record *each = self->records[at];
-        if (each->progress == TAUGHT && changed)
-            spend(self, each);
-        if (each->progress == LABELLED) {
-            TRY_AT(teach(self, at), "learning from %s", each->round.label.key);
-            tidy(self, self->count - 1);
-        }
-    }
+    SCRATCH(scratch);
+    TRY(teach_labelled(self, 0));
+    settle_inputs(self, text_join(scratch, inputs.values, "\n"));
     *found = lessons_examples(&self->lessons);
     return report_lessons(self);
 }

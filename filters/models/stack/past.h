@@ -44,11 +44,12 @@ status past_refuse_plain_rows(void);
 status past_begin(past *self, const round_label *label, stack_round **present);
 /* Labels earlier rounds from the present one's purchases, numbered as in its shell. */
 void past_label(past *self, const events *purchases);
+/* Turns labelled rounds into their examples, which take far less room. The latest is left as it is,
+ * since a stack that learns from one round may never need it. */
+status past_lighten(past *self);
 
 /* Stores the present round's inputs, without copying. Refuses if there have been too few rounds. */
 status past_put_inputs(const past *self, parts *weights);
-/* Whether these are the inputs of the examples that were last given. */
-bool past_has_inputs(const past *self, text_list inputs);
 /* The examples of the latest labelled rounds that have these inputs, valid until the next call of
  * any function here. Describes rounds that it has not yet, and refuses if there are none. */
 status past_examples(past *self, text_list inputs, examples *found);
