@@ -27,6 +27,7 @@ stages:
   fit:
     filter: train.stack
     from: {rows: windows.train, models: neighbors}
+    feedback: auto # quantities, where the log has them
     own: 15
     popular: 5
     from_models: 3

@@ -1,7 +1,9 @@
 """The one scorer of both sides' lists. It shares no code with either."""
 
 import csv
+import gzip
 from collections import defaultdict
+from itertools import islice
 from pathlib import Path
 
 K = 20
@@ -29,3 +31,30 @@ def recall(lists: Path, truth: Sets) -> float:
     listed = read_pairs(lists)
     shares = [len(items & listed.get(user, set())) / len(items) for user, items in truth.items()]
     return sum(shares) / len(shares)
+
+
+def read_retail_months(path: Path) -> dict[str, Sets]:
+    """For each of Online Retail II's last ten whole months, what was bought by each customer who
+    also bought in the twelve months before."""
+    months: dict[str, Sets] = defaultdict(lambda: defaultdict(set))
+    with gzip.open(path, "rt", newline="", encoding="utf-8") as file:
+        for invoice, item, _, quantity, date, price, user, _ in islice(csv.reader(file), 1, None):
+            is_sale = float(quantity) > 0 and float(price) > 0 and not invoice.startswith("C")
+            if user and is_sale and item[0].isdigit():
+                months[date[:7]][user].add(item)
+    names = sorted(months)
+    truth = {}
+    for at in range(len(names) - 11, len(names) - 1):
+        known = {user for name in names[at - 12 : at] for user in months[name]}
+        truth[names[at]] = {user: got for user, got in months[names[at]].items() if user in known}
+    return truth
+
+
+def monthly_hit_rate(lists: Path, truth: dict[str, Sets]) -> float:
+    """The mean over the months of the share of customers with a hit in their first three."""
+    hit: Sets = defaultdict(set)
+    with lists.open(newline="") as file:
+        for row in csv.DictReader(file):
+            if int(row["rank"]) <= 3 and row["item"] in truth[row["round"]].get(row["user"], ()):
+                hit[row["round"]].add(row["user"])
+    return sum(len(hit[month]) / len(users) for month, users in truth.items()) / len(truth)

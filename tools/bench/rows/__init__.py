@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bench.contest import Contest
-from bench.rows import fits, graphs, jobs, python_filter, reading, top
+from bench.rows import fits, graphs, jobs, python_filter, reading, retail, top
 from bench.workshop import Workshop
 
 ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
@@ -18,6 +18,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "graph_filter": graphs.graph_filter,
     "lightgcn": graphs.lightgcn,
     "ngcf": graphs.ngcf,
+    "retail": retail.whole_job,
     "rerun": jobs.rerun,
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,

@@ -65,3 +65,23 @@ def graph_network(model: str, shared: Options, own: Options) -> Settings:
 
 LIGHTGCN = graph_network("lightgcn", {}, {})
 NGCF = graph_network("ngcf", {"message_dropout": 0.1}, {"node_dropout": 0})
+
+# As in pipelines/retail-next-month.yaml. The peer reads the same names, without the stages.
+RETAIL: Options = {
+    "windows.warm_up": 12,
+    "windows.shortest": 2,
+    "neighbors.neighbors": 20,
+    "fit.own": 15,
+    "fit.popular": 5,
+    "fit.from_models": 3,
+    "fit.rounds": 12,
+    "fit.refit": 3,
+    "fit.trees": 60,
+    "fit.depth": 5,
+    "fit.bins": 32,
+    "fit.learning_rate": 0.12,
+    "fit.input_share": 0.5,
+    "fit.leaf_weight": 10,
+    "fit.l2": 10,
+    "fit.variety": 0.7,
+}
