@@ -60,7 +60,7 @@ static bool may_give_windows(const outline *self) {
     return may;
 }
 
-static status check_learners(text_list names) {
+static status check_learners(text_list names, const learner_settings *learning) {
     if (names.count == 0)
         return refuse("`learners` is empty; name one or more");
     for (int at = 0; at < names.count; at++) {
@@ -68,7 +68,7 @@ static status check_learners(text_list names) {
         if (text_position(names.values, kind->name) < at)
             return refuse("`learners` names %s twice", kind->name);
         if (kind->check)
-            TRY(kind->check());
+            TRY(kind->check(learning));
     }
     return OK;
 }
@@ -76,7 +76,7 @@ static status check_learners(text_list names) {
 static status check(const outline *self) {
     const stack_settings *with = train_own_settings(self->settings);
     TRY(train_check(self));
-    TRY(check_learners(with->learners));
+    TRY(check_learners(with->learners, &with->learning));
     if (!fed(self, "rows"))
         return OK;
     if (!may_give_windows(self->sources[0]))

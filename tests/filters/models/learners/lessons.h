@@ -15,6 +15,14 @@ static inline double true_chance(const float *row) {
     return 1 / (1 + exp(2.5 - 2.0 * row[0] - 0.5 * row[1] - (isnan(row[2]) ? 1.5 : 0)));
 }
 
+/* The mean distance from the true chances: about 0.2 for a constant. */
+static inline double error_of(const float *found, const examples *data) {
+    double sum = 0;
+    for (int32_t at = 0; at < data->count; at++)
+        sum += fabs(found[at] - true_chance(data->values + at * data->inputs));
+    return sum / data->count;
+}
+
 static inline examples lesson(arena *memory, int32_t count, uint64_t seed) {
     matrix values = normal_matrix(memory, count, LESSON_INPUTS, seed);
     uint8_t *labels = NEW(memory, uint8_t, count);

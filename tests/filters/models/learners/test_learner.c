@@ -16,10 +16,7 @@ Test(learner, finds_the_true_chances_and_the_inputs_behind_them) {
     examples fresh = lesson(memory, 2000, 2);
     FOR_KINDS(kind) {
         const learner *fitted = taught(memory, *kind, &data, small, 1);
-        const float *found = predictions(memory, fitted, &fresh);
-        double error = 0; /* 0.23 for the best constant */
-        for (int32_t at = 0; at < fresh.count; at++)
-            error += fabs(found[at] - true_chance(fresh.values + at * fresh.inputs)) / fresh.count;
+        double error = error_of(predictions(memory, fitted, &fresh), &fresh);
         cr_assert_lt(error, same(*kind, "network") ? 0.02 : 0.06, "%s: %g", *kind, error);
         const float *share = fitted->importance;
         cr_assert(share[0] > share[1] && share[1] > share[3] && share[2] > share[3], "%s", *kind);

@@ -1,0 +1,202 @@
+#include "filters/models/learners/grower.h"
+
+#include "filters/math/random.h"
+
+#include <omp.h>
+#include <sys/param.h>
+
+enum { ROWS_PER_SHARE = 4096 }; /* fewer are not worth a thread */
+
+/* Two leaves that a split has just made. Only the smaller one's rows are counted; the larger gets
+ * what is left of the parent's histogram. The root is a pair whose `larger` is NO_HISTOGRAM. */
+typedef struct {
+    int32_t smaller;
+    int32_t larger;
+} siblings;
+
+struct grower {
+    const binned *coded;
+    criterion rules;
+    tree_rows rows;
+    uint8_t *drawn;     /* [examples] */
+    int32_t *inputs;    /* [all inputs], with the chosen first */
+    int shares;         /* of the rows, one for each thread */
+    int64_t cells;      /* in a histogram: [chosen inputs, width] */
+    totals *histograms; /* [leaves that may split, cells] */
+    totals *counted;    /* [shares, pairs, cells] */
+    cut *cuts;          /* [leaves that may split, chosen inputs] */
+
+    totals of_leaf[MOST_LEAVES];
+    int32_t pair_count;
+    siblings pairs[MOST_LEAVES / 2];
+    const forest_split *splits; /* [pair_count]: those that made the pairs; NULL for the root */
+};
+
+status grower_new(arena *memory, const binned *coded, criterion rules, grower **made) {
+    const bins *cuts = &coded->bins;
+    grower *self = *made = NEW(memory, grower, 1);
+    *self = (grower){.coded = coded, .rules = rules};
+    self->rows = (tree_rows){.codes = coded->codes,
+                             .count = coded->count,
+                             .inputs = MAX(1, (int32_t)(rules.input_share * cuts->inputs))};
+    for (int32_t input = 0; input < cuts->inputs; input++)
+        self->rows.width = MAX(self->rows.width, bins_of_input(cuts, input) + 1);
+    self->shares = MAX(1, MIN(omp_get_max_threads(), coded->count / ROWS_PER_SHARE));
+    self->cells = (int64_t)self->rows.inputs * self->rows.width;
+    int64_t leaves = 1 << (rules.depth - 1);
+    int64_t counted = self->shares * howmany(leaves, 2);
+    TRY(memory_require((double)((leaves + counted) * self->cells) * sizeof(totals),
+                       "growing trees of this depth"));
+    self->histograms = NEW(memory, totals, leaves * self->cells);
+    self->counted = NEW(memory, totals, counted * self->cells);
+    self->cuts = NEW(memory, cut, leaves * self->rows.inputs);
+    self->rows.leaves = NEW(memory, uint8_t, coded->count);
+    self->rows.drawn = self->drawn = memset(NEW(memory, uint8_t, coded->count), 1, coded->count);
+    self->rows.chosen = self->inputs = NEW(memory, int32_t, cuts->inputs);
+    return OK;
+}
+
+static void draw(grower *self, uint64_t seed) {
+    generator draws = random_stream(seed, 0);
+    int32_t all = self->coded->bins.inputs;
+    for (int32_t input = 0, taken = 0; input < all; input++)
+        if ((int32_t)random_below(&draws, (uint64_t)(all - input)) < self->rows.inputs - taken)
+            self->inputs[taken++] = input;
+    for (int32_t row = 0; self->rules.row_share < 1 && row < self->rows.count; row++)
+        self->drawn[row] = random_uniform(&draws) < self->rules.row_share;
+}
+
+static int32_t share_start(const grower *self, int share) {
+    return (int32_t)((int64_t)self->rows.count * share / self->shares);
+}
+
+static void move_rows(const grower *self, int32_t first, int32_t end) {
+    for (int32_t pair = 0; self->splits && pair < self->pair_count; pair++)
+        histogram_move(&self->rows, first, end, self->splits[pair],
+                       (uint8_t)MAX(self->pairs[pair].smaller, self->pairs[pair].larger));
+}
+
+static void count_share(const grower *self, int share) {
+    int32_t of_leaf[MOST_LEAVES];
+    for (int leaf = 0; leaf < MOST_LEAVES; leaf++)
+        of_leaf[leaf] = NO_HISTOGRAM;
+    for (int32_t pair = 0; pair < self->pair_count; pair++)
+        of_leaf[self->pairs[pair].smaller] = pair;
+    int64_t cells = self->pair_count * self->cells;
+    totals *own = memset(self->counted + share * cells, 0, (size_t)cells * sizeof(totals));
+    int32_t last = share_start(self, share + 1);
+    for (int32_t first = share_start(self, share), end; first < last; first = end) {
+        end = first + MIN(HISTOGRAM_ROWS, last - first);
+        move_rows(self, first, end);
+        histogram_add(&self->rows, first, end, of_leaf, own);
+    }
+}
+
+static totals *histogram_of(const grower *self, int32_t leaf, int32_t input) {
+    return self->histograms + leaf * self->cells + (int64_t)input * self->rows.width;
+}
+
+static totals total_below(const totals *by_code, int32_t code) {
+    totals sum = {0};
+    for (int32_t at = 0; at < code; at++)
+        sum += by_code[at];
+    return sum;
+}
+
+static void find_cut(const grower *self, int32_t leaf, int32_t input) {
+    const totals *by_code = histogram_of(self, leaf, input);
+    int32_t codes = bins_of_input(&self->coded->bins, self->inputs[input]) + 1;
+    self->cuts[leaf * self->rows.inputs + input] =
+        self->rules.choose(self->rules.context, by_code, codes, total_below(by_code, codes));
+}
+
+/* Gives both leaves of a pair their histograms of one input, and their best cuts on it. */
+static void study_pair(const grower *self, int32_t pair, int32_t input) {
+    siblings both = self->pairs[pair];
+    int64_t width = self->rows.width;
+    const totals *counted = self->counted + pair * self->cells + input * width;
+    bool is_root = both.larger == NO_HISTOGRAM;
+    const totals *parent = histogram_of(self, is_root ? 0 : MIN(both.smaller, both.larger), input);
+    for (int64_t code = 0; code < width; code++) {
+        totals sum = {0};
+        for (int64_t share = 0; share < self->shares; share++)
+            sum += counted[share * self->pair_count * self->cells + code];
+        if (!is_root)
+            histogram_of(self, both.larger, input)[code] = parent[code] - sum;
+        histogram_of(self, both.smaller, input)[code] = sum;
+    }
+    find_cut(self, both.smaller, input);
+    if (!is_root)
+        find_cut(self, both.larger, input);
+}
+
+/* Takes the best cut of a leaf, if it has one, and adds the pair that results. */
+static void split_leaf(grower *self, int32_t leaf, forest *trees, double *gains) {
+    const cut *cuts = self->cuts + leaf * self->rows.inputs;
+    int32_t best = 0;
+    for (int32_t input = 1; input < self->rows.inputs; input++)
+        best = cuts[input].merit > cuts[best].merit ? input : best;
+    if (cuts[best].merit == 0)
+        return;
+    gains[self->inputs[best]] += cuts[best].gain;
+    int32_t added =
+        forest_add_split(trees, (forest_split){leaf, self->inputs[best], cuts[best].code});
+    totals staying = total_below(histogram_of(self, leaf, best), cuts[best].code);
+    self->of_leaf[added] = self->of_leaf[leaf] - staying;
+    self->of_leaf[leaf] = staying;
+    self->pairs[self->pair_count++] =
+        staying[1] < self->of_leaf[added][1] ? (siblings){leaf, added} : (siblings){added, leaf};
+}
+
+static void grow_level(grower *self, forest *trees, double *gains) {
+#pragma omp parallel if (self->shares > 1)
+    {
+#pragma omp for
+        for (int share = 0; share < self->shares; share++)
+            count_share(self, share);
+#pragma omp for collapse(2) nowait
+        for (int32_t pair = 0; pair < self->pair_count; pair++)
+            for (int32_t input = 0; input < self->rows.inputs; input++)
+                study_pair(self, pair, input);
+    }
+    if (!self->splits)
+        self->of_leaf[0] = total_below(self->histograms, self->rows.width);
+    siblings studied[COUNT_OF(self->pairs)];
+    int32_t count = self->pair_count;
+    memcpy(studied, self->pairs, sizeof studied);
+    self->pair_count = 0;
+    self->splits = trees->splits + trees->starts[trees->trees];
+    for (int32_t pair = 0; pair < count; pair++) {
+        split_leaf(self, studied[pair].smaller, trees, gains);
+        if (studied[pair].larger != NO_HISTOGRAM)
+            split_leaf(self, studied[pair].larger, trees, gains);
+    }
+}
+
+void grower_add_tree(grower *self, const float *firsts, const float *seconds, uint64_t seed,
+                     forest *trees, double *gains) {
+    draw(self, seed);
+    self->rows.firsts = firsts;
+    self->rows.seconds = seconds;
+    memset(self->rows.leaves, 0, (size_t)self->rows.count);
+    self->splits = NULL;
+    self->pair_count = 1;
+    self->pairs[0] = (siblings){0, NO_HISTOGRAM};
+    float *leaves = forest_add_tree(trees);
+    for (int level = 0; level < self->rules.depth && self->pair_count > 0; level++)
+        grow_level(self, trees, gains);
+    int32_t splits = trees->starts[trees->trees] - trees->starts[trees->trees - 1];
+    for (int32_t leaf = 0; leaf <= splits; leaf++)
+        leaves[leaf] = self->rules.leaf_value(self->rules.context, self->of_leaf[leaf]);
+}
+
+void grower_add_leaves(const grower *self, const forest *trees, float *sums) {
+    const float *leaves = forest_leaves(trees, trees->trees - 1);
+#pragma omp parallel for if (self->shares > 1)
+    for (int64_t first = 0; first < self->rows.count; first += HISTOGRAM_ROWS) {
+        int32_t end = (int32_t)MIN(first + HISTOGRAM_ROWS, self->rows.count);
+        move_rows(self, (int32_t)first, end);
+        for (int64_t row = first; row < end; row++)
+            sums[row] += leaves[self->rows.leaves[row]];
+    }
+}
