@@ -139,6 +139,7 @@ static void enter_round(stage *self, round_label label) {
     self->round = label;
     self->round.key = text_from(self->lasting, span_of(label.key));
     events_set_round(label.key);
+    checkpoint_enter_round(self->orders->checkpoints, self->round.key);
 }
 
 status stage_begin_round(stage *self, round_label label) {

@@ -1,6 +1,7 @@
 /* Runs one filter, in this process, from its first round to its last. */
 #pragma once
 
+#include "pipes/checkpoint.h"
 #include "pipes/filter.h"
 
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
     text_list inputs[MOST_PORTS]; /* each port's addresses; see edge.h */
     text_list outputs[MOST_PORTS];
     text_list senders[MOST_PORTS]; /* for an input that takes several: their stages' names */
-    text_list names; /* where to save item names for the report; see glimpse.h */
+    text_list names;               /* where to save item names for the report; see glimpse.h */
+    checkpoint_places checkpoints;
     uint64_t seed;
     double patience; /* see switchboard_new */
 } stage_orders;

@@ -183,3 +183,20 @@ const char *inlet_sent_type(const inlet *self) {
 int64_t inlet_row_count(const inlet *self) {
     return self->rows;
 }
+
+static status read_first_tree(arena *memory, const char *type, inlet *file, parts **tree) {
+    const round_label *round;
+    TRY(inlets_next_round(memory, &file, 1, &round));
+    if (!round)
+        return refuse("it holds no %s", type);
+    TRY(inlet_read_parts(file, tree));
+    return parts_check_finite(*tree);
+}
+
+status inlet_load_parts(arena *memory, const char *type, const char *path, parts **tree) {
+    inlet *file;
+    TRY(inlet_open_file(memory, type, path, &file));
+    if (read_first_tree(memory, type, file, tree) != OK)
+        return refuse("%s: %s", path, error_message());
+    return OK;
+}

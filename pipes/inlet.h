@@ -11,6 +11,8 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
                   inlet **result);
 /* Reads a saved stream. Refuses one that is damaged. */
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
+/* The tree in a saved stream's first round. It also refuses a number that is not finite. */
+status inlet_load_parts(arena *memory, const char *type, const char *path, parts **tree);
 
 /* Moves all the inlets to their next round, skipping what was left unread. Their keys must agree,
  * except that a source of one plain round serves every round. A round is a warm-up if any source

@@ -96,3 +96,15 @@ int64_t outlet_row_count(const outlet *self) {
 int64_t outlet_byte_count(const outlet *self) {
     return self->out->bytes;
 }
+
+status outlet_save_parts(const char *type, const char *path, round_label label, const parts *tree) {
+    SCRATCH(scratch);
+    const char *address = text_format(scratch, "file:%s", path);
+    outlet *file;
+    TRY(outlet_open(scratch, switchboard_new(scratch, 0), type, (text_list){1, &address}, &file));
+    label.key = "";
+    label.role = ROUND_SCORED;
+    TRY(outlet_parts(file, &label, tree));
+    TRY(outlet_close_round(file));
+    return outlet_end(file);
+}

@@ -20,5 +20,8 @@ status outlet_close_round(outlet *self);
 status outlet_end(outlet *self);
 status outlet_wait(outlet *self);
 
+/* Saves a stream whose one plain round, with the times of `label`, holds this tree. */
+status outlet_save_parts(const char *type, const char *path, round_label label, const parts *tree);
+
 int64_t outlet_row_count(const outlet *self);
 int64_t outlet_byte_count(const outlet *self);

@@ -13,23 +13,10 @@ static const option options[] = {
     {0},
 };
 
-static status load(arena *memory, inlet *file, parts **model) {
-    const round_label *round;
-    TRY(inlets_next_round(memory, &file, 1, &round));
-    if (!round)
-        return refuse("it holds no model");
-    TRY(inlet_read_parts(file, model));
-    return parts_check_finite(*model);
-}
-
 static status run(stage *self) {
     const settings *with = stage_settings(self);
-    arena *memory = stage_arena(self);
-    inlet *file;
     parts *model;
-    TRY(inlet_open_file(memory, "model", with->path, &file));
-    if (load(memory, file, &model) != OK)
-        return refuse("%s: %s", with->path, error_message());
+    TRY(inlet_load_parts(stage_arena(self), "model", with->path, &model));
     return stage_emit_parts(self, "model", model);
 }
 

@@ -17,3 +17,8 @@ typedef enum {
 void activation_apply(activation kind, float *results, const float *inputs, int64_t count);
 /* Multiplies each slope by the derivative. `known` is the results, but for GELU the inputs. */
 void activation_chain(activation kind, float *slopes, const float *known, int64_t count);
+
+/* The sum of log(1 + e^x). */
+double activation_softplus_sum(const float *inputs, int64_t count);
+/* Gives log(sum of e^x). `results` may be `inputs`, of which there is at least one. */
+float activation_softmax(float *results, const float *inputs, int32_t count);

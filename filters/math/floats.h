@@ -12,7 +12,15 @@ void floats_multiply(float *out, const float *left, const float *right, int64_t 
 /* left_factor left + right_factor right */
 void floats_blend(float *out, const float *left, float left_factor, const float *right,
                   float right_factor, int64_t count, bool add);
+/* factor values + shift */
+void floats_shift(float *out, const float *values, float factor, float shift, int64_t count,
+                  bool add);
+/* left right + base */
+void floats_multiply_add(float *out, const float *left, const float *right, const float *base,
+                         int64_t count);
 
+/* out += each row. values: [rows, width] */
+void floats_add_rows(float *out, const float *values, int32_t rows, int32_t width);
 double floats_sum(const float *values, int64_t count);
 /* Whether none is NaN or infinite. */
 bool floats_finite(const float *values, int64_t count);
@@ -26,3 +34,7 @@ typedef struct {
 /* 0 or values / (1 - rate), for the positions first .. first + count). */
 void floats_drop(float *out, const float *values, dropout_mask mask, int64_t first, int64_t count,
                  bool add);
+
+/* Makes this thread treat numbers below 1e-38 as 0, or stop doing so. Weights and moments that
+ * decay end up there, where some processors are a hundred times slower. */
+void floats_flush_tiny(bool flush);

@@ -51,3 +51,13 @@ double random_normal(generator *self);
 
 /* Puts `count` elements of `size` bytes each in a uniformly random order. */
 void random_shuffle(generator *self, void *elements, size_t count, size_t size);
+
+/* A shuffle of 0 .. count - 1 that is not stored: any position of it can be asked for. */
+typedef struct {
+    uint64_t count;
+    int bits;
+    uint64_t keys[4];
+} permutation;
+
+permutation permutation_new(uint64_t seed, uint64_t count);
+uint64_t permutation_at(const permutation *self, uint64_t position);

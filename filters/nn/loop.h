@@ -59,18 +59,21 @@ typedef struct {
     /* Batches are not split: one tape takes each, and threads work inside its operations. For
      * models whose cost is the graph's rather than the batch's. */
     bool whole_batches;
+    int32_t least_share; /* the fewest examples worth a thread of their own; 0 means 128 */
     /* `loss` includes the l2 term. Otherwise l2 is the optimiser's weight decay. */
     bool own_penalty;
     double clip; /* the longest gradient allowed; 0 for any */
+    /* For a lesson that follows another on the same network: its epochs are numbered on from here,
+     * and `resume` does not apply to it. The optimiser starts afresh. */
+    int64_t epochs_before;
 
     /* The callbacks below may be NULL, and may use threads. So that training can resume, none may
-     * depend on what an earlier epoch left in `context`. */
+     * depend on what an earlier epoch left in `context`, nor `begin_epoch` on the weights. */
 
     void (*begin_epoch)(void *context, int64_t epoch, uint64_t seed);
     /* What to multiply the learning rate by, once this share of all steps is done. */
     double (*pace)(double done);
-    /* Judges the current weights on held-out data. The best weights are the ones left at the end.
-     */
+    /* Judges the weights on held-out data; the best are left at the end. NaN is divergence. */
     double (*validate)(void *context);
     const char *measure;    /* its curve's name, such as "validation ndcg@10" */
     bool lower_is_better;   /* as for an error */
@@ -78,7 +81,7 @@ typedef struct {
 } nn_lesson;
 
 typedef struct {
-    int64_t epochs;     /* that were run */
+    int64_t epochs;     /* that were run; neither counts `epochs_before` */
     int64_t best_epoch; /* whose weights are left */
     double best;        /* its validation figure, or NaN */
 } nn_outcome;
@@ -87,3 +90,7 @@ typedef struct {
 status nn_train(const nn_lesson *lesson, const nn_settings *with, nn_outcome *outcome);
 /* The memory that this many weights take while they train, without the activations. */
 double nn_train_bytes(double weights);
+
+/* For `pace`: from 1 down to 0, in a line or along half a cosine wave. */
+double nn_pace_linear(double done);
+double nn_pace_cosine(double done);

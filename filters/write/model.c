@@ -20,18 +20,8 @@ static status run(stage *self) {
         return OK;
     parts *model;
     TRY(stage_read_parts(self, "model", &model));
-
-    arena *memory = stage_arena(self);
-    const char *address = text_format(memory, "file:%s", with->path);
-    outlet *file;
-    TRY(outlet_open(memory, switchboard_new(memory, 0), "model", (text_list){1, &address}, &file));
-    round_label plain = *stage_round(self);
-    plain.key = "";
-    plain.role = ROUND_SCORED;
-    TRY(outlet_parts(file, &plain, model));
-    TRY(outlet_close_round(file));
     ((state *)stage_state(self, sizeof(state)))->saved = true;
-    return outlet_end(file);
+    return outlet_save_parts("model", with->path, *stage_round(self), model);
 }
 
 static status finish(stage *self) {

@@ -16,7 +16,7 @@ static const option options[] = {
 };
 
 static void add_line(arena *memory, grid *lines, const char *folder, const store_entry *entry) {
-    const char *filter_name = "(damaged)";
+    const char *filter_name = entry->is_result ? "(damaged)" : "(checkpoint)";
     const char *origin = "";
     json_unpack(store_load(memory, store_entry_path(memory, folder, entry->key)), "{ssss}",
                 "filter", &filter_name, "origin", &origin);
@@ -44,7 +44,7 @@ static status show(arena *memory, bool all) {
     int results = 0;
     for (int i = 0; i < count; i++) {
         bytes += entries[i].bytes;
-        if (!entries[i].is_result)
+        if (!entries[i].is_result && !entries[i].has_checkpoint)
             continue;
         if (results++ < MOST_SHOWN || all)
             add_line(memory, lines, folder, &entries[i]);

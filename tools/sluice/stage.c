@@ -21,6 +21,9 @@ typedef struct {
     text_list set;
     const char *options;
     const char *program;
+    const char *checkpoints;
+    const char *draft;
+    const char *rescue;
     int64_t seed;
     double patience;
     int64_t events;
@@ -36,6 +39,11 @@ static const option options[] = {
     OPTION_INPUT(settings, options, .help = "a JSON file of options"),
     OPTION_INPUT(settings, program,
                  .help = "the program to run for a model that needs one to score"),
+    OPTION_TEXT(settings, checkpoints, NULL,
+                .help = "the start of the paths where training keeps checkpoints and resumes from"),
+    OPTION_TEXT(settings, draft, NULL, .help = "a file to write each checkpoint to first"),
+    OPTION_TEXT(settings, rescue, NULL,
+                .help = "the file for the last good weights, if training diverges"),
     OPTION_INT(settings, seed, 0, .help = "the seed of every random choice"),
     OPTION_REAL(settings, patience, 60, .above = true,
                 .help = "seconds to wait for the other end of each edge to appear"),
@@ -55,7 +63,7 @@ static status split_pair(arena *memory, const char *pair, const char **name, con
 }
 
 static status assign_to_ports(arena *memory, const port *ports, text_list pairs,
-                               text_list *assigned) {
+                              text_list *assigned) {
     const char *names[MOST_PORTS + 1] = {0};
     for (int i = 0; i < port_count(ports); i++)
         names[i] = ports[i].name;
@@ -104,6 +112,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     bool watched = with->events > 0;
     stage_orders orders = {.names = with->names,
+                           .checkpoints = {with->checkpoints, with->draft, with->rescue},
                            .seed = (uint64_t)with->seed,
                            .patience = watched ? 0 : with->patience};
     prctl(PR_SET_NAME, "sluice");

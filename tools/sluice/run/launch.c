@@ -1,6 +1,7 @@
 /* Starts each stage as `sluice stage ...`, in a session of its own. */
 #include "filters/external/external.h"
 #include "filters/math/processor.h"
+#include "pipes/checkpoint.h"
 #include "pipes/files.h"
 #include "tools/sluice/run/job.h"
 
@@ -68,6 +69,29 @@ static void add_ports(const job *self, int position, text_list *words) {
     }
 }
 
+/* A failed run makes no fresh folder, so there the file lies beside where that would be. */
+static const char *rescue_path(const job *self, const task *own) {
+    if (self->with.no_folder)
+        return own->batch ? text_format(self->memory, "%s/%s.diverged" CHECKPOINT_SUFFIX,
+                                        self->cache, own->key)
+                          : NULL;
+    if (self->with.out)
+        return text_format(self->memory, "%s/%s" CHECKPOINT_SUFFIX, self->with.out, task_name(own));
+    return text_format(self->memory, "runs/%s" CHECKPOINT_SUFFIX, task_name(own));
+}
+
+static void add_checkpoints(const job *self, const task *own, text_list *words) {
+    arena *memory = self->memory;
+    if (own->batch) {
+        add_flag(memory, words, "--checkpoints",
+                 text_format(memory, "%s/%s", self->cache, own->key));
+        add_flag(memory, words, "--draft",
+                 text_format(memory, "%s/%s.draft", self->incoming, task_name(own)));
+    }
+    if (rescue_path(self, own))
+        add_flag(memory, words, "--rescue", rescue_path(self, own));
+}
+
 /* Options go by file: they may be long, or hold what `ps` should not show. */
 static status command_line(const job *self, int position, int events, text_list *words) {
     arena *memory = self->memory;
@@ -87,6 +111,7 @@ static status command_line(const job *self, int position, int events, text_list 
     if (external_model_program(&own->planned->outline))
         add_flag(memory, words, "--program", external_model_program(&own->planned->outline));
     add_ports(self, position, words);
+    add_checkpoints(self, own, words);
     PUSH(memory, words->values, words->count) = NULL;
     return OK;
 }

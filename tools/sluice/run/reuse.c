@@ -142,6 +142,13 @@ static void keep(job *self, task *each) {
     store_save(self->incoming, last_recipe_path(self, each), each->recipe);
 }
 
+static void drop_checkpoints(const job *self, const task *each) {
+    SCRATCH(scratch);
+    text_list paths = store_checkpoints(scratch, self->cache, each->key);
+    for (int i = 0; i < paths.count; i++)
+        unlink(paths.values[i]);
+}
+
 /* A file that changed after its checksum was taken keeps its reader, and all after it, out. */
 void reuse_keep_finished(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++) {
@@ -149,6 +156,7 @@ void reuse_keep_finished(job *self) {
         if (each->batch && each->done && !each->settled && sources_settled(self, i) &&
             inputs_unchanged(self, each)) {
             keep(self, each);
+            drop_checkpoints(self, each);
             each->settled = true;
         }
     }

@@ -1,5 +1,6 @@
 #include "tools/sluice/run/store.h"
 
+#include "pipes/checkpoint.h"
 #include "pipes/files.h"
 
 #include <dirent.h>
@@ -108,6 +109,25 @@ static int has_key(const struct dirent *file) {
     return strspn(file->d_name, "0123456789abcdef") == KEY_LENGTH;
 }
 
+static int is_checkpoint(const struct dirent *file) {
+    const char *suffix = strrchr(file->d_name, '.');
+    return suffix && same(suffix, CHECKPOINT_SUFFIX);
+}
+
+text_list store_checkpoints(arena *memory, const char *folder, const char *key) {
+    struct dirent **files = NULL;
+    int file_count = scandir(folder, &files, is_checkpoint, NULL);
+    text_list paths = {0};
+    for (int i = 0; i < file_count; i++) {
+        if (strncmp(files[i]->d_name, key, KEY_LENGTH) == 0)
+            PUSH(memory, paths.values, paths.count) =
+                text_format(memory, "%s/%s", folder, files[i]->d_name);
+        free(files[i]);
+    }
+    free(files);
+    return paths;
+}
+
 store_entry *store_list(arena *memory, const char *folder, int *count) {
     struct dirent **files = NULL;
     int file_count = scandir(folder, &files, has_key, alphasort);
@@ -124,6 +144,7 @@ store_entry *store_list(arena *memory, const char *folder, int *count) {
         PUSH(memory, entry->paths, entry->path_count) = path;
         entry->bytes += about.st_size;
         entry->is_result |= same(name + KEY_LENGTH, ".json");
+        entry->has_checkpoint |= is_checkpoint(files[i]);
         if (compare_times(about.st_mtim, entry->used) > 0)
             entry->used = about.st_mtim;
         free(files[i]);

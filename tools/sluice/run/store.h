@@ -1,7 +1,8 @@
 /* The cache's folder: where it is, and how it stays small.
  *
  * An entry is KEY.json, with the stage's record, and BATCH.PORT for each stream, where BATCH starts
- * with KEY. Files get there by renaming. Runs share a lock that trimming needs alone, so nothing
+ * with KEY. Until a stage that trains has finished, it may have KEY.*.checkpoint instead.
+ * Files get there by renaming. Runs share a lock that trimming needs alone, so nothing
  * goes from under a run. */
 #pragma once
 
@@ -16,6 +17,7 @@ typedef struct {
     const char **paths;
     int path_count;
     bool is_result; /* it has a KEY.json */
+    bool has_checkpoint;
 } store_entry;
 
 /* SLUICE_CACHE, or sluice under XDG_CACHE_HOME or ~/.cache. */
@@ -33,6 +35,8 @@ const char *store_entry_path(arena *memory, const char *folder, const char *key)
 json_t *store_load(arena *memory, const char *path);
 /* Writes in `draft_folder` first. A failure only leaves the file as it was. */
 void store_save(const char *draft_folder, const char *path, json_t *value);
+
+text_list store_checkpoints(arena *memory, const char *folder, const char *key);
 
 /* Most recently used first. */
 store_entry *store_list(arena *memory, const char *folder, int *count);

@@ -1,0 +1,128 @@
+#include "filters/math/floats.h"
+
+#include "filters/math/random.h"
+#include "filters/math/smooth.h"
+
+#ifdef __x86_64__
+#include <pmmintrin.h>
+#endif
+
+/* Writes or adds `formula` for each `at`. What is overwritten is not read: it may be rubbish. */
+#define PUT_EACH(out, count, add, formula)                                                         \
+    do {                                                                                           \
+        if (add) {                                                                                 \
+            FOR_EACH (at, count)                                                                   \
+                (out)[at] += (formula);                                                            \
+        } else {                                                                                   \
+            FOR_EACH (at, count)                                                                   \
+                (out)[at] = (formula);                                                             \
+        }                                                                                          \
+    } while (0)
+
+INLINE void floats_scale_body(float *out, const float *values, float factor, int64_t count,
+                              bool add) {
+    PUT_EACH(out, count, add, factor * values[at]);
+}
+KERNEL(void, floats_scale, (float *out, const float *values, float factor, int64_t count, bool add),
+       (out, values, factor, count, add))
+
+INLINE void floats_multiply_body(float *out, const float *left, const float *right, int64_t count,
+                                 bool add) {
+    PUT_EACH(out, count, add, left[at] * right[at]);
+}
+KERNEL(void, floats_multiply,
+       (float *out, const float *left, const float *right, int64_t count, bool add),
+       (out, left, right, count, add))
+
+INLINE void floats_blend_body(float *out, const float *left, float left_factor, const float *right,
+                              float right_factor, int64_t count, bool add) {
+    PUT_EACH(out, count, add, left_factor * left[at] + right_factor * right[at]);
+}
+KERNEL(void, floats_blend,
+       (float *out, const float *left, float left_factor, const float *right, float right_factor,
+        int64_t count, bool add),
+       (out, left, left_factor, right, right_factor, count, add))
+
+INLINE void floats_shift_body(float *out, const float *values, float factor, float shift,
+                              int64_t count, bool add) {
+    PUT_EACH(out, count, add, factor * values[at] + shift);
+}
+KERNEL(void, floats_shift,
+       (float *out, const float *values, float factor, float shift, int64_t count, bool add),
+       (out, values, factor, shift, count, add))
+
+INLINE void floats_multiply_add_body(float *out, const float *left, const float *right,
+                                     const float *base, int64_t count) {
+    FOR_EACH (at, count)
+        out[at] = left[at] * right[at] + base[at];
+}
+KERNEL(void, floats_multiply_add,
+       (float *out, const float *left, const float *right, const float *base, int64_t count),
+       (out, left, right, base, count))
+
+INLINE void floats_add_rows_body(float *out, const float *values, int32_t rows, int32_t width) {
+    if (width == 1) {
+        *out += (float)floats_sum(values, rows);
+        return;
+    }
+    for (int64_t row = 0; row < rows; row++)
+        FOR_EACH (at, width)
+            out[at] += values[row * width + at];
+}
+KERNEL(void, floats_add_rows, (float *out, const float *values, int32_t rows, int32_t width),
+       (out, values, rows, width))
+
+INLINE double floats_sum_body(const float *values, int64_t count) {
+    double sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (int64_t at = 0; at < count; at++)
+        sum += values[at];
+    return sum;
+}
+KERNEL(double, floats_sum, (const float *values, int64_t count), (values, count))
+
+INLINE bool floats_finite_body(const float *values, int64_t count) {
+    const uint32_t exponent = 0x7f800000;
+    uint32_t faults = 0;
+    for (int64_t at = 0; at < count; at++)
+        faults |= ((float_bits){values[at]}.bits & exponent) == exponent;
+    return !faults;
+}
+KERNEL(bool, floats_finite, (const float *values, int64_t count), (values, count))
+
+/* A keyed hash in 32 bits, which every level multiplies in vectors. The second half of the key
+ * goes in midway, so that two masks are not shifts of one another. */
+INLINE uint32_t scramble(uint64_t key, uint32_t position) {
+    uint32_t bits = position * 0x9e3779b9U + (uint32_t)key;
+    bits = (bits ^ (bits >> 16)) * 0x85ebca6bU;
+    return (bits ^ (bits >> 13) ^ (uint32_t)(key >> 32)) * 0xc2b2ae35U;
+}
+
+INLINE void floats_drop_body(float *out, const float *values, dropout_mask mask, int64_t first,
+                             int64_t count, bool add) {
+    uint64_t key = random_mix(mask.seed);
+    uint32_t below = (uint32_t)(mask.rate * 0x1p32);
+    float scale = 1 / (1 - mask.rate);
+    uint32_t position = (uint32_t)first;
+    if (add) {
+#pragma omp simd linear(position)
+        for (int64_t at = 0; at < count; at++)
+            out[at] += values[at] * smooth_choose(scramble(key, position++) < below, 0, scale);
+    } else {
+#pragma omp simd linear(position)
+        for (int64_t at = 0; at < count; at++)
+            out[at] = values[at] * smooth_choose(scramble(key, position++) < below, 0, scale);
+    }
+}
+KERNEL(void, floats_drop,
+       (float *out, const float *values, dropout_mask mask, int64_t first, int64_t count, bool add),
+       (out, values, mask, first, count, add))
+
+void floats_flush_tiny(bool flush) {
+#ifdef __x86_64__
+    _MM_SET_FLUSH_ZERO_MODE(flush ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+    _MM_SET_DENORMALS_ZERO_MODE(flush ? _MM_DENORMALS_ZERO_ON : _MM_DENORMALS_ZERO_OFF);
+#else
+    (void)flush;
+#endif
+}
