@@ -19,6 +19,7 @@ struct nn_tape {
     const nn_network *network;
     nn_mode mode;
     int threads;
+    int64_t work_per_thread; /* the least that is worth waking one for; tests lower it */
     bool follower; /* it takes a later share of a batch, and leaves running figures alone */
     uint64_t seed;
     uint64_t draws;

@@ -14,7 +14,7 @@ enum {
     RUN_NUMBERS = 2048, /* of a dense gradient are summed and then used while in the first cache */
     ROWS_TOGETHER = 16, /* of a table belong to one thread, so threads share no cache line */
     ROWS_AHEAD = 8,
-    WORK_PER_THREAD = 1 << 14,
+    WORK_PER_WEIGHT = 8, /* beside a plain pass over one number */
 };
 
 const char *const nn_optimizer_names[] = {"adamw", "sgd", "momentum", NULL};
@@ -148,13 +148,14 @@ static int64_t gradient_size(const nn_tape *tape) {
 }
 
 void nn_optimizer_step(nn_optimizer *self, nn_tape *const *tapes, int count, int threads) {
+    int64_t work = gradient_size(tapes[0]) * count * WORK_PER_WEIGHT;
     self->steps++;
     walk plan = {.optimizer = self,
                  .tapes = tapes,
                  .count = count,
                  .sums = true,
                  .rule = rule_for(self),
-                 .shares = gradient_size(tapes[0]) * count < 2 * WORK_PER_THREAD ? 1 : threads};
+                 .shares = work < 2 * tapes[0]->work_per_thread ? 1 : threads};
     if (self->clip > 0) {
         plan.rule.scale = (float)fmin(1, self->clip / (sqrt(walk_all(&plan)) + 1e-6));
         plan.sums = false;

@@ -33,6 +33,7 @@ nn_tape *nn_tape_new(arena *memory, const nn_network *network, nn_mode mode, int
     *self = (nn_tape){.network = network,
                       .mode = mode,
                       .threads = threads,
+                      .work_per_thread = WORK_PER_THREAD,
                       .blocks = {.memory = arena_new(memory)},
                       .accounts = NEW(memory, nn_account, network->count)};
     for (int at = 0; at < network->count; at++)
@@ -91,7 +92,7 @@ nn_value *nn_use(nn_tape *self, const nn_parameter *parameter) {
 }
 
 int nn_threads(const nn_tape *self, int64_t work) {
-    int64_t worth = work / WORK_PER_THREAD;
+    int64_t worth = work / self->work_per_thread;
     return worth < 1 ? 1 : worth < self->threads ? (int)worth : self->threads;
 }
 

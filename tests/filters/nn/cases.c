@@ -1,0 +1,123 @@
+/* To test a new operation, add a function and a row. Widths such as 19 and 83 leave a tail after
+ * the vectors of every level. */
+
+#include "tests/filters/nn/cases.h"
+
+#define CASE(name, result)                                                                         \
+    static nn_value *name##_case(const operands *given) {                                          \
+        nn_value *a = given->a, *b = given->b, *c = given->c;                                      \
+        (void)a, (void)b, (void)c;                                                                 \
+        return result;                                                                             \
+    }
+#define ROW(name, ...)                                                                             \
+    { #name, name##_case, __VA_ARGS__ }
+
+#define LAYER(weights, bias) ((nn_layer){given->parameters[weights], given->parameters[bias]})
+
+static const int32_t picks[] = {3, 0, 3, -1, 1};
+static const int32_t classes[] = {2, -1, 0, 4};
+static const float targets[] = {0, 1, 0.25F, 1, 0.6F, 0};
+static const nn_sequences packed = {4, (const int32_t[]){0, 3, 3, 4, 9}};
+
+static const int32_t chosen_rows[] = {2, 0, 1, 2};
+static const int32_t skipped[] = {3, -1, 0, 1};
+static int64_t starts[] = {0, 2, 2, 5};
+static int32_t indices[] = {0, 3, 0, 3, 4};
+static const sparse valued = {3, 5, starts, indices, (float[]){1, 2, 0.5F, -1, 3}};
+static const sparse ones = {3, 5, starts, indices, NULL};
+
+static nn_norm norm_of(const operands *given) {
+    nn_norm norm = nn_batch_norm_new(nn_network_new(given->memory, 0), "", given->a->width);
+    norm.gain = given->parameters[1];
+    norm.bias = given->parameters[2];
+    return norm;
+}
+
+/* Releases what it can, so a backward pass that reads more than it declares is caught. */
+static nn_value *block_case(const operands *given) {
+    nn_value *input = nn_scale(given->a, 0.5F);
+    nn_value *hidden = nn_dense(nn_add(input, input), LAYER(1, 2), ACTIVATION_GELU);
+    nn_value *gate = nn_activate(nn_normalize(hidden), ACTIVATION_SIGMOID);
+    return nn_release_between(input, nn_add(input, nn_multiply(gate, hidden)));
+}
+
+CASE(dense, nn_dense(a, LAYER(1, 2), ACTIVATION_NONE))
+CASE(dense_relu, nn_dense(a, LAYER(1, 2), ACTIVATION_RELU))
+CASE(dense_gelu, nn_dense(a, LAYER(1, 2), ACTIVATION_GELU))
+CASE(dense_to_one, nn_dense(a, LAYER(1, 2), ACTIVATION_SIGMOID))
+CASE(dense_wide, nn_dense(a, LAYER(1, 2), ACTIVATION_TANH))
+CASE(dense_tall, nn_dense(a, LAYER(1, 2), ACTIVATION_TANH))
+CASE(dense_without_bias, nn_dense(a, LAYER(1, 2), ACTIVATION_LEAKY_RELU))
+CASE(sparse,
+     nn_sparse_dense(given->tape, &valued, chosen_rows, skipped, 4, LAYER(0, 1), ACTIVATION_TANH))
+CASE(sparse_ones, nn_sparse_dense(given->tape, &ones, NULL, NULL, 3, LAYER(0, 1), ACTIVATION_NONE))
+CASE(sparse_by_rows, sparse_case(given))
+CASE(products, nn_products(a, b))
+CASE(products_with_itself, nn_products(a, a))
+CASE(gather, nn_gather(nn_scale(a, 2), picks, COUNT_OF(picks)))
+CASE(embed, nn_embed(given->tape, given->parameters[0], picks, COUNT_OF(picks)))
+CASE(concatenate, nn_concatenate((nn_value *[]){a, b, a}, 3))
+CASE(relu, nn_activate(a, ACTIVATION_RELU))
+CASE(leaky_relu, nn_activate(a, ACTIVATION_LEAKY_RELU))
+CASE(sigmoid, nn_activate(nn_scale(a, 3), ACTIVATION_SIGMOID))
+CASE(tanh, nn_activate(nn_scale(a, 2), ACTIVATION_TANH))
+CASE(gelu, nn_activate(nn_scale(a, 2), ACTIVATION_GELU))
+CASE(add, nn_add_scaled(nn_add(a, b), b, -3))
+CASE(multiply, nn_multiply(nn_multiply(a, a), b))
+CASE(dropout, nn_dropout(a, 0.3))
+CASE(dot, nn_dot(a, b))
+CASE(cosine, nn_cosine(a, b))
+CASE(normalize, nn_normalize(a))
+CASE(layer_norm, nn_layer_norm(a, norm_of(given)))
+CASE(batch_norm, nn_batch_norm(a, norm_of(given)))
+CASE(attention, nn_attention(a, b, c, packed, 2, 0))
+CASE(attention_with_dropout, nn_attention(a, a, a, packed, 3, 0.3))
+CASE(sum, nn_sum(a))
+CASE(mean, nn_mean(a))
+CASE(l2, nn_l2(a, 0.1F))
+CASE(squared_error, nn_squared_error(a, targets))
+CASE(logit_cross_entropy, nn_logit_cross_entropy(nn_scale(a, 4), targets))
+CASE(cross_entropy, nn_cross_entropy(nn_activate(a, ACTIVATION_SIGMOID), targets, 0.3F))
+CASE(softmax_cross_entropy, nn_softmax_cross_entropy(a, classes))
+
+const operation_case operation_cases[] = {
+    ROW(dense, {{7, 3}, {3, 19}, {1, 19}}),
+    ROW(dense_relu, {{3, 2}, {2, 4}, {1, 4}}),
+    ROW(dense_gelu, {{3, 2}, {2, 4}, {1, 4}}),
+    ROW(dense_to_one, {{7, 5}, {5, 1}, {1, 1}}),
+    ROW(dense_wide, {{13, 5}, {5, 83}, {1, 83}}),
+    ROW(dense_tall, {{1100, 2}, {2, 2}, {1, 2}}),
+    ROW(dense_without_bias, {{3, 2}, {2, 4}}),
+    ROW(sparse, {{5, 3}, {1, 3}}),
+    ROW(sparse_ones, {{5, 83}}),
+    ROW(sparse_by_rows, {{5, 3}, {1, 3}}, .by_rows = true),
+    ROW(products, {{3, 4}, {5, 4}}),
+    ROW(products_with_itself, {{3, 4}}),
+    ROW(gather, {{4, 3}}),
+    ROW(embed, {{4, 3}}, .by_rows = true),
+    ROW(concatenate, {{3, 2}, {3, 3}}),
+    ROW(relu, {{1, 19}}),
+    ROW(leaky_relu, {{1, 19}}),
+    ROW(sigmoid, {{1, 19}}),
+    ROW(tanh, {{1, 19}}),
+    ROW(gelu, {{1, 19}}),
+    ROW(add, {{3, 2}, {3, 2}}),
+    ROW(multiply, {{3, 2}, {3, 2}}),
+    ROW(dropout, {{5, 19}}),
+    ROW(dot, {{3, 4}, {3, 4}}),
+    ROW(cosine, {{3, 4}, {3, 4}}),
+    ROW(normalize, {{2, 19}}),
+    ROW(layer_norm, {{3, 5}, {1, 5}, {1, 5}}),
+    ROW(batch_norm, {{5, 3}, {1, 3}, {1, 3}}),
+    ROW(attention, {{9, 4}, {9, 4}, {9, 4}}),
+    ROW(attention_with_dropout, {{9, 6}}),
+    ROW(sum, {{3, 2}}),
+    ROW(mean, {{3, 2}}),
+    ROW(l2, {{3, 2}}),
+    ROW(squared_error, {{3, 2}}),
+    ROW(logit_cross_entropy, {{6, 1}}),
+    ROW(cross_entropy, {{6, 1}}),
+    ROW(softmax_cross_entropy, {{4, 5}}),
+    ROW(block, {{3, 4}, {4, 4}, {1, 4}}),
+    {0},
+};
