@@ -5,6 +5,8 @@
 #define KINDS(X) \
     X(als) \
     X(bpr) \
+    X(dmf) \
+    X(neumf) \
     X(ials) \
     X(popular) \
     X(item_knn) \

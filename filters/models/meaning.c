@@ -6,6 +6,7 @@
 
 typedef struct {
     double middle;
+    double top;
     bool are_counts;
 } scale;
 
@@ -40,7 +41,11 @@ static scale scale_of(const double *values, int64_t rows) {
     double ninth_decile = sort_number(sorted[count - 1 - count / 10].key);
     bool are_counts = distinct > 2 && lowest >= 0 && ninth_decile < (lowest + highest) / 2;
     /* A log of only fours and fives is the top of a scale from 1, and all of it is liked. */
-    return (scale){(fmin(lowest, 1) + highest) / 2, are_counts};
+    return (scale){(fmin(lowest, 1) + highest) / 2, highest, are_counts};
+}
+
+double ratings_top(const double *ratings, int64_t count) {
+    return scale_of(ratings, count).top;
 }
 
 feedback feedback_settle(const table *rows, feedback given) {

@@ -8,3 +8,5 @@
 feedback feedback_settle(const table *rows, feedback given);
 /* Refuses a `relevant_from` that would have no effect. */
 status feedback_check(feedback given);
+/* The highest rating on the scale that these are from, leaving out rare strays. */
+double ratings_top(const double *ratings, int64_t count);

@@ -41,6 +41,17 @@ typedef struct {
     generator *draws; /* for any further sampling */
 } neural_batch;
 
+/* How many items it holds. */
+static inline int32_t neural_batch_size(const neural_batch *self) {
+    return self->count * (1 + self->negatives);
+}
+
+/* For each of those items: where its user stands in `users`; and 1 if it is liked, else 0. */
+int32_t *neural_batch_rows(nn_tape *tape, const neural_batch *batch);
+float *neural_batch_targets(nn_tape *tape, const neural_batch *batch);
+/* One negative, for a row with at least one entry. */
+int32_t neural_negative(const sparse *liked, int32_t user, generator *draws);
+
 typedef struct {
     const model_kind *kind; /* validation goes through its `load` and `rank` */
     /* Give `network`, `context` and any of whole_batches, own_penalty, clip, begin_epoch, pace and

@@ -1,0 +1,162 @@
+#include "filters/models/neural.h"
+
+#include "filters/models/validation.h"
+#include "pipes/report.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum {
+    MOST_JUDGED = 2000,
+    FEWEST_HELD = 30,  /* pairs; the measure of fewer is too noisy to stop by */
+    FEWEST_STEPS = 50, /* between validations, or a slow start would look like the end */
+    CONTINUATION = 5,  /* the last phase has one epoch for so many before it */
+};
+
+/* Training on one set of pairs. */
+typedef struct {
+    const neural_model *model;
+    int32_t negatives;
+    arena *memory; /* cleared for each phase */
+    const sparse *liked;
+    int32_t *user_of; /* [liked entries] */
+    validation_part part;
+} phase;
+
+/* Below the liked item at position p lie liked[p] - p others, so one search finds the other item
+ * of any rank, and no draw is ever rejected. */
+static int32_t unliked_item(const int32_t *liked, int32_t length, int32_t rank) {
+    int32_t first = 0;
+    for (; length > 1; length -= length / 2) {
+        int32_t middle = first + length / 2;
+        first = liked[middle] - middle <= rank ? middle : first;
+    }
+    return rank + first + (liked[first] - first <= rank);
+}
+
+int32_t neural_negative(const sparse *liked, int32_t user, generator *draws) {
+    int32_t length = sparse_length(liked, user);
+    if (length == liked->columns)
+        return (int32_t)random_below(draws, length);
+    int32_t rank = (int32_t)random_below(draws, liked->columns - length);
+    return unliked_item(liked->indices + liked->starts[user], length, rank);
+}
+
+static nn_value *batch_loss(void *context, nn_tape *tape, nn_batch *batch) {
+    const phase *self = context;
+    int64_t count = batch->count;
+    int32_t *users = NN_NEW(tape, int32_t, count);
+    int32_t *items = NN_NEW(tape, int32_t, (1 + self->negatives) * count);
+    for (int64_t at = 0; at < count; at++) {
+        users[at] = self->user_of[batch->examples[at]];
+        items[at] = self->liked->indices[batch->examples[at]];
+    }
+    for (int64_t round = 1; round <= self->negatives; round++)
+        for (int64_t at = 0; at < count; at++)
+            items[round * count + at] = neural_negative(self->liked, users[at], &batch->draws);
+    neural_batch drawn = {.count = batch->count,
+                          .negatives = self->negatives,
+                          .entries = batch->examples,
+                          .users = users,
+                          .items = items,
+                          .draws = &batch->draws};
+    return self->model->loss(self->model->lesson.context, tape, &drawn);
+}
+
+static void begin_epoch(void *context, int64_t epoch, uint64_t seed) {
+    const nn_lesson *own = &((const phase *)context)->model->lesson;
+    if (own->begin_epoch)
+        own->begin_epoch(own->context, epoch, seed);
+}
+
+static double validate(void *context) {
+    const phase *self = context;
+    SCRATCH(scratch);
+    parts *weights = parts_new(scratch);
+    self->model->store(self->model->lesson.context, weights);
+    return validation_measure(&self->part, self->model->kind, weights);
+}
+
+static nn_lesson begin_phase(phase *self, const histories *taken, uint64_t seed) {
+    arena_clear(self->memory);
+    self->liked = &taken->liked;
+    self->user_of = NEW(self->memory, int32_t, sparse_entries(self->liked));
+    for (int32_t user = 0; user < self->liked->rows; user++)
+        FOR_ENTRIES (at, self->liked, user)
+            self->user_of[at] = user;
+
+    nn_lesson lesson = self->model->lesson;
+    if (self->model->read)
+        self->model->read(lesson.context, self->memory, taken);
+    lesson.examples = sparse_entries(self->liked);
+    lesson.seed = seed;
+    lesson.context = self;
+    lesson.loss = batch_loss;
+    lesson.begin_epoch = begin_epoch;
+    return lesson;
+}
+
+static status train_validated(phase *self, const training *data, const nn_settings *with) {
+    nn_lesson lesson = begin_phase(self, &self->part.rest, random_hash(data->seed, 1));
+    int64_t steps = howmany(lesson.examples, with->batch);
+    lesson.validate = validate;
+    lesson.measure = VALIDATION_MEASURE;
+    lesson.validate_every = MAX(lesson.validate_every, howmany(FEWEST_STEPS, steps));
+    nn_outcome outcome;
+    TRY(nn_train(&lesson, with, &outcome));
+
+    nn_settings rest = *with;
+    rest.epochs = MAX(1, howmany(outcome.best_epoch, CONTINUATION));
+    report_note("went on with the %s held-out pairs too, for %s more %s",
+                text_count(sparse_entries(&self->part.held)).text, text_count(rest.epochs).text,
+                rest.epochs == 1 ? "epoch" : "epochs");
+    lesson = begin_phase(self, &data->taken, random_hash(data->seed, 2));
+    lesson.pace = nn_pace_linear;
+    lesson.epochs_before = outcome.epochs;
+    return nn_train(&lesson, &rest, NULL);
+}
+
+static status train(phase *self, arena *scratch, const training *data,
+                    const neural_settings *with) {
+    if (with->validation > 0) {
+        int32_t judged = self->model->most_judged ? self->model->most_judged : MOST_JUDGED;
+        self->part = validation_hold_out(scratch, &data->taken, with->validation,
+                                         MIN(judged, MOST_JUDGED), random_hash(data->seed, 0));
+        if (sparse_entries(&self->part.held) >= FEWEST_HELD)
+            return train_validated(self, data, &with->loop);
+        report_note("there are too few pairs to validate on, so every epoch is run");
+    }
+    nn_lesson lesson = begin_phase(self, &data->taken, random_hash(data->seed, 1));
+    return nn_train(&lesson, &with->loop, NULL);
+}
+
+status neural_fit(const neural_model *self, const training *data, const neural_settings *with,
+                  parts *weights) {
+    SCRATCH(scratch);
+    phase current = {
+        .model = self, .negatives = (int32_t)with->negatives, .memory = arena_new(data->memory)};
+    TRY(train(&current, scratch, data, with));
+    self->store(self->lesson.context, weights);
+    return OK;
+}
+
+double neural_bytes(const training *data, double weights) {
+    /* Both histories without the held-out pairs, and each pair's user and place in the order. */
+    double per_pair = 2 * (sizeof(int32_t) + sizeof(float)) + sizeof(int32_t) + sizeof(int64_t);
+    return nn_train_bytes(weights) + per_pair * (double)sparse_entries(&data->taken.seen);
+}
+
+int32_t *neural_batch_rows(nn_tape *tape, const neural_batch *batch) {
+    int32_t *rows = NN_NEW(tape, int32_t, neural_batch_size(batch));
+    for (int32_t first = 0; first < neural_batch_size(batch); first += batch->count)
+        for (int32_t at = 0; at < batch->count; at++)
+            rows[first + at] = at;
+    return rows;
+}
+
+float *neural_batch_targets(nn_tape *tape, const neural_batch *batch) {
+    float *targets = NN_NEW(tape, float, neural_batch_size(batch));
+    for (int32_t at = 0; at < neural_batch_size(batch); at++)
+        targets[at] = at < batch->count ? 1 : 0;
+    return targets;
+}
