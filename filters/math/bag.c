@@ -9,14 +9,18 @@ enum { WIDE = 64, NARROW = 16 };
 /* When `span` is a constant, `held` stays in registers. */
 INLINE void sum_span(bag self, const float *table, int64_t width, float *sums, int32_t span) {
     float held[WIDE];
-    memcpy(held, sums, (size_t)span * sizeof(float));
+    FOR_EACH (at, span)
+        held[at] = sums[at];
     for (int32_t entry = 0; entry < self.count; entry++) {
         const float *row = table + self.rows[entry] * width;
         float weight = self.weights ? self.weights[entry] : 1;
+        /* Or GCC would join two entries' turns into one loop, and leave that scalar. */
+        __asm__ volatile("" : "+r"(row));
         FOR_EACH (at, span)
             held[at] += weight * row[at];
     }
-    memcpy(sums, held, (size_t)span * sizeof(float));
+    FOR_EACH (at, span)
+        sums[at] = held[at];
 }
 
 INLINE void bag_sum_body(bag self, const float *table, int32_t width, float *sums) {
