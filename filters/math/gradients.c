@@ -1,12 +1,6 @@
 #include "filters/math/gradients.h"
 
-#include "filters/math/vector.h"
-
-#include <math.h>
-
-INLINE float sigmoid(float x) {
-    return 1 / (1 + expf(-x));
-}
+#include "filters/math/smooth.h"
 
 /* So that a leaf of examples that are already certain does not divide by 0. */
 #define LEAST_CURVATURE 1e-16F
@@ -15,8 +9,8 @@ INLINE float sigmoid(float x) {
 
 INLINE void logistic_gradients_body(float start, const float *scores, const uint8_t *labels,
                                     int32_t count, float *slopes, float *curvatures) {
-    for (int32_t at = 0; at < count; at++) {
-        float probability = sigmoid(start + scores[at]);
+    FOR_EACH (at, count) {
+        float probability = smooth_sigmoid(start + scores[at]);
         slopes[at] = probability - (float)labels[at];
         curvatures[at] = probability * (1 - probability) + LEAST_CURVATURE;
     }
@@ -79,8 +73,9 @@ INLINE void ranking_gradients_body(const float *scores, const uint8_t *labels, i
         for (int place = 0; place < RANKING_TOP; place++) {
             float gap = scores[row] - top_scores[place];
             float change = rivals[labels[row]][place] - slopes[row];
-            float weight = (change > 0 ? change : 0) / (ideal * (least_gap + fabsf(gap)));
-            float wrong = sigmoid(sign * gap);
+            float weight =
+                smooth_choose(change > 0, change, 0) / (ideal * (least_gap + fabsf(gap)));
+            float wrong = smooth_sigmoid(sign * gap);
             pair_slopes[place] = sign * weight * wrong;
             pair_curvatures[place] = weight * wrong * (1 - wrong);
         }

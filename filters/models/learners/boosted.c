@@ -3,13 +3,13 @@
  * XGBoost or grower.c grows each tree. The gradients always come from here, since XGBoost's ranking
  * objectives differ from version to version. The trees are stored and scored as a forest. */
 
+#include "filters/math/activation.h"
 #include "filters/math/gradients.h"
 #include "filters/math/random.h"
 #include "filters/models/learners/booster.h"
 #include "filters/models/learners/grower.h"
 #include "filters/models/learners/xgboost.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 enum { ROWS_PER_TASK = 2048, LISTS_PER_TASK = 64 };
@@ -175,8 +175,7 @@ static status fit(const examples *data, const learner_settings *with, uint64_t s
 static void predict(const learner *self, arena *scratch, const float *values, int32_t count,
                     float *probabilities) {
     forest_learner_sums(self, scratch, values, count, probabilities);
-    for (int32_t row = 0; row < count; row++)
-        probabilities[row] = 1 / (1 + expf(-probabilities[row]));
+    activation_apply(ACTIVATION_SIGMOID, probabilities, probabilities, count);
 }
 
 const learner_kind boosted_learner = {

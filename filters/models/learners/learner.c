@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-extern const learner_kind tree_learner, boosted_learner;
+extern const learner_kind tree_learner, network_learner, boosted_learner;
 
-static const learner_kind *const kinds[] = {&tree_learner, &boosted_learner};
-const char *const learner_names[] = {"tree", "boosted", NULL};
+static const learner_kind *const kinds[] = {&tree_learner, &network_learner, &boosted_learner};
+const char *const learner_names[] = {"tree", "network", "boosted", NULL};
 const char *const learner_objective_names[] = {"logistic", "ranking", NULL};
 const char *const learner_grower_names[] = {"xgboost", "sluice", NULL};
 
