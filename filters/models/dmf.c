@@ -3,10 +3,11 @@
  * Beside the vectors of factors.h it stores `hidden`, `top_rating` and the tower `user/`, which
  * gives a new user a vector. The item tower is of no use once the items have theirs. */
 
+#include "filters/models/dmf.h"
+
 #include "filters/models/factors.h"
 #include "filters/models/hidden.h"
 #include "filters/models/meaning.h"
-#include "filters/models/neural.h"
 #include "filters/nn/operations.h"
 
 #include <float.h>
@@ -16,7 +17,7 @@
 
 #define LEAST_COSINE 1e-6F
 
-enum { STORED_AT_ONCE = 1024 };
+enum { STORED_AT_ONCE = 1024, LEAST_SHARE = 64 };
 
 typedef enum { LOSS_RATING, LOSS_BINARY } loss_kind;
 static const char *const loss_names[] = {"rating", "binary", NULL};
@@ -31,14 +32,14 @@ typedef struct {
 
 static const option options[] = {
     OPTION_FACTORS(settings, 64),
-    OPTION_HIDDEN(settings, "128", "widths of each tower's layers before the last"),
+    OPTION_HIDDEN(settings, "64", "widths of each tower's layers before the last"),
     OPTION_CHOICE(settings, loss, "rating", .choices = loss_names,
                   .help = "what a liked pair's cosine should be: rating (over the top of the "
                           "scale; 1 unless feedback is rating) or binary (1)"),
     OPTION_REAL(settings, dropout, 0, .max = 0.9,
                 .help = "share of each hidden layer's outputs that a training step drops"),
-    NEURAL_OPTIONS(settings, 200, 256, 0.001, 5, 4, 0.1),
-    NN_OPTION_L2(settings, shared.loop, 0, "weight decay"),
+    NEURAL_OPTIONS(settings, 100, UNSET, 0.003, 3, 8, 0.1),
+    NN_OPTION_L2(settings, shared.loop, 0.3, "weight decay"),
     {0},
 };
 
@@ -200,11 +201,12 @@ neural_model dmf_network(const training *data, const void *given) {
     self->network = nn_network_new(data->memory, data->seed);
     self->user = declare(self->network, "user", data->taken.liked.columns, given);
     self->item = declare(self->network, "item", data->taken.liked.rows, given);
-    return (neural_model){.kind = model_kind_named("dmf"),
-                          .lesson = {.network = self->network, .context = self},
-                          .read = read_pairs,
-                          .loss = loss,
-                          .store = store};
+    return (neural_model){
+        .kind = model_kind_named("dmf"),
+        .lesson = {.network = self->network, .context = self, .least_share = LEAST_SHARE},
+        .read = read_pairs,
+        .loss = loss,
+        .store = store};
 }
 
 static status fit(const training *data, const void *given, parts *weights) {
@@ -218,7 +220,9 @@ static double bytes(const training *data, const void *given) {
     const settings *with = given;
     double inputs = (double)data->taken.seen.rows + data->taken.seen.columns;
     double first = with->hidden.count ? (double)with->hidden.values[0] : 0;
+    double units = hidden_units(&with->hidden) + (double)with->factors;
     return neural_bytes(data, inputs * first + 2 * hidden_weights(&with->hidden)) +
+           neural_step_bytes(data, &with->shared, 5 * units) +
            factors_bytes(data, with->factors, 0);
 }
 

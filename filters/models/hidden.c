@@ -19,6 +19,13 @@ double hidden_weights(const integer_list *widths) {
     return count;
 }
 
+double hidden_units(const integer_list *widths) {
+    double count = 0;
+    for (int at = 0; at < widths->count; at++)
+        count += (double)widths->values[at];
+    return count;
+}
+
 void hidden_put(parts *weights, const integer_list *widths) {
     parts_put(weights, "hidden", ELEMENT_I64, SHAPE(widths->count), widths->values);
 }

@@ -13,6 +13,8 @@ enum { MOST_HIDDEN = 8, WIDEST_HIDDEN = 8192 };
 status hidden_check(const integer_list *widths);
 /* How many weights and biases lie between the layers. */
 double hidden_weights(const integer_list *widths);
+/* The sum of the widths. */
+double hidden_units(const integer_list *widths);
 
 void hidden_put(parts *weights, const integer_list *widths);
 /* Reads and checks them. */

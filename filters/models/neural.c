@@ -9,8 +9,12 @@
 enum {
     MOST_JUDGED = 2000,
     FEWEST_HELD = 30,  /* pairs; the measure of fewer is too noisy to stop by */
-    FEWEST_STEPS = 50, /* between validations, or a slow start would look like the end */
-    CONTINUATION = 5,  /* the last phase has one epoch for so many before it */
+    FEWEST_STEPS = 30, /* between validations, or a slow start would look like the end */
+    USUAL_STEPS = 200, /* in an epoch */
+    LEAST_BATCH = 256,
+    MOST_BATCH = 1 << 15,
+    MOST_ITEMS = 1 << 30, /* in a batch */
+    CONTINUATION = 5,     /* the last phase has one epoch for so many before it */
 };
 
 /* Training on one set of pairs. */
@@ -130,12 +134,28 @@ static status train(phase *self, arena *scratch, const training *data,
     return nn_train(&lesson, &with->loop, NULL);
 }
 
+static int64_t batch_for(const training *data, const neural_settings *with) {
+    if (with->loop.batch > 0)
+        return with->loop.batch;
+    return MIN(MAX(sparse_entries(&data->taken.liked) / USUAL_STEPS, LEAST_BATCH), MOST_BATCH);
+}
+
+static int64_t batch_items(const training *data, const neural_settings *with) {
+    return MIN(batch_for(data, with), sparse_entries(&data->taken.liked)) * (1 + with->negatives);
+}
+
 status neural_fit(const neural_model *self, const training *data, const neural_settings *with,
                   parts *weights) {
     SCRATCH(scratch);
     phase current = {
         .model = self, .negatives = (int32_t)with->negatives, .memory = arena_new(data->memory)};
-    TRY(train(&current, scratch, data, with));
+    neural_settings settled = *with;
+    settled.loop.batch = batch_for(data, with);
+    if (batch_items(data, with) > MOST_ITEMS)
+        return refuse(
+            "a batch with its negatives would hold over %s items; lower batch or negatives",
+            text_count(MOST_ITEMS).text);
+    TRY(train(&current, scratch, data, &settled));
     self->store(self->lesson.context, weights);
     return OK;
 }
@@ -144,6 +164,10 @@ double neural_bytes(const training *data, double weights) {
     /* Both histories without the held-out pairs, and each pair's user and place in the order. */
     double per_pair = 2 * (sizeof(int32_t) + sizeof(float)) + sizeof(int32_t) + sizeof(int64_t);
     return nn_train_bytes(weights) + per_pair * (double)sparse_entries(&data->taken.seen);
+}
+
+double neural_step_bytes(const training *data, const neural_settings *with, double floats) {
+    return 2 * floats * sizeof(float) * (double)batch_items(data, with);
 }
 
 int32_t *neural_batch_rows(nn_tape *tape, const neural_batch *batch) {

@@ -9,7 +9,7 @@
 #include "filters/nn/loop.h"
 
 typedef struct {
-    nn_settings loop; /* `batch` counts liked pairs */
+    nn_settings loop; /* `batch` counts liked pairs; if it is UNSET, it grows with their number */
     int64_t negatives;
     double validation;
 } neural_settings;
@@ -75,3 +75,5 @@ status neural_fit(const neural_model *self, const training *data, const neural_s
                   parts *weights);
 /* The memory that takes for a network of this many weights, without activations and `store`. */
 double neural_bytes(const training *data, double weights);
+/* That of activations and their gradients, if a step makes this many for each item of a batch. */
+double neural_step_bytes(const training *data, const neural_settings *with, double floats);

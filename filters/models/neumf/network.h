@@ -62,3 +62,6 @@ nn_value *neumf_logits(const neumf *self, neumf_half users, neumf_half items);
 
 /* A neural_model's `loss`, whose context is a neumf. */
 nn_value *neumf_loss(void *context, nn_tape *tape, const neural_batch *batch);
+
+/* NeuMF before training, in data->memory. `given` is a neumf_settings. */
+neural_model neumf_network(const training *data, const void *given);

@@ -13,12 +13,12 @@ static const option options[] = {
     OPTION_CHOICE(neumf_settings, form, "both", .choices = neumf_form_names,
                   .help = "gmf (a weighted dot product), mlp (layers over the two vectors), or "
                           "both (their sum, each with vectors of its own)"),
-    OPTION_FACTORS(neumf_settings, 32),
+    OPTION_FACTORS(neumf_settings, 64),
     OPTION_HIDDEN(neumf_settings, "[64, 32]", "widths of the layers of the mlp"),
     OPTION_REAL(neumf_settings, dropout, 0, .max = 0.9,
                 .help = "share of each hidden layer's outputs that a training step drops"),
-    NEURAL_OPTIONS(neumf_settings, 200, 256, 0.001, 5, 4, 0.1),
-    NN_OPTION_L2(neumf_settings, shared.loop, 0, "weight decay"),
+    NEURAL_OPTIONS(neumf_settings, 100, UNSET, 0.003, 3, 4, 0.1),
+    NN_OPTION_L2(neumf_settings, shared.loop, 1, "weight decay"),
     {0},
 };
 
@@ -53,7 +53,9 @@ static double bytes(const training *data, const void *given) {
     const neumf_settings *with = given;
     double vectors = (double)data->taken.seen.rows + data->taken.seen.columns;
     double tables = (with->form == FORM_BOTH ? 2 : 1) * vectors * (double)with->factors;
-    return neural_bytes(data, tables + hidden_weights(&with->hidden));
+    double units = hidden_units(&with->hidden) + (double)with->factors;
+    return neural_bytes(data, tables + hidden_weights(&with->hidden)) +
+           neural_step_bytes(data, &with->shared, 4 * units);
 }
 
 const model_kind neumf_model = {

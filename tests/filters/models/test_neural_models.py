@@ -49,7 +49,9 @@ def test_dmf_gives_a_new_user_the_scores_of_a_known_one_with_that_history(sluice
         "top": predict("top", history="history"),
     }
     found = scores(answers(sluice, fitted(sluice, "dmf", feedback="rating") | stages)["top"])
-    known, new = ({at: it for (who, at), it in found.items() if who == n} for n in (user(7), "twin"))
+    known, new = (
+        {at: it for (who, at), it in found.items() if who == n} for n in (user(7), "twin")
+    )
     assert len(known) == 10
     assert new == known
 

@@ -15,6 +15,8 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "bpr": fits.bpr,
     "top": top.top,
     "ease": fits.ease,
+    "dmf": fits.dmf,
+    "neumf": fits.neumf,
     "graph_filter": graphs.graph_filter,
     "lightgcn": graphs.lightgcn,
     "ngcf": graphs.ngcf,

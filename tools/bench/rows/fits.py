@@ -5,8 +5,19 @@ from statistics import mean
 
 from bench.commands import ONE_BLAS_THREAD, Options, peer
 from bench.contest import Contest, Side, Target
-from bench.rows.epochs import Epochs
-from bench.rows.settings import BPR, EASE, EXACT, IALS, ITEM_KNN, SEEDED, USER_KNN, Settings
+from bench.rows.epochs import Epochs, against_pytorch
+from bench.rows.settings import (
+    BPR,
+    DMF,
+    EASE,
+    EXACT,
+    IALS,
+    ITEM_KNN,
+    NEUMF,
+    SEEDED,
+    USER_KNN,
+    Settings,
+)
 from bench.workshop import Log, Workshop
 
 BPR_EPOCHS = Epochs(few=2, many=12, judged=40)
@@ -83,3 +94,11 @@ def ease(shop: Workshop) -> Iterator[Contest]:
     ]
     target = Target(ratio=2, tolerance=EXACT)
     yield Contest(f"EASE, {log.name}", target, sluice_side(shop, log, EASE), peers)
+
+
+def dmf(shop: Workshop) -> Iterator[Contest]:
+    yield against_pytorch(shop, shop.million, "DMF", DMF, "towers", ratio=5)
+
+
+def neumf(shop: Workshop) -> Iterator[Contest]:
+    yield against_pytorch(shop, shop.million, "NeuMF", NEUMF, "towers", ratio=3)

@@ -1,0 +1,87 @@
+/* DMF and NeuMF against PyTorch, with the same weights; towers.py has the other side. */
+
+#include "filters/models/dmf.h"
+#include "filters/models/neumf/network.h"
+#include "tests/filters/nn/reference.h"
+
+#include <criterion/criterion.h>
+
+enum { USERS = 4, ITEMS = 5 };
+
+static int64_t starts[] = {0, 2, 5, 6, 8};
+static int32_t items[] = {0, 2, 0, 1, 4, 1, 0, 3};
+static float ratings[] = {5, 3, 4, 4, 2, 5, 3, 5};
+
+static const neural_batch batch = {.count = 3,
+                                   .negatives = 2,
+                                   .entries = (const int64_t[]){2, 0, 4},
+                                   .users = (const int32_t[]){1, 0, 1},
+                                   .items = (const int32_t[]){0, 0, 4, 2, 4, 3, 3, 1, 2}};
+
+static void take_weights(const nn_network *network, const parts *weights) {
+    for (int at = 0; at < network->count; at++) {
+        const nn_parameter *each = network->parameters[at];
+        const tensor *given;
+        cr_assert_eq(
+            parts_get(weights, each->name, ELEMENT_F32, SHAPE(each->rows, each->width), &given), OK,
+            "%s", error_message());
+        memcpy(each->values, given->data, tensor_bytes(given));
+    }
+}
+
+/* By the way that a saved model answers. */
+static void expect_scores(const neural_model *net, const training *data, const parts *expected) {
+    arena *memory = data->memory;
+    parts *weights = parts_new(memory);
+    net->store(net->lesson.context, weights);
+    model fitted = {.memory = memory,
+                    .users = &(dictionary){.count = USERS},
+                    .items = &(dictionary){.count = ITEMS}};
+    cr_assert_eq(net->kind->load(&fitted, weights), OK, "%s", error_message());
+    sparse pairs = sparse_new(memory, USERS, ITEMS, (int64_t)USERS * ITEMS, false);
+    for (int32_t at = 0; at < USERS * ITEMS; at++) {
+        pairs.starts[at / ITEMS + 1] = at + 1;
+        pairs.indices[at] = at % ITEMS;
+    }
+    queries asked = {
+        .memory = memory, .count = USERS, .users = (int32_t[]){0, 1, 2, 3}, .taken = data->taken};
+    float scores[USERS * ITEMS];
+    net->kind->score(&fitted, &asked, &pairs, scores);
+    reference_expect(expected, "scores",
+                     &(nn_value){.rows = USERS * ITEMS, .width = 1, .values = scores});
+}
+
+static void compare(const char *kind, neural_model (*make)(const training *, const void *),
+                    const char *name, const char *choice) {
+    SCRATCH(memory);
+    parts *expected =
+        parts_child(reference_read(memory, "tests/filters/models/towers.json"), choice);
+    json_t *given = json_keep(
+        memory, json_pack("{s:i, s:[ii], s:s}", "factors", 4, "hidden", 6, 5, name, choice));
+    void *settings;
+    cr_assert_eq(options_read(memory, model_kind_named(kind)->options, given, &settings, NULL), OK);
+    sparse seen = {USERS, ITEMS, starts, items, ratings};
+    training data = {.memory = memory,
+                     .taken = histories_from(memory, seen, (feedback){FEEDBACK_RATING, 1})};
+    neural_model net = make(&data, settings);
+    take_weights(net.lesson.network, parts_child(expected, "weights"));
+    if (net.read)
+        net.read(net.lesson.context, memory, &data.taken);
+    expect_scores(&net, &data, expected);
+
+    nn_tape *tape = nn_tape_new(memory, net.lesson.network, NN_TRAINING, 1);
+    nn_value *loss = net.loss(net.lesson.context, tape, &batch);
+    reference_expect(expected, "loss_value", loss);
+    nn_backward(loss, 1);
+    reference_expect_gradients(expected, tape);
+}
+
+Test(towers, dmf_matches_pytorch) {
+    compare("dmf", dmf_network, "loss", "rating");
+    compare("dmf", dmf_network, "loss", "binary");
+}
+
+Test(towers, neumf_matches_pytorch) {
+    for (int form = 0; neumf_form_names[form]; form++)
+        compare("neumf", neumf_network, "form", neumf_form_names[form]);
+}
