@@ -20,7 +20,8 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
         seen.indices[at] = at / 2 % (items - 1) + at % 2;
         seen.values[at] = (float)(2 + at % 4);
     }
-    model shell = {memory, kind, NULL, numbered(memory, users), numbered(memory, items)};
+    model shell = {memory, kind, .users = numbered(memory, users),
+                   .items = numbered(memory, items)};
     shell.feedback = (feedback){FEEDBACK_RATING, 3};
     shell.taken = histories_from(memory, seen, shell.feedback);
     parts *tree = parts_new(memory);
