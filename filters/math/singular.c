@@ -8,14 +8,17 @@
 #include "filters/math/random.h"
 #include "filters/math/vector.h"
 
+#include <float.h>
 #include <math.h>
 #include <omp.h>
 #include <string.h>
 #include <sys/param.h>
 
 enum {
-    ROUNDS = 3,
-    DEGREE = 2,  /* a higher one would sink weak vectors in the rounding of strong ones */
+    PRODUCTS = 4, /* with G, between the first and the last */
+    /* Eigenvalues this far apart take rounds of degree 1, or weak vectors would sink in the
+     * rounding of strong ones. Others take degree 2. */
+    FAR_APART = 20,
     SPARE = 32,  /* vectors beyond those wanted, which speed the last wanted ones up */
     AT_ONCE = 32 /* columns that go through G together */
 };
@@ -88,13 +91,13 @@ static void apply_polynomial(iteration *self, int degree, double cutoff) {
     }
 }
 
-/* Vectors beyond the rank of A are rounding noise, and may stay shorter than 1. */
+/* A vector whose length is lost in rounding, as beyond the rank of A, stays shorter than 1. */
 static status orthonormalize(iteration *self) {
     SCRATCH(scratch);
     matrix *block = &self->block;
     TRY(matrix_diagonalize(block, &(matrix){0}, block->width, self->squares));
     float *scales = NEW(scratch, float, block->width);
-    float least = self->squares[block->width - 1] * 1e-14F;
+    float least = self->squares[block->width - 1] * FLT_EPSILON;
     for (int32_t at = 0; at < block->width; at++)
         scales[at] = 1 / sqrtf(fmaxf(self->squares[at], least));
 #pragma omp parallel for
@@ -104,9 +107,14 @@ static status orthonormalize(iteration *self) {
     return OK;
 }
 
-/* The Rayleigh quotient of the weakest vector. */
-static double weakest_eigenvalue(const iteration *self) {
-    matrix vector = take_strip(self, 0, 1);
+static status run_round(iteration *self, int degree, double cutoff) {
+    apply_polynomial(self, degree, cutoff);
+    return orthonormalize(self);
+}
+
+/* The Rayleigh quotient of one of the block's vectors. */
+static double eigenvalue_of(const iteration *self, int32_t place) {
+    matrix vector = take_strip(self, place, 1);
     matrix image = image_of(self, &vector);
     double length = vector_norm(vector.values, vector.rows);
     return length > 0 ? pow(vector_norm(image.values, image.rows) / length, 2) : 0;
@@ -136,14 +144,15 @@ status singular_vectors(arena *memory, const sparse *self, const sparse *transpo
                       .strip = NEW(scratch, float, (int64_t)self->columns *AT_ONCE),
                       .image = NEW(scratch, float, (int64_t)self->rows *AT_ONCE)};
     randomize(&work.block, taken, seed);
+    TRY(run_round(&work, 1, 0));
     double cutoff = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        cutoff = fmax(cutoff, weakest_eigenvalue(&work));
-        apply_polynomial(&work, DEGREE, cutoff);
-        TRY(orthonormalize(&work));
+    for (int left = PRODUCTS; left > 0;) {
+        cutoff = fmax(cutoff, eigenvalue_of(&work, 0));
+        int degree = left > 1 && cutoff * FAR_APART > eigenvalue_of(&work, width - 1) ? 2 : 1;
+        TRY(run_round(&work, degree, cutoff));
+        left -= degree;
     }
-    apply_polynomial(&work, 1, 0);
-    TRY(orthonormalize(&work));
+    TRY(run_round(&work, 1, 0));
     keep_strongest(&work, most);
     TRY(orthonormalize(&work));
     *vectors = work.block;

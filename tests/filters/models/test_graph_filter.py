@@ -69,6 +69,24 @@ def test_factors_beyond_the_rank_are_left_out(sluice, copies):
     check(sluice, np.kron(pattern, np.ones(copies, int)), factors=50, **GF_CF)
 
 
+def test_a_dense_log_keeps_its_weak_factors(sluice):
+    """Here the first eigenvalue is hundreds of times the others, which rounding can drown."""
+    counts = random_counts(400, 500, 0.5, seed=4)
+    save = {"filter": "write.model", "from": "fit", "path": "model"}
+    rows = source(sluice, "rows", rows_of(counts), COUNTED)
+    sluice.run({"rows": rows, "fit": train("graph_filter", factors=100, **GF_CF), "save": save})
+    frames = frames_in((sluice.out / "model").read_bytes())
+    at = next(at for at, it in enumerate(frames) if it.get("name") == "weights/vectors")
+    liked = strengths(counts, "binary")
+    vectors = np.frombuffer(frames[at + 1]["bytes"], "<f4").reshape(500, -1)
+    vectors = vectors / np.sqrt(liked.sum(0))[:, None]
+    np.testing.assert_allclose(vectors.T @ vectors, np.eye(100), atol=1e-4)
+    normalized = liked / np.sqrt(np.outer(liked.sum(1), liked.sum(0)))
+    best = np.linalg.svd(normalized, compute_uv=False)[:100] ** 2
+    found = np.linalg.svd(normalized @ vectors, compute_uv=False) ** 2
+    np.testing.assert_allclose(found, best, rtol=0.05)
+
+
 def test_islands_take_no_factors_and_are_filled_by_popularity(sluice):
     mainland = tasteful_counts(70, 130)
     lone = [(f"lone{at}", f"rare{at}", 1) for at in range(100)]
