@@ -84,15 +84,16 @@ static status load(model *self, const parts *weights) {
     self->state = kept;
     kept->counts = &everyone;
     TRY(neighborhood_load(self, weights, &kept->users));
-    if (!parts_has(weights, "counts"))
-        return OK;
+    bool limited = neighborhood_rules_of(kept->users)->most > 0;
+    if (!limited)
+        return parts_has(weights, "counts") ? refuse("the part 'neighbors' is missing") : OK;
     const tensor *counts;
     TRY(parts_get(weights, "counts", ELEMENT_I64, SHAPE(ANY_LENGTH), &counts));
     kept->counts = counts->data;
     text_list names = {0};
     for (int64_t at = 0; at < tensor_count(counts); at++) {
-        if (kept->counts[at] <= (at ? kept->counts[at - 1] : 0))
-            return refuse("the part 'counts' does not rise from 1");
+        if (kept->counts[at] <= (at ? kept->counts[at - 1] : 0) || kept->counts[at] > INT32_MAX)
+            return refuse("the part 'counts' must hold rising numbers of neighbours");
         PUSH(self->memory, names.values, names.count) =
             text_format(self->memory, "k%" PRId64, kept->counts[at]);
     }

@@ -23,6 +23,7 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
     model shell = {memory, kind, .users = numbered(memory, users),
                    .items = numbered(memory, items)};
     shell.feedback = (feedback){FEEDBACK_RATING, 3};
+    shell.period = (period){NO_INTEGER, NO_INTEGER};
     shell.taken = histories_from(memory, seen, shell.feedback);
     parts *tree = parts_new(memory);
     parts *weights = model_store(&shell, tree);
