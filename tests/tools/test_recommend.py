@@ -48,6 +48,13 @@ def test_it_picks_a_personal_model_and_refits_it_on_all_rows(sluice):
         assert set(offered) == {item for item in club if f"{user},{item}" not in taken}
 
 
+def test_a_log_too_large_for_graph_filter_is_compared_without_it(sluice):
+    rare = "".join(f"u{item % 60},rare{item}\n" for item in range(140_000))
+    done = sluice("recommend", sluice.write("log.csv", clubs() + rare), "-k", 1)
+    assert "\nitem_knn " in done.stderr
+    assert "graph_filter" not in done.stderr
+
+
 def test_a_file_too_small_to_validate_on_gets_an_answer(sluice):
     done = sluice("recommend", sluice.write("log.csv", TINY))
     assert "without comparing" in done.stderr

@@ -40,7 +40,7 @@ def product_by(way: str, graph: Any) -> Product:
     matrix = torch.sparse_csr_tensor(starts, columns, values, graph.shape, check_invariants=True)
     if way == "sparse.mm":
         return lambda vectors: torch.sparse.mm(matrix, vectors.detach(), "sum")
-    return matrix.matmul
+    return lambda vectors: matrix @ vectors
 
 
 def fastest_way(graph: Any, width: int) -> str:
