@@ -51,6 +51,7 @@ INLINE void histogram_add_body(const tree_rows *self, int32_t first, int32_t end
     from.count = count;
     int64_t cells = (int64_t)self->inputs * self->width;
     for (int32_t entry = 0; entry < count; entry++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` grows by one at most
         int32_t row = from.rows[entry];
         from.histograms[entry] = histograms + of_leaf[self->leaves[row]] * cells;
         from.numbers[entry] = (totals){self->firsts[row], self->seconds[row]};

@@ -6,7 +6,9 @@
 
 #define CALL(name)                                                                                 \
     { #name, offsetof(xgboost_calls, name) }
-#define ADVICE "boosted trees need XGBoost 1.7 or later; on Debian or Ubuntu, install libxgboost0"
+#define ADVICE                                                                                     \
+    "boosted trees need XGBoost 1.7 or later: on Debian or Ubuntu, install libxgboost0; or set "   \
+    "`grower: sluice`"
 
 xgboost_calls xgboost;
 
