@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from bench.peers import call, timed
 from bench.peers.matrices import pairs_matrix, write_lists
-from bench.peers.training import best_unseen, train
+from bench.peers.training import best_unseen, prepare, train
 
 BLOCK = 512
 SLOPE = 0.2
@@ -117,8 +117,8 @@ def main(
 ) -> None:
     log = np.load(arrays)
     pairs = log["user"], log["item"]
+    prepare(seed)
     way = way or fastest_way(normalized_graph(pairs_matrix(*pairs)), options["factors"])
-    torch.manual_seed(seed)
 
     def loss(users: Tensor, items: Tensor) -> Tensor:
         own, final = net(torch.column_stack([users, seen.shape[0] + items]))

@@ -40,6 +40,13 @@ def batches(
     return zip(*(torch.from_numpy(it[order]).split(batch) for it in (users, items)), strict=True)
 
 
+def prepare(seed: int) -> None:
+    """Call it before the clock starts."""
+    torch.manual_seed(seed)
+    torch.set_flush_denormal(True)
+    torch.optim.AdamW([torch.zeros(1)])  # the first one imports a second's worth of modules
+
+
 def train(net: torch.nn.Module, loss: Loss, seen: Any, options: dict[str, Any], seed: int) -> None:
     """Reads the options epochs, batch, negatives, learning_rate and, if given, weight_decay."""
     draws = np.random.default_rng(seed)

@@ -68,9 +68,9 @@ GRAPH_FILTER = Settings(
 def graph_network(model: str, shared: Options, own: Options) -> Settings:
     """One epoch of BPR, at the published settings."""
     both = {"factors": 64, "layers": 3, "batch": 2048, "learning_rate": 0.001, "l2": 1e-4} | shared
-    both |= {"epochs": 1}
+    both |= {"epochs": 1, "negatives": 1}
     ours = both | {"loss": "bpr", "schedule": "constant", "validation": 0} | own
-    return Settings(model, ours, both | {"negatives": 1})
+    return Settings(model, ours, both)
 
 
 LIGHTGCN = graph_network("lightgcn", {}, {})
