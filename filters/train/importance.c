@@ -2,7 +2,7 @@
 
 #include "filters/math/shortlist.h"
 
-enum { REPORTED = 20 };
+enum { REPORTED = 12 };
 
 /* shares: [rows->rows], by input; order: the input of each row */
 static void add_shares(table *rows, const char *name, const float *shares, const int32_t *order) {
