@@ -41,6 +41,7 @@ stages:
     leaf_weight: 10
     l2: 10
     variety: 0.7
+    grower: sluice
   save:
     filter: write.model
     from: fit

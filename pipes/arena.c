@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdalign.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,11 +11,11 @@
 
 enum { ALIGNMENT = 64, HUGE_FROM = 4 << 20 };
 
-/* AddressSanitizer guards only the heap. */
+/* Blocks of this size or more are mapped. AddressSanitizer guards only the heap. */
 #ifdef __SANITIZE_ADDRESS__
-#define MAPPED_FROM SIZE_MAX
+static atomic_size_t mapped_from = SIZE_MAX;
 #else
-#define MAPPED_FROM ((size_t)256 << 10)
+static atomic_size_t mapped_from = 256 << 10;
 #endif
 
 /* Stands before each block, and links an arena's blocks in a ring. */
@@ -22,6 +23,7 @@ typedef struct header {
     alignas(ALIGNMENT) struct header *older;
     struct header *newer;
     size_t bytes;
+    bool mapped;
     void (*release)(void *); /* called with `thing` when the block goes */
     void *thing;
 } header;
@@ -47,13 +49,22 @@ static header *checked_mapping(void *mapping, size_t bytes) {
         out_of_memory((double)bytes);
     if (bytes >= HUGE_FROM)
         madvise(mapping, sizeof(header) + bytes, MADV_HUGEPAGE);
+    ((header *)mapping)->mapped = true;
     return mapping;
+}
+
+void arena_recycle(void) {
+    if (mapped_from >= HUGE_FROM)
+        return;
+    mapped_from = HUGE_FROM;
+    mallopt(M_MMAP_THRESHOLD, 2 * HUGE_FROM);
+    mallopt(M_TRIM_THRESHOLD, 8 * HUGE_FROM);
 }
 
 static header *take(size_t bytes) {
     size_t whole = sizeof(header) + bytes;
     void *block = NULL;
-    if (bytes >= MAPPED_FROM) {
+    if (bytes >= mapped_from) {
         block = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         return checked_mapping(block, bytes);
     }
@@ -64,7 +75,7 @@ static header *take(size_t bytes) {
 }
 
 static void give_back(header *block) {
-    if (block->bytes >= MAPPED_FROM)
+    if (block->mapped)
         munmap(block, sizeof(header) + block->bytes);
     else
         free(block);
@@ -145,13 +156,15 @@ void *arena_resize(arena *self, void *block, size_t count, size_t size) {
         return arena_alloc(self, count, size);
     header *old = (header *)block - 1;
     size_t bytes = product(count, size);
-    if (old->bytes >= MAPPED_FROM && bytes >= old->bytes) {
+    if (old->mapped && bytes >= old->bytes) {
         void *moved =
             mremap(old, sizeof(header) + old->bytes, sizeof(header) + bytes, MREMAP_MAYMOVE);
         return link_in(checked_mapping(moved, bytes), bytes);
     }
     header *fresh = take(bytes);
+    bool mapped = fresh->mapped;
     memcpy(fresh, old, sizeof(header) + (bytes < old->bytes ? bytes : old->bytes));
+    fresh->mapped = mapped;
     give_back(old);
     return link_in(fresh, bytes);
 }

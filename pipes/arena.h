@@ -30,6 +30,10 @@ void *arena_reserve(arena *self, void *block, size_t count, size_t size);
 /* Gives a block back early. `block` may be NULL. */
 void arena_free(void *block);
 
+/* For a process that is about to do the same work many times: from now on, blocks of a few
+ * megabytes are reused, which is several times quicker than fresh pages for each. */
+void arena_recycle(void);
+
 #define NEW(memory, type, count) ((type *)arena_alloc(memory, (size_t)(count), sizeof(type)))
 
 /* Grows `array` by one element, and is that element: `PUSH(memory, names, count) = "x";` */

@@ -136,6 +136,8 @@ static status close_round(stage *self) {
 }
 
 static void enter_round(stage *self, round_label label) {
+    if (*label.key)
+        arena_recycle();
     self->round = label;
     self->round.key = text_from(self->lasting, span_of(label.key));
     events_set_round(label.key);

@@ -71,6 +71,22 @@ likeness_searcher likeness_searcher_new(arena *memory, const likeness *among) {
     return self;
 }
 
+/* Offers every row, and clears their products. sums: [rows] */
+INLINE void likeness_offer_all_body(const likeness *self, row_terms terms, float *sums,
+                                    shortlist *list) {
+    bool jaccard = self->measure == LIKENESS_JACCARD;
+    int32_t count = self->rows.rows;
+#pragma omp simd
+    for (int32_t other = 0; other < count; other++)
+        sums[other] = likeness_of(jaccard, sums[other], terms, terms_at(self, other));
+    shortlist_offer_range(list, 0, sums, count);
+    memset(sums, 0, (size_t)count * sizeof *sums);
+}
+
+KERNEL(void, likeness_offer_all,
+       (const likeness *self, row_terms terms, float *sums, shortlist *list),
+       (self, terms, sums, list))
+
 void likeness_search(likeness_searcher *self, const sparse *asked, int32_t row, int32_t own,
                      shortlist *list) {
     const likeness *among = self->among;
@@ -78,13 +94,21 @@ void likeness_search(likeness_searcher *self, const sparse *asked, int32_t row, 
     sparse left = *asked;
     left.values = jaccard ? NULL : left.values;
     row_terms terms = terms_of(among->measure, asked, row);
+    /* A row that meets many others is quicker to finish with vectors than to track. */
+    bool crowded = sparse_product_work(&left, row, &among->transposed) >= among->rows.rows / 8;
     self->product.left = &left;
-    int32_t reached = row_multiplier_run(&self->product, row);
+    int32_t reached = 0;
+    if (crowded)
+        row_multiplier_add(&self->product, row);
+    else
+        reached = row_multiplier_run(&self->product, row);
     self->product.left = NULL;
     float *sums = self->product.sums;
     if (own >= 0)
         sums[own] = 0;
     list->bar = fmaxf(list->bar, among->least);
+    if (crowded)
+        likeness_offer_all(among, terms, sums, list);
     /* These reads miss the cache, so a term that is the same for all rows is not read. */
     const float *offsets = among->measure == LIKENESS_COSINE ? NULL : among->offsets;
     const float *scales = jaccard ? NULL : among->scales;

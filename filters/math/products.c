@@ -76,8 +76,7 @@ INLINE void add_where_set_body(const uint32_t *bits, int64_t words, float weight
 KERNEL(void, add_where_set, (const uint32_t *bits, int64_t words, float weight, float *sums),
        (bits, words, weight, sums))
 
-/* For a row that reaches most columns: add first, and look for them afterwards. */
-static int32_t run_crowded(row_multiplier *self, int32_t row) {
+void row_multiplier_add(row_multiplier *self, int32_t row) {
     const sparse *right = self->right;
     FOR_ENTRIES (at, self->left, row) {
         int32_t inner = self->left->indices[at];
@@ -87,8 +86,13 @@ static int32_t run_crowded(row_multiplier *self, int32_t row) {
         else
             sparse_add_row(right, inner, sparse_length(right, inner), weight, self->sums);
     }
+}
+
+/* For a row that reaches most columns: add first, and look for them afterwards. */
+static int32_t run_crowded(row_multiplier *self, int32_t row) {
+    row_multiplier_add(self, row);
     int32_t count = 0;
-    for (int32_t column = 0, width = right->columns; column < width; column++) {
+    for (int32_t column = 0, width = self->right->columns; column < width; column++) {
         self->columns[count] = column;
         count += self->sums[column] != 0;
     }

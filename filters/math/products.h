@@ -28,6 +28,8 @@ row_multiplier row_multiplier_new(arena *memory, const sparse *left, const spars
 /* Leaves the row in `sums`, and gives how many of `columns` now list where it may not be 0, in any
  * order and perhaps repeatedly. The caller puts each sum back to 0 as it reads it. */
 int32_t row_multiplier_run(row_multiplier *self, int32_t row);
+/* The same, without listing columns. */
+void row_multiplier_add(row_multiplier *self, int32_t row);
 
 enum { STRIP = 64 };
 /* sums = (row `row` of left) dense, for `width` columns of a matrix whose rows are `stride` apart.

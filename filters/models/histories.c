@@ -1,5 +1,6 @@
 #include "filters/models/histories.h"
 
+#include "filters/math/groups.h"
 #include "pipes/report.h"
 
 #include <float.h>
@@ -62,6 +63,7 @@ static events copy_rows(arena *memory, const table *rows, feedback_kind kind) {
 
 status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
                    events *found) {
+    TRY(groups_require(rows));
     *found = copy_rows(memory, rows, kind);
     int64_t nameless = 0;
     for (int64_t row = 0; row < found->count; row++)
@@ -107,14 +109,21 @@ int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
 
 static void add_counts(const events *self, sparse *seen) {
     SCRATCH(scratch);
-    double *totals = NEW(scratch, double, sparse_entries(seen));
-    for (int64_t row = 0; row < self->count; row++) {
-        int64_t entry = events_entry(self, seen, row);
-        if (entry >= 0)
-            totals[entry] += self->values && !isnan(self->values[row]) ? self->values[row] : 1;
+    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
+    double *totals = NEW(scratch, double, seen->columns); /* of one user */
+    for (int32_t user = 0; user < seen->rows; user++) {
+        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
+            int32_t row = by_user.rows[at];
+            bool has_count = self->values && !isnan(self->values[row]);
+            if (self->items[row] != NO_CODE)
+                totals[self->items[row]] += has_count ? self->values[row] : 1;
+        }
+        FOR_ENTRIES (at, seen, user) {
+            double *total = &totals[seen->indices[at]];
+            seen->values[at] = (float)MIN(MAX(*total, FLT_MIN), FLT_MAX);
+            *total = 0;
+        }
     }
-    for (int64_t entry = 0; entry < sparse_entries(seen); entry++)
-        seen->values[entry] = (float)fmin(fmax(totals[entry], FLT_MIN), FLT_MAX);
 }
 
 static void choose_ratings(const events *self, sparse *seen, float unrated) {
@@ -152,25 +161,29 @@ sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t
 }
 
 int64_t events_repeated_pairs(const events *self, const sparse *seen) {
-    enum { UNMET, MET, REPEATED };
     if (sparse_entries(seen) == self->count)
         return 0;
     SCRATCH(scratch);
-    uint8_t *states = NEW(scratch, uint8_t, sparse_entries(seen));
-    int64_t *met_at = NEW(scratch, int64_t, self->times ? sparse_entries(seen) : 0);
+    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
+    struct {
+        int64_t time;
+        int32_t user; /* the last to take the item, from 1 */
+        bool repeated;
+    } *met = arena_alloc(scratch, (size_t)seen->columns, sizeof *met);
     int64_t repeated = 0;
-    for (int64_t row = 0; row < self->count; row++) {
-        int64_t entry = events_entry(self, seen, row);
-        if (entry < 0 || states[entry] == REPEATED)
+    for (int32_t at = 0; at < by_user.starts[seen->rows]; at++) {
+        int32_t row = by_user.rows[at];
+        int32_t item = self->items[row];
+        if (item == NO_CODE)
             continue;
-        if (states[entry] == UNMET) {
-            states[entry] = MET;
-            if (self->times)
-                met_at[entry] = self->times[row];
-        } else if (!self->times || self->times[row] != met_at[entry]) {
-            states[entry] = REPEATED;
-            repeated++;
-        }
+        int64_t time = self->times ? self->times[row] : row;
+        bool known = met[item].user == self->users[row] + 1;
+        bool counted = known & met[item].repeated;
+        bool again = known & (met[item].time != time);
+        repeated += again & !counted;
+        met[item].time = time;
+        met[item].user = self->users[row] + 1;
+        met[item].repeated = again | counted;
     }
     return repeated;
 }
@@ -178,8 +191,10 @@ int64_t events_repeated_pairs(const events *self, const sparse *seen) {
 static sparse damped(arena *memory, const sparse *counts) {
     sparse liked = *counts;
     liked.values = NEW(memory, float, sparse_entries(counts));
-    for (int64_t at = 0; at < sparse_entries(counts); at++)
-        liked.values[at] = fmaxf(log2f(1 + counts->values[at]), FLT_EPSILON);
+    for (int64_t at = 0; at < sparse_entries(counts); at++) {
+        float strength = log2f(1 + counts->values[at]);
+        liked.values[at] = MAX(strength, FLT_EPSILON);
+    }
     return liked;
 }
 

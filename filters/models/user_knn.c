@@ -7,6 +7,7 @@
 #include "filters/math/sort.h"
 #include "filters/models/neighborhood.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <sys/param.h>
@@ -163,9 +164,17 @@ static inline void offer_and_clear(const poll *self, int32_t item, shortlist *li
 
 /* Offers the list every item that has a score, and clears the sums. */
 static void poll_close(const poll *self, shortlist *list) {
-    if (self->entries >= self->pairs->columns) {
-        for (int32_t item = 0; item < self->pairs->columns; item++)
-            offer_and_clear(self, item, list);
+    enum { CROWDED = 8 }; /* one entry costs as much as this many items do in vectors */
+    int32_t items = self->pairs->columns;
+    if (self->entries >= items / CROWDED) {
+        if (list->capacity > 0) {
+#pragma omp simd
+            for (int32_t item = 0; item < items; item++)
+                self->sums[item] /= self->weight;
+            list->bar = MAX(list->bar, FLT_TRUE_MIN);
+            shortlist_offer_range(list, 0, self->sums, items);
+        }
+        memset(self->sums, 0, (size_t)items * sizeof(float));
         return;
     }
     for (int32_t place = 0; place < self->added; place++)

@@ -163,7 +163,7 @@ status decoder_open(arena *memory, tape *source, const char *encoding, decoder *
     self->source = source;
     self->packed.bytes = NEW(memory, char, BUFFER_BYTES);
     arena_defer(memory, release, self);
-    if (encoding) {
+    if (encoding && strcasecmp(encoding, "UTF-8") != 0) { /* UTF-8 is checked as it is parsed */
         self->converter = iconv_open("UTF-8", encoding);
         if ((intptr_t)self->converter == -1)
             return refuse("unknown encoding '%s'; `iconv --list` shows the names", encoding);
