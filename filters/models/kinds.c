@@ -12,6 +12,8 @@
     X(item_knn) \
     X(user_knn) \
     X(graph_filter) \
+    X(lightgcn) \
+    X(ngcf) \
     X(ease)
 // clang-format on
 

@@ -3,6 +3,9 @@
 
 #include "tests/filters/nn/cases.h"
 
+#include "filters/nn/graph.h"
+#include "filters/nn/ranking.h"
+
 #define CASE(name, result)                                                                         \
     static nn_value *name##_case(const operands *given) {                                          \
         nn_value *a = given->a, *b = given->b, *c = given->c;                                      \
@@ -25,6 +28,12 @@ static int64_t starts[] = {0, 2, 2, 5};
 static int32_t indices[] = {0, 3, 0, 3, 4};
 static const sparse valued = {3, 5, starts, indices, (float[]){1, 2, 0.5F, -1, 3}};
 static const sparse ones = {3, 5, starts, indices, NULL};
+
+static const nn_graph one_way = {
+    {3, 3, (int64_t[]){0, 2, 2, 4}, (int32_t[]){1, 2, 0, 2}, (float[]){1, 2, 0.5F, -1}},
+    {3, 3, (int64_t[]){0, 1, 2, 4}, (int32_t[]){2, 0, 0, 2}, (float[]){0.5F, 1, 2, -1}}};
+static const nn_nodes ends = {2, (int32_t[]){0, 2}, (int32_t[]){0, -1, 1}};
+static const int32_t partners[] = {1, 0, 2, 1};
 
 static nn_norm norm_of(const operands *given) {
     nn_norm norm = nn_batch_norm_new(nn_network_new(given->memory, 0), "", given->a->width);
@@ -79,6 +88,16 @@ CASE(squared_error, nn_squared_error(a, targets))
 CASE(logit_cross_entropy, nn_logit_cross_entropy(nn_scale(a, 4), targets))
 CASE(cross_entropy, nn_cross_entropy(nn_activate(a, ACTIVATION_SIGMOID), targets, 0.3F))
 CASE(softmax_cross_entropy, nn_softmax_cross_entropy(a, classes))
+CASE(propagate, nn_propagate(a, &one_way, NULL))
+CASE(propagate_to_some, nn_propagate(a, &one_way, &ends))
+CASE(scale_rows, nn_scale_rows(a, targets))
+CASE(interact, nn_interact(a, nn_propagate(a, &one_way, NULL), LAYER(1, 2), 0))
+CASE(interact_with_dropout, nn_interact(a, nn_activate(a, ACTIVATION_TANH), LAYER(1, 2), 0.3))
+CASE(pair_dots, nn_pair_dots(a, chosen_rows, partners, 4, 0.7F))
+CASE(log_partition, nn_log_partition(a, b, targets, 2, 1.5F))
+CASE(log_partition_in_blocks, log_partition_case(given))
+CASE(log_partition_with_idle_keys, log_partition_case(given))
+CASE(bpr, nn_bpr(a, b))
 
 const operation_case operation_cases[] = {
     ROW(dense, {{7, 3}, {3, 19}, {1, 19}}),
@@ -118,6 +137,16 @@ const operation_case operation_cases[] = {
     ROW(logit_cross_entropy, {{6, 1}}),
     ROW(cross_entropy, {{6, 1}}),
     ROW(softmax_cross_entropy, {{4, 5}}),
+    ROW(propagate, {{3, 83}}),
+    ROW(propagate_to_some, {{3, 19}}),
+    ROW(scale_rows, {{6, 3}}),
+    ROW(interact, {{3, 4}, {8, 5}, {1, 5}}),
+    ROW(interact_with_dropout, {{130, 2}, {4, 3}, {1, 3}}),
+    ROW(pair_dots, {{4, 19}}),
+    ROW(log_partition, {{5, 3}, {5, 3}}),
+    ROW(log_partition_in_blocks, {{260, 2}, {6, 2}}),
+    ROW(log_partition_with_idle_keys, {{1, 19}, {4, 19}}),
+    ROW(bpr, {{3, 1}, {6, 1}}),
     ROW(block, {{3, 4}, {4, 4}, {1, 4}}),
     {0},
 };

@@ -30,6 +30,11 @@ def block(a, b, c):
     return a / 2 + f.normalize(hidden).sigmoid() * hidden
 
 
+def log_partition(a, b):
+    scores = 1.5 * a @ b.T + TARGETS[:5]
+    return torch.cat([scores[:2, :2].logsumexp(1), scores[2:, 2:].logsumexp(1)])[:, None]
+
+
 SMALL_LAYER = (3, 2), (2, 4), (1, 4)
 OPERATIONS = {
     "dense": (lambda a, b, c: a @ b + c, (7, 3), (3, 19), (1, 19)),
@@ -44,6 +49,8 @@ OPERATIONS = {
     "gather": (lambda a: picked(2 * a), (4, 3)),
     "embed": (picked, (4, 3)),
     "concatenate": (lambda a, b: torch.cat([a, b, a], 1), (3, 2), (3, 3)),
+    "log_partition": (log_partition, (5, 3), (5, 3)),
+    "bpr": (lambda a, b: -f.logsigmoid(a.repeat(2, 1) - b).mean(), (3, 1), (6, 1)),
     "relu": (f.relu, (1, 19)),
     "leaky_relu": (lambda a: f.leaky_relu(a, 0.2), (1, 19)),
     "sigmoid": (lambda a: (3 * a).sigmoid(), (1, 19)),

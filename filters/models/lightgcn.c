@@ -1,0 +1,48 @@
+/* lightgcn: graph convolution with nothing but propagation (He et al. 2020). */
+
+#include "filters/models/graph/convolution.h"
+#include "filters/nn/operations.h"
+
+extern const model_kind lightgcn_model;
+
+static const option options[] = {CONVOLUTION_OPTIONS(0.17), {0}};
+
+static nn_value *mean_of(nn_value *const *layers, int count) {
+    nn_value *sum = layers[0];
+    for (int at = 1; at < count; at++)
+        sum = nn_add(sum, layers[at]);
+    return nn_release_between(layers[count - 1], nn_scale(sum, 1.0F / (float)count));
+}
+
+const convolution_design lightgcn_design = {
+    .kind = &lightgcn_model,
+    .combine = mean_of,
+    .defaults[OBJECTIVE_SOFTMAX] =
+        {.learning_rate = 0.05, .l2 = 0, .negatives = 512, .steps_per_epoch = 8, .epochs = 40},
+    .defaults[OBJECTIVE_BPR] =
+        {.learning_rate = 0.02, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 200},
+};
+
+static double bytes(const training *data, const void *settings) {
+    return convolution_bytes(&lightgcn_design, data, settings);
+}
+
+static status fit(const training *data, const void *settings, parts *weights) {
+    return convolution_fit(&lightgcn_design, data, settings, weights);
+}
+
+static status load(model *self, const parts *weights) {
+    return convolution_load(&lightgcn_design, self, weights);
+}
+
+const model_kind lightgcn_model = {
+    .name = "lightgcn",
+    .summary = "Learn user and item vectors that are smoothed over the user-item graph",
+    .details = "LightGCN.",
+    .options = options,
+    .inputs = convolution_inputs,
+    .bytes = bytes,
+    .fit = fit,
+    .load = load,
+    SCORED_BY_FACTORS,
+};

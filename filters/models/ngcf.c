@@ -1,0 +1,54 @@
+/* ngcf: neural graph collaborative filtering (Wang et al. 2019). */
+
+#include "filters/models/graph/convolution.h"
+#include "filters/nn/operations.h"
+
+extern const model_kind ngcf_model;
+
+static const option options[] = {
+    CONVOLUTION_OPTIONS(0.15),
+    OPTION_REAL(convolution_settings, message_dropout, 0.1, .max = 0.9,
+                .help = "share of each layer's numbers that are zeroed in a training step"),
+    {0},
+};
+
+static nn_value *side_by_side(nn_value *const *layers, int count) {
+    nn_value *scaled[MOST_LAYERS + 1] = {layers[0]};
+    for (int at = 1; at < count; at++)
+        scaled[at] = nn_normalize(layers[at]);
+    return nn_concatenate(scaled, count);
+}
+
+const convolution_design ngcf_design = {
+    .kind = &ngcf_model,
+    .interacts = true,
+    .combine = side_by_side,
+    .defaults[OBJECTIVE_SOFTMAX] =
+        {.learning_rate = 0.01, .l2 = 0, .negatives = 256, .steps_per_epoch = 8, .epochs = 30},
+    .defaults[OBJECTIVE_BPR] =
+        {.learning_rate = 0.005, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 100},
+};
+
+static double bytes(const training *data, const void *settings) {
+    return convolution_bytes(&ngcf_design, data, settings);
+}
+
+static status fit(const training *data, const void *settings, parts *weights) {
+    return convolution_fit(&ngcf_design, data, settings, weights);
+}
+
+static status load(model *self, const parts *weights) {
+    return convolution_load(&ngcf_design, self, weights);
+}
+
+const model_kind ngcf_model = {
+    .name = "ngcf",
+    .summary = "Learn user and item vectors with a graph neural network",
+    .details = "NGCF.",
+    .options = options,
+    .inputs = convolution_inputs,
+    .bytes = bytes,
+    .fit = fit,
+    .load = load,
+    SCORED_BY_FACTORS,
+};
