@@ -3,6 +3,7 @@
 #include "filters/models/learners/xgboost.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 
 static void free_matrix(void *matrix) {
@@ -84,9 +85,11 @@ static status configure(void *handle, const learner_settings *with, uint64_t see
         {"seed", (double)(seed % 1000000000)},
         {"nthread", omp_get_max_threads()},
     };
+    /* Twelve decimals, since it rejects a number that is too small for a float. */
     for (int at = 0; at < COUNT_OF(numbers); at++)
-        TRY_XGBOOST(XGBoosterSetParam(handle, numbers[at].name,
-                                      text_format(scratch, "%.9g", numbers[at].value)));
+        TRY_XGBOOST(XGBoosterSetParam(
+            handle, numbers[at].name,
+            text_format(scratch, "%.9g", round(numbers[at].value * 1e12) / 1e12)));
     return OK;
 }
 
