@@ -1,0 +1,27 @@
+/* What the server asks of the part that knows people: who may come in, and what they have done. */
+#pragma once
+
+#include "filters/serve/request.h"
+#include "filters/serve/service.h"
+
+typedef struct people people;
+
+/* Opens or makes what is kept under `with.state`, and says on standard error where the key is.
+ * The service has its settings and its address by then. */
+status people_open(arena *memory, const service *host, people **opened);
+
+/* Called for every request that has a route, before its fields are read. */
+status people_admit(request *asked, reply *out);
+
+/* The routes of events, accounts and the page. */
+const route *people_routes(const people *self);
+
+typedef struct {
+    span item;
+    double value; /* the rating or count, or NaN */
+    int64_t time; /* microseconds, or NO_INTEGER */
+} deed;
+
+/* A user's recorded events, oldest first, in the request's memory. Every request for a user's
+ * recommendations calls it, so it is quick for a user who has none. */
+status people_deeds(const request *asked, span user, deed **deeds, int32_t *count);
