@@ -16,12 +16,6 @@ status people_admit(request *asked, reply *out);
 /* The routes of events, accounts and the page. */
 const route *people_routes(const people *self);
 
-typedef struct {
-    span item;
-    double value; /* the rating or count, or NaN */
-    int64_t time; /* microseconds, or NO_INTEGER */
-} deed;
-
-/* A user's recorded events, oldest first, in the request's memory. Every request for a user's
- * recommendations calls it, so it is quick for a user who has none. */
-status people_deeds(const request *asked, span user, deed **deeds, int32_t *count);
+/* A user's whole history as interactions, in the request's memory; or NULL if the model holds it
+ * all already. Every request for a user's recommendations calls it. */
+status people_recall(const request *asked, span user, const table **rows);

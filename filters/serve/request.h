@@ -14,6 +14,10 @@ typedef enum {
     NEEDS_NOTHING,
 } clearance;
 
+/* What waits for the disk or works long runs aside, where it holds up only its like. Each lane but
+ * the first has one thread, and answers 503 when too many wait for it. */
+typedef enum { LANE_QUICK, LANE_WRITE, LANE_PASSWORD, LANE_BATCH, LANE_COUNT } lane;
+
 /* A table of routes ends with {0}. */
 typedef struct {
     const char *method; /* GET answers HEAD too */
@@ -23,7 +27,7 @@ typedef struct {
      * it wrote is replaced by the error's message. */
     status (*handle)(request *asked, reply *out);
     const field *fields; /* in the body of a POST or PUT, otherwise in the query; NULL for none */
-    bool slow; /* it waits for the disk or works long, so it runs aside and holds up no other */
+    lane lane;
 } route;
 
 enum { MOST_PATH_PARAMETERS = 2 };
