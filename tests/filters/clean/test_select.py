@@ -13,10 +13,16 @@ def test_a_column_renamed_to_rating_becomes_numbers(alone):
     assert result["rows"] == [{"a": "x", "rating": 4.5}]
 
 
+def test_an_optional_column_is_kept_if_it_is_there(alone):
+    result = alone("clean.select", {"rows": ROWS}, columns=["c", "b", "a"], optional=["b", "c"])
+    assert result["rows"] == [{"b": "y", "a": "x"}]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"columns": "a", "drop": "b"}, "not both"),
+        ({"columns": "a", "optional": "b"}, "not among `columns`"),
         ({"drop": "starz"}, "did you mean 'stars'"),
         ({"rename": {"starz": "c"}}, "did you mean 'stars'"),
         ({"drop": ["a", "b", "stars"]}, "every column is dropped"),
