@@ -28,15 +28,15 @@ stages:
     filter: train.stack
     from: {rows: windows.train, models: neighbors}
     feedback: auto # quantities, where the log has them
-    own: 15
-    popular: 5
+    own: 12
+    popular: 3
     from_models: 3
     rounds: 12
     refit: 3
-    trees: 60
+    trees: 40
     depth: 5
     bins: 32
-    learning_rate: 0.12
+    learning_rate: 0.18
     input_share: 0.5
     leaf_weight: 10
     l2: 10

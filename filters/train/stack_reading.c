@@ -16,6 +16,31 @@ status stack_check_sources(const stack_settings *with, bool has_models, bool has
     return OK;
 }
 
+/* Finds each id's row, or -1: its only one or, with times, its last before the cut-off.
+ * row_of: [ids->count] */
+static status choose_rows(const table *rows, const column *key, const dictionary *ids,
+                          int64_t cutoff, int64_t *row_of) {
+    const column *times = table_find(rows, "time");
+    if (times && times->type != COLUMN_TIME)
+        return refuse("the column 'time' says when each row became known, so it must hold times; "
+                      "give ingest.table `types: {time: time}`");
+    memset(row_of, -1, (size_t)ids->count * sizeof *row_of);
+    for (int64_t row = 0; row < rows->rows; row++) {
+        int32_t id = key->codes[row];
+        if (id == NO_CODE ||
+            (times && (column_missing(times, row) || times->integers[row] >= cutoff)))
+            continue;
+        if (row_of[id] >= 0 && !times)
+            return refuse(
+                "two rows for the %s '%.*s'; keep one with clean.duplicates, or date them "
+                "in a column 'time'",
+                key->name, SHOW(dictionary_word(ids, id)));
+        if (row_of[id] < 0 || times->integers[row] >= times->integers[row_of[id]])
+            row_of[id] = row;
+    }
+    return OK;
+}
+
 /* Row r of the result describes id r, with missing values if the input lacks it; the column of ids
  * is gone. Gives NULL if nothing feeds the input. */
 static status read_attributes(stage *self, const char *input, dictionary *ids,
@@ -27,25 +52,17 @@ static status read_attributes(stage *self, const char *input, dictionary *ids,
     table *rows;
     TRY(stage_read(self, input, &rows));
     const column *key = table_find(rows, same(input, "users") ? "user" : "item");
-    if (rows->width == 1)
-        return refuse("input '%s' has no column but '%s', so it holds no attribute", input,
-                      key->name);
+    const column *times = table_find(rows, "time");
+    if (rows->width == (times ? 2 : 1))
+        return refuse("input '%s' has no column but '%s'%s, so it holds no attribute", input,
+                      key->name, times ? " and 'time'" : "");
     codes_translate(key->codes, rows->rows, key->words, ids, false);
 
     int64_t *row_of = NEW(memory, int64_t, ids->count);
-    memset(row_of, -1, (size_t)ids->count * sizeof *row_of);
-    int32_t lacking = ids->count;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        int32_t id = key->codes[row];
-        if (id == NO_CODE)
-            continue;
-        if (row_of[id] >= 0)
-            return refuse("input '%s' has two rows for the %s '%.*s'; keep one with "
-                          "clean.duplicates",
-                          input, key->name, SHOW(dictionary_word(ids, id)));
-        row_of[id] = row;
-        lacking--;
-    }
+    TRY_AT(choose_rows(rows, key, ids, stage_round(self)->cutoff, row_of), "input '%s'", input);
+    int32_t lacking = 0;
+    for (int32_t id = 0; id < ids->count; id++)
+        lacking += row_of[id] < 0;
     if (lacking > 0)
         report_note("%s of %s %s have no attributes", text_count(lacking).text,
                     text_count(ids->count).text, input);
@@ -53,7 +70,7 @@ static status read_attributes(stage *self, const char *input, dictionary *ids,
     table *values = table_new(memory);
     table_resize(values, rows->rows);
     for (int at = 0; at < rows->width; at++)
-        if (rows->columns[at] != key)
+        if (rows->columns[at] != key && rows->columns[at] != times)
             table_share(values, rows->columns[at]->name, rows->columns[at]);
     *aligned = table_take(memory, values, row_of, ids->count);
     return OK;

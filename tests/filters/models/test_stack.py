@@ -189,6 +189,17 @@ def test_attributes_are_inputs(sluice):
     score = {what: value for (_, what), value in scores(got).items()}
     assert score["6-1"] > score.get("6-0", 0) + 0.3
 
+    # A dated row counts from its day on, and the last cut-off is 1 August.
+    def scores_with(day):
+        dated = [(name, 0, "2023-01-01") for name, _ in rows]
+        dated += [(name, 1, day if name[0] == "6" else "2023-06-01") for name, on in rows if on]
+        how = {"as": "items", "types": {"time": "time"}}
+        items = source(sluice, "items", dated, "item,lasting,time", **how)
+        got = answers(sluice, stages | {"items": items, "top": predict("top", k=15)})["top"]
+        return {what: value for (_, what), value in scores(got).items()}
+
+    assert scores_with("2024-07-31")["6-1"] > scores_with("2024-08-01")["6-1"] + 0.3
+
     stages["items"] = source(sluice, "items", rows + rows[5:6], "item,lasting", **{"as": "items"})
     assert (
         "two rows for the item '0-5'"
