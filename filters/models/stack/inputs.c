@@ -162,24 +162,24 @@ static void mark_proposed(const base *source, const sparse *proposed, int32_t qu
     }
 }
 
-sparse inputs_candidates(const stack_inputs *self, const queries *given) {
+sparse inputs_candidates(const stack_inputs *self, const queries *asked) {
     SCRATCH(scratch);
-    queries asked = *given;
-    asked.memory = scratch;
+    queries local = *asked;
+    local.memory = scratch;
     candidate_counts counts = self->counts;
     sparse proposed[MOST_BASE_MODELS] = {0};
     for (int at = 0; at < self->latest_count; at++)
         if (counts.from_models > 0 && self->bases[at].model->kind->rank)
-            proposed[at] = base_propose(&self->bases[at], &asked, (int32_t)counts.from_models);
-    const shopper *shoppers = self->habits ? shoppers_of(self, &asked) : NULL;
+            proposed[at] = base_propose(&self->bases[at], &local, (int32_t)counts.from_models);
+    const shopper *shoppers = self->habits ? shoppers_of(self, &local) : NULL;
 
     int32_t items = self->shell->items->count;
     int64_t most =
         MIN(items, counts.from_models * self->latest_count + counts.own + counts.popular);
-    sparse chosen = sparse_new(given->memory, asked.count, items, most * asked.count, false);
+    sparse chosen = sparse_new(asked->memory, local.count, items, most * local.count, false);
     uint8_t *wanted = NEW(scratch, uint8_t, items);
     arena *brief = arena_new(scratch);
-    for (int32_t query = 0; query < asked.count; query++) {
+    for (int32_t query = 0; query < local.count; query++) {
         for (int at = 0; at < self->latest_count; at++)
             if (proposed[at].starts)
                 mark_proposed(&self->bases[at], &proposed[at], query, wanted);
@@ -187,29 +187,29 @@ sparse inputs_candidates(const stack_inputs *self, const queries *given) {
             habits_propose(self->habits, brief, shoppers[query], (int32_t)counts.own,
                            (int32_t)counts.popular, wanted);
         if (!self->shell->repeats)
-            FOR_ENTRIES (at, &asked.taken.seen, query)
-                wanted[asked.taken.seen.indices[at]] = 0;
+            FOR_ENTRIES (at, &local.taken.seen, query)
+                wanted[own.taken.seen.indices[at]] = 0;
         take_marked(&chosen, query, wanted);
         arena_clear(brief);
     }
     return chosen;
 }
 
-void inputs_describe(const stack_inputs *self, const queries *given, const sparse *pairs,
+void inputs_describe(const stack_inputs *self, const queries *asked, const sparse *pairs,
                      float *values) {
     int64_t stride = self->names.count;
     for (int at = 0; at < self->base_count; at++) {
-        base_describe(&self->bases[at], given, pairs, values, stride);
+        base_describe(&self->bases[at], asked, pairs, values, stride);
         values += self->bases[at].model->signals.count;
     }
     if (!self->habits)
         return;
     SCRATCH(scratch);
-    queries asked = *given;
-    asked.memory = scratch;
-    const shopper *shoppers = shoppers_of(self, &asked);
+    queries local = *asked;
+    local.memory = scratch;
+    const shopper *shoppers = shoppers_of(self, &local);
     arena *brief = arena_new(scratch);
-    for (int32_t query = 0; query < asked.count; query++) {
+    for (int32_t query = 0; query < local.count; query++) {
         int64_t first = pairs->starts[query];
         if (shoppers[query].taken && sparse_length(pairs, query) > 0)
             habits_describe(self->habits, brief, shoppers[query], pairs->indices + first,

@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { BLOCK = 64 };
+enum { BLOCK = 64, WAVE = 16 * BLOCK };
 
 /* One round's buyers in a random order, so that any first few of them are a fair sample. */
 typedef struct {
@@ -53,24 +53,39 @@ static int64_t choose_block(const cohort *self, int32_t block) {
     return held;
 }
 
-static void choose(arena *memory, cohort *self, round_yield *yield) {
+static void line_up(arena *memory, cohort *self) {
     self->buyers = NEW(memory, int32_t, self->bought->rows);
     for (int32_t user = 0; user < self->bought->rows; user++)
         if (sparse_length(self->bought, user) > 0)
             self->buyers[self->count++] = user;
     generator draws = {self->rules.seed};
     random_shuffle(&draws, self->buyers, (size_t)self->count, sizeof *self->buyers);
+    self->memories = NEW(memory, arena *, howmany(self->count, BLOCK));
+    self->candidates = NEW(memory, sparse, howmany(self->count, BLOCK));
+}
 
-    int32_t blocks = howmany(self->count, BLOCK);
-    self->memories = NEW(memory, arena *, blocks);
-    self->candidates = NEW(memory, sparse, blocks);
-    for (int32_t block = 0; block < blocks; block++)
-        self->memories[block] = arena_new(memory);
+/* Finds candidates, a wave of buyers at a time, until there are enough, and lets the rest go. */
+static round_yield choose(arena *memory, cohort *self) {
+    round_yield yield = {.buyers = self->count};
     int64_t held = 0;
-#pragma omp parallel for schedule(dynamic) reduction(+ : held) if (blocks > 1)
-    for (int32_t block = 0; block < blocks; block++)
-        held += choose_block(self, block);
-    *yield = (round_yield){self->count, sparse_entries(self->bought), held};
+    int64_t chosen = 0;
+    int32_t end = 0;
+    while (end < self->count && chosen <= self->rules.most) {
+        int32_t first = end;
+        end += MIN(WAVE, self->count - first);
+        for (int32_t at = first; at < end; at += BLOCK)
+            self->memories[at / BLOCK] = arena_new(memory);
+#pragma omp parallel for schedule(dynamic) reduction(+ : held, chosen) if (end - first > BLOCK)
+        for (int32_t at = first; at < end; at += BLOCK) {
+            held += choose_block(self, at / BLOCK);
+            chosen += sparse_entries(&self->candidates[at / BLOCK]);
+        }
+    }
+    self->count = end;
+    yield.held = held;
+    for (int32_t at = 0; at < end; at++)
+        yield.purchases += sparse_length(self->bought, self->buyers[at]);
+    return yield;
 }
 
 /* Makes room for as many buyers as the rules allow, and at least one. */
@@ -115,7 +130,8 @@ status lessons_add(lessons *self, const model *shell, const stack_inputs *inputs
                    const sparse *bought, sampling rules, round_yield *yield) {
     SCRATCH(scratch);
     cohort from = {shell, inputs, bought, rules};
-    choose(scratch, &from, yield);
+    line_up(scratch, &from);
+    *yield = choose(scratch, &from);
     int32_t before = self->customers;
     self->inputs = inputs_names(inputs).count;
     TRY(enrol(self, &from, &yield->customers));

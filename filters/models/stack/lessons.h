@@ -24,7 +24,7 @@ typedef struct {
 
 typedef struct {
     int32_t buyers;    /* customers of the window who bought afterwards */
-    int64_t purchases; /* their pairs of customer and item */
+    int64_t purchases; /* pairs of item and buyer, of those whose candidates were found */
     int64_t held;      /* those of the pairs that were candidates */
     int32_t customers; /* the buyers who gave examples */
 } round_yield;

@@ -57,7 +57,7 @@ def answers(sluice, stages, *words):
     got = modelling.answers(sluice, stages, *words)
     for name in got.keys() - {"notes"}:
         keys = [row.pop("round", "") for row in got[name]]
-        got[name] = [row for row, key in zip(got[name], keys) if key == keys[-1]]
+        got[name] = [row for row, key in zip(got[name], keys, strict=True) if key == keys[-1]]
     return got
 
 

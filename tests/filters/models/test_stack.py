@@ -12,7 +12,7 @@ from streams import frames_in, saved
 
 DATED = "user,item,time"
 MONTHS = [f"2024-{month:02}" for month in range(1, 9)]
-LAST_DAYS = dict(zip(MONTHS, (31, 29, 31, 30, 31, 30, 31, 31)))
+LAST_DAYS = dict(zip(MONTHS, (31, 29, 31, 30, 31, 30, 31, 31), strict=True))
 
 
 def purchases(seed, months=MONTHS):
@@ -208,8 +208,8 @@ def test_attributes_are_inputs(sluice):
 
 
 def test_threads_change_nothing(sluice):
-    log = [(f"{who}-{copy}", what, day) for who, what, day in LOG for copy in range(5)]
-    stages = shop(sluice, log, negative_share=0.5, examples=3000) | {"top": predict("top")}
+    log = [(f"{who}-{copy}", what, day) for who, what, day in LOG for copy in range(30)]
+    stages = shop(sluice, log, negative_share=0.5, examples=3000) | {"top": predict("top", k=2)}
     one, two = (answers(sluice, stages, "--threads", threads) for threads in (1, 2))
     assert "to keep within `examples`" in one["notes"]
     assert one["top"] == two["top"]
