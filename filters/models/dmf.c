@@ -8,6 +8,7 @@
 #include "filters/models/factors.h"
 #include "filters/models/hidden.h"
 #include "filters/models/meaning.h"
+#include "filters/nn/extend.h"
 #include "filters/nn/operations.h"
 
 #include <float.h>
@@ -36,10 +37,10 @@ static const option options[] = {
     OPTION_CHOICE(settings, loss, "rating", .choices = loss_names,
                   .help = "what a liked pair's cosine should be: rating (over the top of the "
                           "scale; 1 unless feedback is rating) or binary (1)"),
-    OPTION_REAL(settings, dropout, 0, .max = 0.9,
-                .help = "share of each hidden layer's outputs that a training step drops"),
-    NEURAL_OPTIONS(settings, 100, UNSET, 0.003, 3, 8, 0.1),
-    NN_OPTION_L2(settings, shared.loop, 0.3, "weight decay"),
+    OPTION_REAL(settings, dropout, 0.5, .max = 0.9,
+                .help = "share of the pairs that each training step hides from the towers"),
+    NEURAL_OPTIONS(settings, 100, UNSET, 0.002, 3, 8, 0.1),
+    NN_OPTION_L2(settings, shared.loop, 1, "weight decay"),
     {0},
 };
 
@@ -75,7 +76,7 @@ static tower declare(nn_network *network, const char *side, int32_t inputs, cons
 static nn_value *climb(const tower *self, nn_value *sums) {
     nn_value *level = nn_activate(sums, ACTIVATION_RELU);
     for (int at = 1; at < self->depth; at++)
-        level = nn_dense(nn_dropout(level, self->dropout), self->layers[at], ACTIVATION_RELU);
+        level = nn_dense(level, self->layers[at], ACTIVATION_RELU);
     return nn_normalize(level);
 }
 
@@ -105,8 +106,47 @@ static void read_pairs(void *context, arena *memory, const histories *taken) {
     self->item.input = sparse_transpose(memory, &self->user.input);
 }
 
+/* Which entries of the input a step reads, and what it multiplies them by. */
+typedef struct {
+    uint64_t seed;
+    uint64_t dropped; /* out of 2^32 */
+    float scale;
+} thinning;
+
+static bool survives(thinning mask, int32_t row, int32_t index) {
+    return random_mix(mask.seed + ((uint64_t)row << 32) + index) >> 32 >= mask.dropped;
+}
+
+static sparse *sparse_on(nn_tape *tape, int32_t rows, int32_t columns, int64_t entries) {
+    sparse *self = NN_NEW(tape, sparse, 1);
+    *self = (sparse){rows, columns, NN_NEW(tape, int64_t, rows + 1), NN_NEW(tape, int32_t, entries),
+                     NN_NEW(tape, float, entries)};
+    self->starts[0] = 0;
+    return self;
+}
+
+static sparse *thinned(nn_tape *tape, const sparse *input, const int32_t *rows, int32_t count,
+                       thinning mask) {
+    int64_t entries = 0;
+    for (int32_t row = 0; row < count; row++)
+        entries += sparse_length(input, rows[row]);
+    sparse *left = sparse_on(tape, count, input->columns, entries);
+    int64_t kept = 0;
+    for (int32_t row = 0; row < count; row++) {
+        FOR_ENTRIES (at, input, rows[row]) {
+            int32_t index = input->indices[at];
+            left->indices[kept] = index;
+            left->values[kept] = mask.scale * sparse_value(input, at);
+            kept += survives(mask, rows[row], index);
+        }
+        left->starts[row + 1] = kept;
+    }
+    return left;
+}
+
 /* [count, first width]. A long row is costly and comes often, so each is added up once. */
-static nn_value *shared_sums(nn_tape *tape, const tower *self, const int32_t *rows, int32_t count) {
+static nn_value *shared_sums(nn_tape *tape, const tower *self, const int32_t *rows, int32_t count,
+                             thinning mask) {
     int64_t size = 2 * (int64_t)count;
     int32_t *slots = memset(NN_NEW(tape, int32_t, size), 0xff, size * sizeof(int32_t));
     int32_t *distinct = NN_NEW(tape, int32_t, count);
@@ -122,21 +162,30 @@ static nn_value *shared_sums(nn_tape *tape, const tower *self, const int32_t *ro
         }
         places[at] = slots[slot];
     }
-    return nn_gather(first_sums(tape, self, &self->input, distinct, found), places, count);
+    const sparse *input = &self->input;
+    if (mask.dropped) {
+        input = thinned(tape, input, distinct, found, mask);
+        distinct = NULL;
+    }
+    return nn_gather(first_sums(tape, self, input, distinct, found), places, count);
 }
 
 /* The vectors of `count` rows, the first `liked` of them without their entry for a partner.
  * A tower that saw the pair in question would learn to look it up, which predicts nothing. */
 static nn_value *blind_vectors(nn_tape *tape, const tower *self, const int32_t *rows, int32_t count,
                                const int32_t *partners, float *values, int32_t liked) {
-    sparse *pairs = NN_NEW(tape, sparse, 1);
-    *pairs = (sparse){count, self->input.columns, NN_NEW(tape, int64_t, count + 1),
-                      (int32_t *)partners, values};
-    for (int32_t row = 0; row <= count; row++)
-        pairs->starts[row] = MIN(row, liked);
+    thinning mask = {nn_draw(tape), (uint64_t)(self->dropout * 0x1p32), (float)(1 / (1 - self->dropout))};
+    sparse *pairs = sparse_on(tape, count, self->input.columns, liked);
+    for (int32_t row = 0, kept = 0; row < count; row++) {
+        if (row < liked && survives(mask, rows[row], partners[row])) {
+            pairs->indices[kept] = partners[row];
+            pairs->values[kept++] = mask.scale * values[row];
+        }
+        pairs->starts[row + 1] = kept;
+    }
     nn_layer unbiased = {self->layers[0].weights};
     nn_value *own = nn_sparse_dense(tape, pairs, NULL, NULL, count, unbiased, ACTIVATION_NONE);
-    return climb(self, nn_add_scaled(shared_sums(tape, self, rows, count), own, -1));
+    return climb(self, nn_add_scaled(shared_sums(tape, self, rows, count, mask), own, -1));
 }
 
 static nn_value *loss(void *context, nn_tape *tape, const neural_batch *batch) {

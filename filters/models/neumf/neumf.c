@@ -18,7 +18,7 @@ static const option options[] = {
     OPTION_REAL(neumf_settings, dropout, 0, .max = 0.9,
                 .help = "share of each hidden layer's outputs that a training step drops"),
     NEURAL_OPTIONS(neumf_settings, 100, UNSET, 0.003, 3, 4, 0.1),
-    NN_OPTION_L2(neumf_settings, shared.loop, 1, "weight decay"),
+    NN_OPTION_L2(neumf_settings, shared.loop, 3, "weight decay"),
     {0},
 };
 

@@ -57,7 +57,7 @@ static void compare(const char *kind, neural_model (*make)(const training *, con
     parts *expected =
         parts_child(reference_read(memory, "tests/filters/models/towers.json"), choice);
     json_t *given = json_keep(
-        memory, json_pack("{s:i, s:[ii], s:s}", "factors", 4, "hidden", 6, 5, name, choice));
+        memory, json_pack("{s:i, s:i, s:[ii], s:s}", "dropout", 0, "factors", 4, "hidden", 6, 5, name, choice));
     void *settings;
     cr_assert_eq(options_read(memory, model_kind_named(kind)->options, given, &settings, NULL), OK);
     sparse seen = {USERS, ITEMS, starts, items, ratings};

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from bench.peers import call, timed
 from bench.peers.matrices import pairs_matrix, write_lists
-from bench.peers.training import best_unseen, train
+from bench.peers.training import best_unseen, prepare, train
 
 LEAST_COSINE = 1e-6
 TABLE_DEVIATION = 0.01
@@ -104,9 +104,7 @@ class NeuMf(nn.Module):
 def main(model: str, options: dict[str, Any], arrays: str, lists: str, seed: int = 0) -> None:
     log = np.load(arrays)
     pairs = log["user"], log["item"]
-    torch.manual_seed(seed)
-    torch.set_flush_denormal(True)
-    torch.optim.AdamW([torch.zeros(1)])  # the first one imports a second's worth of modules
+    prepare(seed)
     with timed():
         seen = pairs_matrix(*pairs)
         net = {"dmf": Dmf, "neumf": NeuMf}[model](seen, options)

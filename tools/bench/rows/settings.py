@@ -50,7 +50,7 @@ EASE = Settings("ease", {"l2": 300}, {"l2": 300})
 def pointwise(model: str, sizes: Options) -> Settings:
     """One epoch. With their negatives, 410 liked pairs make a batch of 2,050 examples."""
     both = sizes | {"epochs": 1, "batch": 410, "negatives": 4, "learning_rate": 0.001}
-    return Settings(model, both | {"l2": 0, "validation": 0}, both)
+    return Settings(model, both | {"l2": 0, "dropout": 0, "validation": 0}, both)
 
 
 DMF = pointwise("dmf", {"factors": 64, "hidden": [64]})
