@@ -62,7 +62,8 @@ const model_kind neumf_model = {
     .name = "neumf",
     .summary = "Learn user and item vectors, and a network that scores a pair of them",
     .details = "Neural matrix factorisation: a score is the logit that a pair is liked rather than "
-               "drawn at random. Counts are ignored. Ranking runs the layers for every user and "
+               "drawn at random. Counts are ignored. Unset, batch is a 200th of the liked pairs. "
+               "Ranking runs the layers for every user and "
                "item, so it is slow on a large catalogue. A new user's vectors are learned from "
                "their history, with all else held still. See docs/neural.md.",
     .options = options,

@@ -1,10 +1,12 @@
 /* DMF and NeuMF against PyTorch, with the same weights; towers.py has the other side. */
 
-#include "filters/models/dmf.h"
+#include "filters/models/dmf/dmf.h"
+#include "filters/models/dmf/tower.h"
 #include "filters/models/neumf/network.h"
 #include "tests/filters/nn/reference.h"
 
 #include <criterion/criterion.h>
+#include <math.h>
 
 enum { USERS = 4, ITEMS = 5 };
 
@@ -56,8 +58,8 @@ static void compare(const char *kind, neural_model (*make)(const training *, con
     SCRATCH(memory);
     parts *expected =
         parts_child(reference_read(memory, "tests/filters/models/towers.json"), choice);
-    json_t *given = json_keep(
-        memory, json_pack("{s:i, s:i, s:[ii], s:s}", "dropout", 0, "factors", 4, "hidden", 6, 5, name, choice));
+    json_t *given = json_keep(memory, json_pack("{s:i, s:i, s:[ii], s:s}", "dropout", 0, "factors",
+                                                4, "hidden", 6, 5, name, choice));
     void *settings;
     cr_assert_eq(options_read(memory, model_kind_named(kind)->options, given, &settings, NULL), OK);
     sparse seen = {USERS, ITEMS, starts, items, ratings};
@@ -84,4 +86,37 @@ Test(towers, dmf_matches_pytorch) {
 Test(towers, neumf_matches_pytorch) {
     for (int form = 0; neumf_form_names[form]; form++)
         compare("neumf", neumf_network, "form", neumf_form_names[form]);
+}
+
+/* Row 1, for the pair at entry 3. */
+static const float *blind_vector(arena *memory, const nn_network *network, const tower *side,
+                                 uint64_t seed) {
+    nn_tape *tape = nn_tape_new(memory, network, NN_TRAINING, 1);
+    nn_tape_reset(tape, seed);
+    partners unseen = {1, &side->input.indices[3], &side->input.values[3]};
+    return tower_blind_vectors(side, tape, (int32_t[]){1}, 1, unseen)->values;
+}
+
+Test(towers, dropout_hides_other_pairs_by_lot_and_the_one_in_question_always) {
+    enum { WIDTH = 16, STEPS = 400 };
+    SCRATCH(memory);
+    nn_network *network = nn_network_new(memory, 1);
+    tower side = tower_new(network, "user", ITEMS, &(integer_list){1, (int64_t[]){WIDTH}}, WIDTH);
+    side.dropout = 0.25;
+    for (int entry = 2; entry <= 4; entry++) {
+        float *changed = arena_copy(memory, ratings, sizeof ratings);
+        changed[entry] = -3;
+        int felt = 0;
+        for (int step = 0; step < STEPS; step++) {
+            side.input = (sparse){USERS, ITEMS, starts, items, ratings};
+            const float *before = blind_vector(memory, network, &side, step);
+            side.input.values = changed;
+            const float *after = blind_vector(memory, network, &side, step);
+            float distance = 0;
+            for (int at = 0; at < WIDTH; at++)
+                distance += fabsf(after[at] - before[at]);
+            felt += distance > 1e-3;
+        }
+        cr_assert(entry == 3 ? felt == 0 : abs(felt - STEPS * 3 / 4) < STEPS / 10, "%d", felt);
+    }
 }

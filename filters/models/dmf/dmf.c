@@ -3,12 +3,11 @@
  * Beside the vectors of factors.h it stores `hidden`, `top_rating` and the tower `user/`, which
  * gives a new user a vector. The item tower is of no use once the items have theirs. */
 
-#include "filters/models/dmf.h"
+#include "filters/models/dmf/dmf.h"
 
+#include "filters/models/dmf/tower.h"
 #include "filters/models/factors.h"
-#include "filters/models/hidden.h"
 #include "filters/models/meaning.h"
-#include "filters/nn/extend.h"
 #include "filters/nn/operations.h"
 
 #include <float.h>
@@ -45,13 +44,6 @@ static const option options[] = {
 };
 
 typedef struct {
-    int depth;
-    nn_layer layers[MOST_HIDDEN + 1];
-    double dropout;
-    sparse input; /* in training: a row for each user, or for each item */
-} tower;
-
-typedef struct {
     const training *data;
     const settings *with;
     nn_network *network;
@@ -59,31 +51,6 @@ typedef struct {
     tower item;
     double top_rating; /* 0 unless ratings are read */
 } towers;
-
-static tower declare(nn_network *network, const char *side, int32_t inputs, const settings *with) {
-    tower self = {.depth = with->hidden.count + 1, .dropout = with->dropout};
-    for (int at = 0; at < self.depth; at++) {
-        int32_t outputs = (int32_t)(at + 1 < self.depth ? with->hidden.values[at] : with->factors);
-        const char *name = text_format(network->memory, "%s/%d", side, at);
-        self.layers[at] = nn_layer_new(network, name, inputs, outputs);
-        inputs = outputs;
-    }
-    self.layers[0].weights->by_rows = true;
-    return self;
-}
-
-/* From the sums of the first layer to vectors of length 1, or of zeros. */
-static nn_value *climb(const tower *self, nn_value *sums) {
-    nn_value *level = nn_activate(sums, ACTIVATION_RELU);
-    for (int at = 1; at < self->depth; at++)
-        level = nn_dense(level, self->layers[at], ACTIVATION_RELU);
-    return nn_normalize(level);
-}
-
-static nn_value *first_sums(nn_tape *tape, const tower *self, const sparse *input,
-                            const int32_t *rows, int32_t count) {
-    return nn_sparse_dense(tape, input, rows, NULL, count, self->layers[0], ACTIVATION_NONE);
-}
 
 /* The liked pairs with their strengths, or with their ratings as shares of the top one. */
 static sparse interactions(arena *memory, const histories *taken, double top_rating) {
@@ -100,92 +67,16 @@ static sparse interactions(arena *memory, const histories *taken, double top_rat
     return pairs;
 }
 
+static tower declare(nn_network *network, const char *side, int32_t inputs, const settings *with) {
+    tower self = tower_new(network, side, inputs, &with->hidden, (int32_t)with->factors);
+    self.dropout = with->dropout;
+    return self;
+}
+
 static void read_pairs(void *context, arena *memory, const histories *taken) {
     towers *self = context;
     self->user.input = interactions(memory, taken, self->top_rating);
     self->item.input = sparse_transpose(memory, &self->user.input);
-}
-
-/* Which entries of the input a step reads, and what it multiplies them by. */
-typedef struct {
-    uint64_t seed;
-    uint64_t dropped; /* out of 2^32 */
-    float scale;
-} thinning;
-
-static bool survives(thinning mask, int32_t row, int32_t index) {
-    return random_mix(mask.seed + ((uint64_t)row << 32) + index) >> 32 >= mask.dropped;
-}
-
-static sparse *sparse_on(nn_tape *tape, int32_t rows, int32_t columns, int64_t entries) {
-    sparse *self = NN_NEW(tape, sparse, 1);
-    *self = (sparse){rows, columns, NN_NEW(tape, int64_t, rows + 1), NN_NEW(tape, int32_t, entries),
-                     NN_NEW(tape, float, entries)};
-    self->starts[0] = 0;
-    return self;
-}
-
-static sparse *thinned(nn_tape *tape, const sparse *input, const int32_t *rows, int32_t count,
-                       thinning mask) {
-    int64_t entries = 0;
-    for (int32_t row = 0; row < count; row++)
-        entries += sparse_length(input, rows[row]);
-    sparse *left = sparse_on(tape, count, input->columns, entries);
-    int64_t kept = 0;
-    for (int32_t row = 0; row < count; row++) {
-        FOR_ENTRIES (at, input, rows[row]) {
-            int32_t index = input->indices[at];
-            left->indices[kept] = index;
-            left->values[kept] = mask.scale * sparse_value(input, at);
-            kept += survives(mask, rows[row], index);
-        }
-        left->starts[row + 1] = kept;
-    }
-    return left;
-}
-
-/* [count, first width]. A long row is costly and comes often, so each is added up once. */
-static nn_value *shared_sums(nn_tape *tape, const tower *self, const int32_t *rows, int32_t count,
-                             thinning mask) {
-    int64_t size = 2 * (int64_t)count;
-    int32_t *slots = memset(NN_NEW(tape, int32_t, size), 0xff, size * sizeof(int32_t));
-    int32_t *distinct = NN_NEW(tape, int32_t, count);
-    int32_t *places = NN_NEW(tape, int32_t, count);
-    int32_t found = 0;
-    for (int32_t at = 0; at < count; at++) {
-        int64_t slot = (int64_t)((random_mix(rows[at]) >> 32) * size >> 32);
-        while (slots[slot] >= 0 && distinct[slots[slot]] != rows[at])
-            slot = slot + 1 < size ? slot + 1 : 0;
-        if (slots[slot] < 0) {
-            slots[slot] = found;
-            distinct[found++] = rows[at];
-        }
-        places[at] = slots[slot];
-    }
-    const sparse *input = &self->input;
-    if (mask.dropped) {
-        input = thinned(tape, input, distinct, found, mask);
-        distinct = NULL;
-    }
-    return nn_gather(first_sums(tape, self, input, distinct, found), places, count);
-}
-
-/* The vectors of `count` rows, the first `liked` of them without their entry for a partner.
- * A tower that saw the pair in question would learn to look it up, which predicts nothing. */
-static nn_value *blind_vectors(nn_tape *tape, const tower *self, const int32_t *rows, int32_t count,
-                               const int32_t *partners, float *values, int32_t liked) {
-    thinning mask = {nn_draw(tape), (uint64_t)(self->dropout * 0x1p32), (float)(1 / (1 - self->dropout))};
-    sparse *pairs = sparse_on(tape, count, self->input.columns, liked);
-    for (int32_t row = 0, kept = 0; row < count; row++) {
-        if (row < liked && survives(mask, rows[row], partners[row])) {
-            pairs->indices[kept] = partners[row];
-            pairs->values[kept++] = mask.scale * values[row];
-        }
-        pairs->starts[row + 1] = kept;
-    }
-    nn_layer unbiased = {self->layers[0].weights};
-    nn_value *own = nn_sparse_dense(tape, pairs, NULL, NULL, count, unbiased, ACTIVATION_NONE);
-    return climb(self, nn_add_scaled(shared_sums(tape, self, rows, count, mask), own, -1));
 }
 
 static nn_value *loss(void *context, nn_tape *tape, const neural_batch *batch) {
@@ -199,10 +90,10 @@ static nn_value *loss(void *context, nn_tape *tape, const neural_batch *batch) {
     if (self->with->loss == LOSS_RATING && self->top_rating > 0)
         memcpy(targets, values, liked * sizeof(float));
 
-    nn_value *users =
-        blind_vectors(tape, &self->user, batch->users, liked, batch->items, values, liked);
-    nn_value *items =
-        blind_vectors(tape, &self->item, batch->items, size, batch->users, values, liked);
+    nn_value *users = tower_blind_vectors(&self->user, tape, batch->users, liked,
+                                          (partners){liked, batch->items, values});
+    nn_value *items = tower_blind_vectors(&self->item, tape, batch->items, size,
+                                          (partners){liked, batch->users, values});
     nn_value *cosines = nn_dot(nn_gather(users, neural_batch_rows(tape, batch), size), items);
     return nn_cross_entropy(cosines, targets, LEAST_COSINE);
 }
@@ -214,7 +105,7 @@ static void store_vectors(const nn_network *network, const tower *side, matrix *
         nn_tape_reset(tape, 0);
         int32_t count = MIN(STORED_AT_ONCE, vectors->rows - first);
         sparse rows = sparse_slice(scratch, &side->input, first, count);
-        const nn_value *found = climb(side, first_sums(tape, side, &rows, NULL, count));
+        const nn_value *found = tower_vectors(side, tape, &rows);
         for (int32_t at = 0; at < count; at++)
             memcpy(matrix_row(vectors, first + at), found->values + (int64_t)at * found->width,
                    found->width * sizeof(float));
@@ -283,7 +174,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
                          sparse_slice(scratch, &asked->taken.liked, query, 1)};
     sparse row = interactions(scratch, &history, self->top_rating);
     nn_tape *tape = nn_tape_new(scratch, self->network, NN_SCORING, 1);
-    const nn_value *found = climb(&self->user, first_sums(tape, &self->user, &row, NULL, 1));
+    const nn_value *found = tower_vectors(&self->user, tape, &row);
     memcpy(vector, found->values, fitted->factors * sizeof(float));
 }
 
@@ -305,7 +196,8 @@ const model_kind dmf_model = {
     .details = "Deep matrix factorisation: each tower of ReLU layers turns a row or a column of "
                "the liked pairs into a vector, and a score is the cosine of two vectors, from 0 to "
                "1. Training minimises its cross-entropy, with the pair in question hidden from "
-               "both towers. A new user's vector comes from their history, without training. "
+               "both towers. Unset, batch is a 200th of the liked pairs. A new user's vector comes "
+               "from their history, without training. "
                "See docs/neural.md.",
     .options = options,
     .bytes = bytes,
