@@ -1,4 +1,7 @@
 /* write.model: save a trained model as one file. */
+#include "filters/write/model.h"
+
+#include "filters/models/catalog.h"
 #include "pipes/outlet.h"
 
 typedef struct {
@@ -14,17 +17,25 @@ static const option options[] = {
     {0},
 };
 
-static status run(stage *self) {
-    const settings *with = stage_settings(self);
+status saved_model_write(stage *self, const char *path) {
     if (*stage_round(self)->key && stage_round(self)->role != ROUND_FINAL)
         return OK;
     parts *model;
     TRY(stage_read_parts(self, "model", &model));
+    if (stage_has_input(self, "items")) {
+        table *items;
+        TRY(stage_read(self, "items", &items));
+        TRY(catalog_attach(stage_arena(self), model, items, &model));
+    }
     ((state *)stage_state(self, sizeof(state)))->saved = true;
-    return outlet_save_parts("model", with->path, *stage_round(self), model);
+    return outlet_save_parts("model", path, *stage_round(self), model);
 }
 
-static status finish(stage *self) {
+static status run(stage *self) {
+    return saved_model_write(self, ((const settings *)stage_settings(self))->path);
+}
+
+status saved_model_finish(stage *self) {
     if (!((state *)stage_state(self, sizeof(state)))->saved)
         return refuse("none of these rounds is final, so no one model stands for them; "
                       "train the model to be saved on the rows before the split");
@@ -36,8 +47,8 @@ const filter write_model = {
     .summary = "Save a trained model",
     .details = "The file holds all that the model needs, with a format version and a checksum. "
                "Of several rounds, the final one is saved. `ingest.model` reads it back.",
-    .inputs = PORTS({"model", "model", "the model to save"}),
+    .inputs = SAVED_MODEL_PORTS,
     .options = options,
     .run = run,
-    .finish = finish,
+    .finish = saved_model_finish,
 };
