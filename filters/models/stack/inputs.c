@@ -188,7 +188,7 @@ sparse inputs_candidates(const stack_inputs *self, const queries *asked) {
                            (int32_t)counts.popular, wanted);
         if (!self->shell->repeats)
             FOR_ENTRIES (at, &local.taken.seen, query)
-                wanted[own.taken.seen.indices[at]] = 0;
+                wanted[local.taken.seen.indices[at]] = 0;
         take_marked(&chosen, query, wanted);
         arena_clear(brief);
     }
