@@ -14,9 +14,9 @@
 
 #define BRANCH "catalog"
 
-status catalog_align(arena *memory, table *rows, const char *key, dictionary *ids,
-                     table **aligned) {
-    const column *named = table_find(rows, key);
+/* Row r of the result describes item r, and the column of ids is gone. */
+static status align(arena *memory, table *rows, dictionary *ids, table **aligned) {
+    const column *named = table_find(rows, "item");
     codes_translate(named->codes, rows->rows, named->words, ids, false);
     int64_t *row_of = NEW(memory, int64_t, ids->count);
     memset(row_of, -1, (size_t)ids->count * sizeof *row_of);
@@ -26,15 +26,15 @@ status catalog_align(arena *memory, table *rows, const char *key, dictionary *id
         if (id == NO_CODE)
             continue;
         if (row_of[id] >= 0)
-            return refuse("input '%ss' has two rows for the %s '%.*s'; keep one with "
-                          "clean.duplicates",
-                          key, key, SHOW(dictionary_word(ids, id)));
+            return refuse("input 'items' has two rows for the item '%.*s'; keep one with "
+                          "clean.names or clean.duplicates",
+                          SHOW(dictionary_word(ids, id)));
         row_of[id] = row;
         lacking--;
     }
     if (lacking > 0 && rows->width > 1)
-        report_note("%s of %s %ss have no attributes", text_count(lacking).text,
-                    text_count(ids->count).text, key);
+        report_note("%s of %s items have no name or attributes", text_count(lacking).text,
+                    text_count(ids->count).text);
 
     table *values = table_new(memory);
     table_resize(values, rows->rows);
@@ -78,7 +78,7 @@ status catalog_attach(arena *memory, const parts *tree, table *items, parts **jo
     dictionary *ids;
     table *aligned;
     TRY(parts_get_dictionary(tree, "items", &ids));
-    TRY(catalog_align(memory, items, "item", ids, &aligned));
+    TRY(align(memory, items, ids, &aligned));
     *joined = parts_new(memory);
     int count;
     const tensor *const *all = parts_list(tree, &count);

@@ -4,10 +4,6 @@
 #include "pipes/parts.h"
 #include "pipes/table.h"
 
-/* Row r of the result describes id r, with missing values if `rows` lack it; the column `key` is
- * gone, and its codes are spent. Refuses two rows for one id. */
-status catalog_align(arena *memory, table *rows, const char *key, dictionary *ids, table **aligned);
-
 /* The model `tree` with `items`, any table with a column `item`, in place of the catalog that it
  * had. Nothing of `tree` is copied. */
 status catalog_attach(arena *memory, const parts *tree, table *items, parts **joined);
