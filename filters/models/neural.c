@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 enum {
+    SEARCHES = 32,
     MOST_JUDGED = 2000,
     FEWEST_HELD = 30,  /* pairs; the measure of fewer is too noisy to stop by */
     FEWEST_STEPS = 30, /* between validations, or a slow start would look like the end */
@@ -28,22 +29,38 @@ typedef struct {
 } phase;
 
 /* Below the liked item at position p lie liked[p] - p others, so one search finds the other item
- * of any rank, and no draw is ever rejected. */
-static int32_t unliked_item(const int32_t *liked, int32_t length, int32_t rank) {
-    int32_t first = 0;
-    for (; length > 1; length -= length / 2) {
-        int32_t middle = first + length / 2;
-        first = liked[middle] - middle <= rank ? middle : first;
+ * of any rank, and no draw is ever rejected. The searches advance together, without a branch, so
+ * that their waits for memory overlap. */
+static void draw_together(const sparse *liked, const int32_t *users, int count, generator *draws,
+                          int32_t *items) {
+    const int32_t *rows[SEARCHES];
+    int32_t lengths[SEARCHES];
+    int32_t firsts[SEARCHES] = {0};
+    int32_t longest = 1;
+    for (int at = 0; at < count; at++) {
+        rows[at] = liked->indices + liked->starts[users[at]];
+        lengths[at] = sparse_length(liked, users[at]);
+        longest = MAX(longest, lengths[at]);
+        int32_t others = liked->columns - lengths[at];
+        items[at] = (int32_t)random_below(draws, others ? others : liked->columns);
     }
-    return rank + first + (liked[first] - first <= rank);
+    for (; longest > 1; longest -= longest / 2) {
+        for (int at = 0; at < count; at++) {
+            int32_t half = lengths[at] >> 1;
+            int32_t middle = firsts[at] + half;
+            firsts[at] += half & -(rows[at][middle] - middle <= items[at]);
+            lengths[at] -= half;
+        }
+    }
+    for (int at = 0; at < count; at++)
+        if (sparse_length(liked, users[at]) < liked->columns)
+            items[at] += firsts[at] + (rows[at][firsts[at]] - firsts[at] <= items[at]);
 }
 
-int32_t neural_negative(const sparse *liked, int32_t user, generator *draws) {
-    int32_t length = sparse_length(liked, user);
-    if (length == liked->columns)
-        return (int32_t)random_below(draws, length);
-    int32_t rank = (int32_t)random_below(draws, liked->columns - length);
-    return unliked_item(liked->indices + liked->starts[user], length, rank);
+void neural_negatives(const sparse *liked, const int32_t *users, int32_t count, generator *draws,
+                      int32_t *items) {
+    for (int32_t first = 0; first < count; first += SEARCHES)
+        draw_together(liked, users + first, MIN(SEARCHES, count - first), draws, items + first);
 }
 
 static nn_value *batch_loss(void *context, nn_tape *tape, nn_batch *batch) {
@@ -56,8 +73,7 @@ static nn_value *batch_loss(void *context, nn_tape *tape, nn_batch *batch) {
         items[at] = self->liked->indices[batch->examples[at]];
     }
     for (int64_t round = 1; round <= self->negatives; round++)
-        for (int64_t at = 0; at < count; at++)
-            items[round * count + at] = neural_negative(self->liked, users[at], &batch->draws);
+        neural_negatives(self->liked, users, batch->count, &batch->draws, items + round * count);
     neural_batch drawn = {.count = batch->count,
                           .negatives = self->negatives,
                           .entries = batch->examples,

@@ -49,8 +49,9 @@ static inline int32_t neural_batch_size(const neural_batch *self) {
 /* For each of those items: where its user stands in `users`; and 1 if it is liked, else 0. */
 int32_t *neural_batch_rows(nn_tape *tape, const neural_batch *batch);
 float *neural_batch_targets(nn_tape *tape, const neural_batch *batch);
-/* One negative, for a row with at least one entry. */
-int32_t neural_negative(const sparse *liked, int32_t user, generator *draws);
+/* Draws a negative for each user, whose row is not empty. users, items: [count] */
+void neural_negatives(const sparse *liked, const int32_t *users, int32_t count, generator *draws,
+                      int32_t *items);
 
 typedef struct {
     const model_kind *kind; /* validation goes through its `load` and `rank` */

@@ -3,7 +3,6 @@
 
 #include "filters/models/neumf/network.h"
 
-/* A model that shares all with `fitted` but its users: it has one, with row `row` of `liked` for a
- * history, which is not empty. The result depends on the row's items, and not on its number.
- * Starts no threads. */
-neumf neumf_newcomer(arena *memory, const neumf *fitted, const sparse *liked, int32_t row);
+/* A model that shares all with a loaded one but its users: it has one, who liked these items.
+ * Starts no threads. liked: [1, items], not empty */
+neumf neumf_newcomer(arena *memory, const neumf *fitted, const sparse *liked);

@@ -74,7 +74,8 @@ static neumf_half *user_halves(const neumf *net, const queries *asked) {
             halves[query] = neumf_users(net, tape, &asked->users[query], 1);
             continue;
         }
-        neumf own = neumf_newcomer(asked->memory, net, &asked->taken.liked, query);
+        sparse liked = sparse_slice(asked->memory, &asked->taken.liked, query, 1);
+        neumf own = neumf_newcomer(asked->memory, net, &liked);
         halves[query] = neumf_users(&own, new_tape(asked->memory, &own), &only, 1);
     }
     return halves;

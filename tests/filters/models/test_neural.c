@@ -22,18 +22,29 @@ static histories random_histories(arena *memory, int32_t users, int32_t items, u
 }
 
 Test(neural, negatives_are_uniform_over_what_is_not_liked) {
-    enum { USERS = 40, ITEMS = 13, EACH = 400 };
+    enum { USERS = 40, ITEMS = 13, ROUNDS = 6000 };
     SCRATCH(memory);
     sparse liked = random_histories(memory, USERS, ITEMS, 1).liked;
     generator draws = random_stream(2, 0);
-    for (int32_t user = 0; user < USERS; user++) {
-        int32_t lacked = ITEMS - sparse_length(&liked, user);
-        int counts[ITEMS] = {0};
-        for (int at = 0; lacked < ITEMS && at < EACH * (lacked ? lacked : ITEMS); at++)
-            counts[neural_negative(&liked, user, &draws)]++;
-        for (int32_t item = 0; lacked < ITEMS && item < ITEMS; item++) {
-            bool barred = lacked && sparse_find(&liked, user, item) >= 0;
-            cr_assert(barred ? counts[item] == 0 : abs(counts[item] - EACH) < EACH / 4);
+    int32_t users[USERS];
+    int32_t count = 0;
+    for (int32_t user = 0; user < USERS; user++)
+        if (sparse_length(&liked, user) > 0)
+            users[count++] = user;
+    int counts[USERS][ITEMS] = {0};
+    for (int round = 0; round < ROUNDS; round++) {
+        int32_t items[USERS];
+        neural_negatives(&liked, users, count, &draws, items);
+        for (int32_t at = 0; at < count; at++)
+            counts[at][items[at]]++;
+    }
+    for (int32_t at = 0; at < count; at++) {
+        int32_t lacked = ITEMS - sparse_length(&liked, users[at]);
+        int expected = ROUNDS / (lacked ? lacked : ITEMS);
+        for (int32_t item = 0; item < ITEMS; item++) {
+            bool barred = lacked && sparse_find(&liked, users[at], item) >= 0;
+            cr_assert(barred ? counts[at][item] == 0
+                             : abs(counts[at][item] - expected) < expected / 4);
         }
     }
 }
