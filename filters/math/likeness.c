@@ -71,6 +71,28 @@ likeness_searcher likeness_searcher_new(arena *memory, const likeness *among) {
     return self;
 }
 
+/* A score that at least `wanted` of them reach, and few more, or 0. It spares a short list most of
+ * the entries that it would only drop again. scores: [count] */
+INLINE float reached_by(const float *scores, int32_t count, int32_t wanted) {
+    float peaks[STRIP] = {0}; /* each of every STRIP-th score */
+    for (int32_t first = 0; first + STRIP <= count; first += STRIP) {
+#pragma omp simd
+        for (int lane = 0; lane < STRIP; lane++)
+            peaks[lane] = MAX(scores[first + lane], peaks[lane]);
+    }
+    float bar = 0;
+#pragma omp simd reduction(max : bar)
+    for (int lane = 0; lane < STRIP; lane++) {
+        int32_t reaching = 0;
+#pragma GCC unroll 64
+        for (int other = 0; other < STRIP; other++)
+            reaching += peaks[other] >= peaks[lane];
+        float sure = reaching >= wanted ? peaks[lane] : 0;
+        bar = MAX(bar, sure);
+    }
+    return bar;
+}
+
 /* Offers every row, and clears their products. sums: [rows] */
 INLINE void likeness_offer_all_body(const likeness *self, row_terms terms, float *sums,
                                     shortlist *list) {
@@ -79,6 +101,8 @@ INLINE void likeness_offer_all_body(const likeness *self, row_terms terms, float
 #pragma omp simd
     for (int32_t other = 0; other < count; other++)
         sums[other] = likeness_of(jaccard, sums[other], terms, terms_at(self, other));
+    float bar = reached_by(sums, count, list->capacity);
+    list->bar = MAX(list->bar, bar);
     shortlist_offer_range(list, 0, sums, count);
     memset(sums, 0, (size_t)count * sizeof *sums);
 }

@@ -42,6 +42,7 @@ typedef struct {
 } likeness_searcher;
 
 likeness_searcher likeness_searcher_new(arena *memory, const likeness *among);
-/* Offers `list` the rows that are like row `row` of `asked`, but not the row `own`. */
+/* Offers `list` the rows that are like row `row` of `asked`, but not the row `own`. The
+ * list excludes nothing itself. */
 void likeness_search(likeness_searcher *self, const sparse *asked, int32_t row, int32_t own,
                      shortlist *list);
