@@ -4,7 +4,7 @@ BUILD ?= build
 CFLAGS ?= -O3 -g
 PYTHON ?= /usr/bin/python3
 
-LIBRARIES := libzmq yaml-0.1 openblas zlib libzstd libutf8proc jansson libxxhash
+LIBRARIES := libzmq yaml-0.1 openblas zlib libzstd libutf8proc jansson libxxhash sqlite3 libsodium
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
 INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(MSGPACK)))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -fopenmp $(INCLUDES)

@@ -7,6 +7,7 @@
 // clang-format off
 #define FILTERS(X) \
     X(ingest_table) \
+    X(ingest_sqlite) \
     X(ingest_model) \
     X(ingest_sample) \
     X(clean_split) \

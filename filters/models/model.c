@@ -4,6 +4,7 @@
  *   relevant_from, repeats    numbers
  *   users, items              dictionaries, in the order of their ids
  *   seen/                     sparse [users, items]
+ *   unrecorded/               users and seen, if it trained on events; see unrecorded.h
  *   period                    i8 [2]: the first and last time in the rows, if they had times
  *   popularity                f4 [items]
  *   predicts_ratings          present if that holds for these weights, though not for their kind
@@ -19,6 +20,7 @@ parts *model_store(const model *self, parts *tree) {
     parts_put_dictionary(tree, "users", self->users);
     parts_put_dictionary(tree, "items", self->items);
     sparse_put(tree, "seen", &self->taken.seen);
+    unrecorded_put(tree, &self->unrecorded);
     if (self->period.first != NO_INTEGER)
         *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
 
@@ -87,7 +89,7 @@ static status load_histories(model *self, const parts *tree) {
     if ((seen.values == NULL) != (kind == FEEDBACK_BINARY))
         return refuse("the part 'seen' does not hold %s feedback", name);
     self->taken = histories_from(self->memory, seen, self->feedback);
-    return OK;
+    return unrecorded_get(tree, &seen, &self->unrecorded);
 }
 
 static status load_popularity(model *self, const parts *tree) {

@@ -8,7 +8,7 @@
 
 #include "filters/math/groups.h"
 #include "filters/math/shortlist.h"
-#include "filters/models/histories.h"
+#include "filters/models/unrecorded.h"
 #include "pipes/filter.h"
 
 typedef struct {
@@ -102,6 +102,7 @@ struct model {
     feedback feedback;
     bool repeats; /* whether a user may be offered what they have seen */
     histories taken;
+    unrecorded unrecorded;
     period period;                /* of the rows that it learned from */
     const float *popularity;      /* [items]: how many users liked each */
     const int32_t *by_popularity; /* [items], the most liked first */

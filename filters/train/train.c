@@ -114,6 +114,7 @@ static status read_rows(model *shell, const table *given, const settings *with, 
         return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
                       meaning->relevant_from);
     shell->taken = taken;
+    shell->unrecorded = unrecorded_find(memory, given, &rows, *meaning, &seen);
     shell->period = events_period(&rows);
     report_reading(shell, &rows);
     *used = rows;
