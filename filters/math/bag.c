@@ -2,8 +2,6 @@
 
 #include "filters/math/smooth.h"
 
-#include <string.h>
-
 enum { WIDE = 64, NARROW = 16 };
 
 /* When `span` is a constant, `held` stays in registers. */
@@ -38,7 +36,8 @@ KERNEL(void, bag_sum, (bag self, const float *table, int32_t width, float *sums)
 INLINE void scatter_span(bag self, float *table, const int32_t *places, int64_t width,
                          const float *vector, int32_t span) {
     float held[WIDE];
-    memcpy(held, vector, (size_t)span * sizeof(float));
+    FOR_EACH (at, span)
+        held[at] = vector[at];
     for (int32_t entry = 0; entry < self.count; entry++) {
         float *row = table + (places ? places[self.rows[entry]] : self.rows[entry]) * width;
         float weight = self.weights ? self.weights[entry] : 1;

@@ -6,6 +6,7 @@
 #include <float.h>
 #include <math.h>
 #include <omp.h>
+#include <sys/param.h>
 
 enum {
     USUAL_LEAST_SHARE = 128,
@@ -38,26 +39,35 @@ static status diverged(nn_course *self, int64_t epoch, const char *sign) {
         rescued);
 }
 
-/* Leaves the share's gradient on its tape, and gives the sum of its examples' losses. */
-static double learn_share(const nn_course *self, const permutation *order, int share) {
-    int64_t first = (int64_t)self->now.steps * self->with->batch;
-    int64_t left = self->lesson->examples - first;
-    int32_t size = (int32_t)(left < self->with->batch ? left : self->with->batch);
-    /* Counted from the end, so that the first tape is the last to have no examples. */
-    nn_rows part = nn_share(size, self->shares - 1 - share, self->shares);
-    uint64_t seed = random_hash(epoch_seed(self, FOR_STEPS), (uint64_t)(first + part.first));
-    nn_tape *tape = self->tapes[share];
-    nn_tape_reset(tape, seed);
-    int32_t count = part.end - part.first;
-    if (count == 0)
-        return 0;
+/* Adds the gradient of the examples at some positions of the epoch's order to the tape's, and gives
+ * the sum of their losses. */
+static double learn_piece(const nn_course *self, nn_tape *tape, const permutation *order,
+                          int64_t first, int32_t count, int32_t batch_size) {
+    nn_tape_continue(tape, random_hash(epoch_seed(self, FOR_STEPS), (uint64_t)first));
     int64_t *examples = NN_NEW(tape, int64_t, count);
     for (int32_t at = 0; at < count; at++)
-        examples[at] = (int64_t)permutation_at(order, (uint64_t)(first + part.first + at));
+        examples[at] = (int64_t)permutation_at(order, (uint64_t)(first + at));
     nn_batch batch = {count, examples, {nn_draw(tape)}, (int64_t)self->now.epochs + 1};
     nn_value *loss = self->lesson->loss(self->lesson->context, tape, &batch);
     double sum = (double)loss->values[0] * count;
-    nn_backward(loss, (float)count / (float)size);
+    nn_backward(loss, (float)count / (float)batch_size);
+    return sum;
+}
+
+static double learn_share(const nn_course *self, const permutation *order, int share) {
+    int64_t first = (int64_t)self->now.steps * self->with->batch;
+    int32_t size = (int32_t)MIN(self->lesson->examples - first, self->with->batch);
+    /* Counted from the end, so that the first tape is the last to have no examples. */
+    nn_rows part = nn_share(size, self->shares - 1 - share, self->shares);
+    int32_t count = part.end - part.first;
+    int pieces = howmany(count, self->lesson->largest_piece ? self->lesson->largest_piece : size);
+    double sum = 0;
+    nn_tape_reset(self->tapes[share], 0);
+    for (int at = 0; at < pieces; at++) {
+        nn_rows piece = nn_share(count, at, pieces);
+        sum += learn_piece(self, self->tapes[share], order, first + part.first + piece.first,
+                           piece.end - piece.first, size);
+    }
     return sum;
 }
 
@@ -169,7 +179,7 @@ static status run_epochs(nn_course *self) {
 }
 
 static int share_count(const nn_lesson *lesson, const nn_settings *with, int threads) {
-    int64_t size = lesson->examples < with->batch ? lesson->examples : with->batch;
+    int64_t size = MIN(lesson->examples, with->batch);
     int64_t worth = size / (lesson->least_share ? lesson->least_share : USUAL_LEAST_SHARE);
     return lesson->whole_batches || worth < 1 ? 1 : worth < threads ? (int)worth : threads;
 }

@@ -40,7 +40,7 @@ typedef struct {
 #define NN_OPTION_L2(type, member, value, text)                                                    \
     NN_OPTION(KIND_REAL, type, member, l2, #value, .help = (text))
 
-/* One thread's share of a batch. */
+/* One thread's share of a batch, or a piece of that. */
 typedef struct {
     int32_t count;           /* at least 1 */
     const int64_t *examples; /* [count] */
@@ -60,6 +60,9 @@ typedef struct {
      * models whose cost is the graph's rather than the batch's. */
     bool whole_batches;
     int32_t least_share; /* the fewest examples worth a thread of their own; 0 means 128 */
+    /* A thread takes a larger share in pieces, and adds up their gradients: activations then stay
+     * in the cache, or fit in memory. 0 means whole. */
+    int32_t largest_piece;
     /* `loss` includes the l2 term. Otherwise l2 is the optimiser's weight decay. */
     bool own_penalty;
     double clip; /* the longest gradient allowed; 0 for any */

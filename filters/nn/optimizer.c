@@ -13,7 +13,8 @@
 enum {
     RUN_NUMBERS = 2048, /* of a dense gradient are summed and then used while in the first cache */
     ROWS_TOGETHER = 16, /* of a table belong to one thread, so threads share no cache line */
-    ROWS_AHEAD = 8,
+    ROWS_AHEAD = 4,
+    IN_ORDER_FROM = 8,   /* a table is walked in order if over one in so many rows were used */
     WORK_PER_WEIGHT = 8, /* beside a plain pass over one number */
 };
 
@@ -89,16 +90,61 @@ static void walk_dense(walk *self, const nn_parameter *parameter) {
         use_gradient(self, parameter, row, part.end - row < run ? part.end - row : run, owner);
 }
 
+/* Inlined, or GCC would drop the call as one without effect. */
+INLINE void prefetch_row(const walk *self, const nn_parameter *parameter, int64_t row) {
+    const float *moments = self->optimizer->moments[parameter->position];
+    vector_prefetch(parameter->values + row * parameter->width, parameter->width);
+    for (int64_t at = 0; at < nn_moment_count(self->optimizer->kind); at++)
+        vector_prefetch(moments + (at * parameter->rows + row) * parameter->width,
+                        parameter->width);
+}
+
+/* Rows lie scattered, so each waits in a short queue while it is fetched. */
+typedef struct {
+    int32_t rows[ROWS_AHEAD];
+    int owners[ROWS_AHEAD];
+    int64_t count;
+} row_queue;
+
+/* An owner of `self->count` adds no row, and only moves the queue on. */
+static void enqueue(walk *self, const nn_parameter *parameter, row_queue *queue, int32_t row,
+                    int owner) {
+    int64_t slot = queue->count % ROWS_AHEAD;
+    if (queue->count++ >= ROWS_AHEAD && queue->owners[slot] < self->count)
+        use_gradient(self, parameter, queue->rows[slot], 1, queue->owners[slot]);
+    queue->rows[slot] = row;
+    queue->owners[slot] = owner;
+    if (owner == self->count)
+        return;
+    prefetch_row(self, parameter, row);
+    for (int tape = owner; tape < self->count; tape++) {
+        const float *slopes =
+            nn_account_row(&self->tapes[tape]->accounts[parameter->position], row);
+        if (slopes)
+            vector_prefetch(slopes, parameter->width);
+    }
+}
+
 static void walk_rows(walk *self, const nn_parameter *parameter) {
-    for (int tape = 0; tape < self->count; tape++) {
-        const nn_account *account = &self->tapes[tape]->accounts[parameter->position];
-        for (int32_t place = 0; place < account->used_count; place++) {
-            int32_t row = account->used[place];
-            if (row / ROWS_TOGETHER % self->shares == self->share &&
-                owner_of(self, parameter, row) == tape)
-                use_gradient(self, parameter, row, 1, tape);
+    row_queue queue = {0};
+    if (self->tapes[0]->accounts[parameter->position].used_count >
+        parameter->rows / IN_ORDER_FROM) {
+        nn_rows part = nn_share(parameter->rows, self->share, self->shares);
+        for (int32_t row = part.first; row < part.end; row++)
+            if (owner_of(self, parameter, row) < self->count)
+                enqueue(self, parameter, &queue, row, owner_of(self, parameter, row));
+    } else {
+        for (int tape = 0; tape < self->count; tape++) {
+            const nn_account *account = &self->tapes[tape]->accounts[parameter->position];
+            for (const int32_t *row = account->used; row < account->used + account->used_count;
+                 row++)
+                if (*row / ROWS_TOGETHER % self->shares == self->share &&
+                    owner_of(self, parameter, *row) == tape)
+                    enqueue(self, parameter, &queue, *row, tape);
         }
     }
+    for (int left = 0; left < ROWS_AHEAD; left++)
+        enqueue(self, parameter, &queue, 0, self->count);
 }
 
 static double walk_share(walk self, int share) {

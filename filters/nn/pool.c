@@ -11,6 +11,7 @@ typedef struct pool_block {
     struct pool_block *next_idle;
     int power;
     bool lent;
+    bool spared;
 } pool_block;
 
 void *pool_take(pool *self, size_t bytes) {
@@ -40,8 +41,14 @@ void pool_give(pool *self, void *block) {
     self->idle[own->power] = own;
 }
 
+void pool_spare(void *block) {
+    ((pool_block *)block - 1)->spared = true;
+}
+
 void pool_give_all(pool *self) {
-    for (pool_block *each = self->all; each; each = each->next)
-        if (each->lent)
+    for (pool_block *each = self->all; each; each = each->next) {
+        if (each->lent && !each->spared)
             pool_give(self, each + 1);
+        each->spared = false;
+    }
 }

@@ -17,4 +17,6 @@ typedef struct {
 void *pool_take(pool *self, size_t bytes);
 /* `block` may be NULL. */
 void pool_give(pool *self, void *block);
+/* Gives back every block that is out, except those spared since the last call. */
 void pool_give_all(pool *self);
+void pool_spare(void *block);

@@ -51,6 +51,13 @@ void nn_tape_reset(nn_tape *self, uint64_t seed) {
             while (account->used_count > 0)
                 account->places[account->used[--account->used_count]] = NO_PLACE;
     }
+    nn_tape_continue(self, seed);
+}
+
+void nn_tape_continue(nn_tape *self, uint64_t seed) {
+    for (int at = 0; at < self->network->count; at++)
+        if (!self->accounts[at].places && self->accounts[at].leaf.gradient)
+            pool_spare(self->accounts[at].leaf.gradient);
     pool_give_all(&self->blocks);
     self->latest = NULL;
     self->seed = seed;

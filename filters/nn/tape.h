@@ -42,6 +42,8 @@ typedef enum {
 nn_tape *nn_tape_new(arena *memory, const nn_network *network, nn_mode mode, int threads);
 /* Begins another step: every value, gradient and scratch block goes. Dropout draws from `seed`. */
 void nn_tape_reset(nn_tape *self, uint64_t seed);
+/* The same, but the parameters' gradients stay, and the next nn_backward adds to them. */
+void nn_tape_continue(nn_tape *self, uint64_t seed);
 nn_mode nn_tape_mode(const nn_tape *self);
 
 /* Memory until the next reset, not zeroed. Whatever an operation is given by pointer, such as row

@@ -1,0 +1,87 @@
+"""Training that is broken off, or that diverges, as a user of `sluice run` meets it."""
+
+import re
+import signal
+import subprocess
+import time
+
+import pytest
+
+
+def stages(**options):
+    fit = {"factors": 4, "hidden": [4], "dropout": 0.1, "epochs": 99, "batch": 256, "patience": 0}
+    return {
+        "log": {"filter": "ingest.sample", "users": 150, "items": 80, "rows": 2500},
+        "fit": {"filter": "train.neumf", "from": "log", **fit, **options},
+        "save": {"filter": "write.model", "from": "fit"},
+    }
+
+
+def result(sluice):
+    curves = sluice.record()["stages"]["fit"]["rounds"][0]["curves"]
+    return (sluice.out / "model.sluice").read_bytes(), curves
+
+
+def checkpoints(sluice):
+    return list((sluice.folder / ".cache").glob("stages/*.checkpoint"))
+
+
+def break_off(sluice, monkeypatch, how):
+    """Stops a run some steps after its first checkpoint, and gives that file."""
+    with monkeypatch.context() as patch:
+        patch.setenv("SLUICE_CHECKPOINT_SECONDS", "0")
+        words = [sluice.binary, "run", sluice.pipeline(stages()), "--out", sluice.out]
+        with subprocess.Popen(words, cwd=sluice.folder, stderr=subprocess.DEVNULL) as run:
+            sizes = set()  # it grows with each epoch's point
+            while len(sizes) < 3 and run.poll() is None:
+                sizes.update(path.stat().st_size for path in checkpoints(sluice))
+                time.sleep(0.001)
+            run.send_signal(how)
+    assert run.returncode != 0
+    return checkpoints(sluice)[0]
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, monkeypatch, how):
+    break_off(sluice, monkeypatch, how)
+    assert "(checkpoint)" in sluice("cache").stdout
+    assert "resumed" not in sluice.run(stages()).stderr  # without the cache
+    unbroken = result(sluice)
+
+    assert "resumed from a checkpoint" in sluice.run(stages(), cache=True).stderr
+    assert result(sluice) == unbroken
+    assert not checkpoints(sluice)
+    assert "resumed" not in sluice.run(stages(), cache=True).stderr
+
+
+def test_a_damaged_checkpoint_is_ignored(sluice, monkeypatch):
+    path = break_off(sluice, monkeypatch, signal.SIGINT)
+    path.write_bytes(path.read_bytes()[:-100])
+    assert "ignored a checkpoint" in sluice.run(stages(), cache=True).stderr
+    restarted = result(sluice)
+    sluice.run(stages())
+    assert result(sluice) == restarted
+
+
+def test_a_wild_rate_stops_with_advice(sluice):
+    said = sluice.run(stages(learning_rate=1e6), status=2).stderr
+    assert "diverged in epoch 1" in said and "Lower learning_rate" in said
+    assert not (sluice.out / "model.sluice").exists()
+
+
+def test_the_weights_from_before_divergence_can_be_used(sluice):
+    # Each step multiplies the weights by 1 - learning_rate * l2, which is -1.1.
+    wild = {"optimizer": "sgd", "learning_rate": 0.01, "l2": 210, "batch": 512, "validation": 0}
+    said = sluice.run(stages(**wild), status=2).stderr
+    path, epochs = re.search(r"set resume to (\S+) .* epochs to (\d+)", said).groups()
+    assert path == str(sluice.out / "fit.checkpoint")
+
+    sluice.run(stages(**wild, epochs=int(epochs)))
+    stopped_in_time = (sluice.out / "model.sluice").read_bytes()
+    sluice.run(stages(validation=0, resume=path, epochs=int(epochs)))
+    assert (sluice.out / "model.sluice").read_bytes() == stopped_in_time
+
+    assert f"weights of epoch {epochs}" in sluice.run(stages(resume=path)).stderr
+    assert "other sizes" in sluice.run(stages(resume=path, factors=5), status=2).stderr
+    model = sluice.write("model.sluice", stopped_in_time)
+    assert "checkpoint" in sluice.run(stages(resume=model), status=2).stderr
