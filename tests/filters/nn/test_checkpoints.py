@@ -18,7 +18,7 @@ def stages(**options):
 
 
 def result(sluice):
-    curves = sluice.record()["stages"]["fit"]["rounds"][0]["curves"]
+    curves = sluice.record()["stages"]["fit"]["rounds"][""]["curves"]
     return (sluice.out / "model.sluice").read_bytes(), curves
 
 
