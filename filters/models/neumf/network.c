@@ -6,16 +6,21 @@
 
 const char *const neumf_form_names[] = {"both", "gmf", "mlp", NULL};
 
+static nn_parameter *declare_table(const neumf *self, const char *side, const char *part,
+                                   int32_t rows) {
+    nn_parameter *vectors =
+        nn_table_new(self->network, text_format(self->network->memory, "%s/%s", side, part), rows,
+                     (int32_t)self->with->factors, TABLE_DEVIATION);
+    vectors->by_rows = self->with->sparse_updates;
+    return vectors;
+}
+
 neumf_tables neumf_tables_new(const neumf *self, const char *side, int32_t rows) {
-    nn_network *network = self->network;
-    int32_t width = (int32_t)self->with->factors;
     neumf_tables tables = {0};
     if (self->with->form != FORM_MLP)
-        tables.gmf = nn_table_new(network, text_format(network->memory, "%s/gmf", side), rows,
-                                  width, TABLE_DEVIATION);
+        tables.gmf = declare_table(self, side, "gmf", rows);
     if (self->with->form != FORM_GMF)
-        tables.mlp = nn_table_new(network, text_format(network->memory, "%s/mlp", side), rows,
-                                  width, TABLE_DEVIATION);
+        tables.mlp = declare_table(self, side, "mlp", rows);
     return tables;
 }
 

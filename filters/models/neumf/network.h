@@ -22,6 +22,7 @@ typedef struct {
     int64_t factors;
     integer_list hidden;
     double dropout;
+    bool sparse_updates;
     neural_settings shared;
 } neumf_settings;
 

@@ -17,6 +17,9 @@ static const option options[] = {
     OPTION_HIDDEN(neumf_settings, "[64, 32]", "widths of the layers of the mlp"),
     OPTION_REAL(neumf_settings, dropout, 0, .max = 0.9,
                 .help = "share of each hidden layer's outputs that a training step drops"),
+    OPTION_FLAG(neumf_settings, sparse_updates, true,
+                .help = "move and decay only the vectors that a step uses; false treats all, as "
+                        "PyTorch does, and needs a far lower l2"),
     NEURAL_OPTIONS(neumf_settings, 100, UNSET, 0.003, 3, 4, 0.1),
     NN_OPTION_L2(neumf_settings, shared.loop, 3, "weight decay"),
     {0},

@@ -47,14 +47,14 @@ BPR = Settings(
 EASE = Settings("ease", {"l2": 300}, {"l2": 300})
 
 
-def pointwise(model: str, sizes: Options) -> Settings:
+def pointwise(model: str, sizes: Options, own: Options) -> Settings:
     """One epoch. With their negatives, 410 liked pairs make a batch of 2,050 examples."""
     both = sizes | {"epochs": 1, "batch": 410, "negatives": 4, "learning_rate": 0.001}
-    return Settings(model, both | {"l2": 0, "dropout": 0, "validation": 0}, both)
+    return Settings(model, both | {"l2": 0, "dropout": 0, "validation": 0} | own, both)
 
 
-DMF = pointwise("dmf", {"factors": 64, "hidden": [64]})
-NEUMF = pointwise("neumf", {"factors": 32, "hidden": [64, 32]})
+DMF = pointwise("dmf", {"factors": 64, "hidden": [64]}, {})
+NEUMF = pointwise("neumf", {"factors": 32, "hidden": [64, 32]}, {"sparse_updates": "false"})
 
 # GF-CF as published.
 PROJECTION: Options = {"factors": 256, "low_pass": 0.3}
