@@ -35,7 +35,7 @@ static status choose_rows(const table *rows, const column *key, const dictionary
                 "two rows for the %s '%.*s'; keep one with clean.duplicates, or date them "
                 "in a column 'time'",
                 key->name, SHOW(dictionary_word(ids, id)));
-        if (row_of[id] < 0 || times->integers[row] >= times->integers[row_of[id]])
+        if (!times || row_of[id] < 0 || times->integers[row] >= times->integers[row_of[id]])
             row_of[id] = row;
     }
     return OK;

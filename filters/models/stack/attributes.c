@@ -23,7 +23,8 @@ static float *column_values(arena *memory, const column *source, int64_t rows, i
     const uint64_t *hashes =
         source->type == COLUMN_TEXT ? dictionary_hashes(memory, source->words, 0) : NULL;
     for (int64_t row = 0; row < rows; row++) {
-        if (column_missing(source, row))
+        if (column_missing(source, row) ||
+            (source->type == COLUMN_TIME && source->integers[row] >= cutoff))
             values[row] = NAN;
         else if (hashes)
             values[row] = (float)(hashes[source->codes[row]] >> 40) * 0x1p-24F;
@@ -31,11 +32,9 @@ static float *column_values(arena *memory, const column *source, int64_t rows, i
             values[row] = finite_or_missing(source->numbers[row]);
         else if (source->type == COLUMN_INTEGER)
             values[row] = (float)source->integers[row];
-        else if (source->integers[row] < cutoff)
+        else
             values[row] =
                 (float)(((double)cutoff - (double)source->integers[row]) / MICROSECONDS_PER_DAY);
-        else
-            values[row] = NAN;
     }
     return values;
 }

@@ -56,7 +56,9 @@ static inline int64_t baskets_pair_end(const baskets *self, int64_t first) {
 }
 
 /* Visits each item of the user's, whose entries are first .. end), the oldest first. */
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_PAIRS(first, end, own)                                                                 \
     for (int64_t first = (own)->taken->starts[(own)->row], end = 0;                                \
          (first) < (own)->taken->starts[(own)->row + 1] && ((end) = baskets_pair_end(own, first)); \
          (first) = (end))
+// NOLINTEND(bugprone-macro-parentheses)

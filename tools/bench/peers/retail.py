@@ -182,7 +182,8 @@ def main(data: str, given: dict[str, Any], out: str) -> None:
     examples: list[tuple[Array, Array]] = []
     tested = []
     for position, month in enumerate(months, SCORED - len(months)):
-        one = make_round(log, *(day_number(month + shift) for shift in (-MONTHS, 0, 1)), given)
+        start, cutoff, until = (day_number(month + shift) for shift in (-MONTHS, 0, 1))
+        one = make_round(log, start, cutoff, until, given)
         if position >= 0:
             if position % given["refit"] == 0:
                 learner = fit(examples[-given["rounds"] :], given)

@@ -1,4 +1,4 @@
-"""Makes habits.json with NumPy: PYTHONPATH=tools python tests/filters/models/stack/habits_reference.py
+"""Makes habits.json with NumPy; run it with PYTHONPATH=tools.
 
 The log is that of test_habits.c. Each feature is summed over all pairs, with unequal weights."""
 
@@ -14,7 +14,7 @@ state = 1
 
 
 def draw(limit):
-    global state  # noqa: PLW0603
+    global state
     state = state * 48271 % 2147483647
     return state % limit
 
