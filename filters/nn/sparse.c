@@ -6,6 +6,14 @@
 #include "filters/nn/ledger.h"
 
 #include <assert.h>
+#include <sys/param.h>
+
+enum {
+    BLOCK_NUMBERS = 1 << 16, /* of weights: they stay in the second cache while rows visit them */
+    SWEPT_ROWS = 1024,       /* of the input go through the blocks together */
+    LEAST_VISIT = 16,        /* entries of a row in a block, on average, for blocks to pay */
+    AHEAD = 2,
+};
 
 /* The inputs are the weights and perhaps a bias. */
 typedef struct {
@@ -39,21 +47,73 @@ static void find_bags(const sparse_state *state, int32_t at, nn_rows columns, ba
     bags[1] = bag_between(matrix, split ? gap + 1 : end, end);
 }
 
+/* Takes the entries below `limit` off the front of a bag. */
+static bag take_below(bag *self, int32_t limit) {
+    enum { LEAP = 16 };
+    int32_t count = 0;
+    while (count + LEAP <= self->count && self->rows[count + LEAP - 1] < limit)
+        count += LEAP;
+    count += sorted_below(self->rows + count, MIN(LEAP, self->count - count), limit);
+    bag taken = {count, self->rows, self->weights};
+    *self = (bag){self->count - count, self->rows + count,
+                  self->weights ? self->weights + count : NULL};
+    return taken;
+}
+
+/* Starts to fetch about the first of so many pieces of a bag. */
+static void prefetch_front(bag self, int32_t pieces) {
+    enum { LINE = 16, MOST = 16 * LINE };
+    for (int32_t at = 0, end = MIN(MIN(self.count / pieces + 2 * LINE, MOST), self.count); at < end;
+         at += LINE)
+        __builtin_prefetch(self.rows + at);
+}
+
+typedef void visit(nn_value *self, int32_t row, bag entries);
+
+static void sweep_rows(nn_value *self, int32_t first, int32_t count, nn_rows columns, visit *use) {
+    bag bags[SWEPT_ROWS][2];
+    int64_t entries = 0;
+    for (int32_t at = 0; at < count; at++) {
+        find_bags(self->state, first + at, columns, bags[at]);
+        entries += bags[at][0].count + bags[at][1].count;
+    }
+    int64_t reach = columns.end - columns.first;
+    int64_t blocks =
+        MIN(howmany(reach * self->width, BLOCK_NUMBERS), entries / count / LEAST_VISIT);
+    blocks = MAX(blocks, 1);
+    for (int64_t block = 1; block <= blocks; block++) {
+        int32_t limit = columns.first + (int32_t)(reach * block / blocks);
+        for (int32_t at = 0; at < count; at++) {
+            if (at + AHEAD < count)
+                prefetch_front(bags[at + AHEAD][0], (int32_t)(blocks - block + 1));
+            for (bag *rest = bags[at]; rest < bags[at] + 2; rest++)
+                if (rest->count)
+                    use(self, first + at, block < blocks ? take_below(rest, limit) : *rest);
+        }
+    }
+}
+
+/* Visits these input rows' entries in these columns. A row's come in order, and so do a column's.
+ */
+static void sweep(nn_value *self, nn_rows rows, nn_rows columns, visit *use) {
+    for (int32_t first = rows.first; first < rows.end; first += SWEPT_ROWS)
+        sweep_rows(self, first, MIN(SWEPT_ROWS, rows.end - first), columns, use);
+}
+
+static void add_weights(nn_value *self, int32_t row, bag entries) {
+    bag_sum(entries, self->inputs[0]->values, self->width, nn_row(self, row));
+}
+
 static void sparse_rows_forward(nn_value *self, nn_rows part) {
     const sparse_state *state = self->state;
-    const nn_value *weights = self->inputs[0];
     size_t bytes = (size_t)self->width * sizeof(float);
     for (int32_t row = part.first; row < part.end; row++) {
         if (self->inputs[1])
             memcpy(nn_row(self, row), self->inputs[1]->values, bytes);
         else
             memset(nn_row(self, row), 0, bytes);
-        bag bags[2];
-        find_bags(state, row, (nn_rows){0, weights->rows}, bags);
-        for (int half = 0; half < 2; half++)
-            if (bags[half].count)
-                bag_sum(bags[half], weights->values, self->width, nn_row(self, row));
     }
+    sweep(self, part, (nn_rows){0, self->inputs[0]->rows}, add_weights);
     float *out = nn_row(self, part.first);
     activation_apply(state->kind, out, out, nn_size(self, part));
 }
@@ -62,20 +122,19 @@ static void sparse_forward(nn_value *self, nn_rows all) {
     nn_spread(self, sparse_rows_forward, all.end, ((sparse_state *)self->state)->work);
 }
 
+static void add_slopes(nn_value *self, int32_t row, bag entries) {
+    nn_value *weights = self->inputs[0];
+    const nn_account *account = nn_account_by_rows(weights);
+    bag_scatter(entries, weights->gradient, account ? account->places : NULL, self->width,
+                nn_slope(self, row));
+}
+
 /* `part` is rows of the weights, so no two threads add to one. */
 static void scatter_to_weights(nn_value *self, nn_rows part) {
     nn_value *weights = self->inputs[0];
-    const nn_account *account = nn_account_by_rows(weights);
-    if (!account && !weights->begun)
+    if (!nn_account_by_rows(weights) && !weights->begun)
         memset(nn_slope(weights, part.first), 0, (size_t)nn_size(weights, part) * sizeof(float));
-    for (int32_t row = 0; row < self->rows; row++) {
-        bag bags[2];
-        find_bags(self->state, row, part, bags);
-        for (int half = 0; half < 2; half++)
-            if (bags[half].count)
-                bag_scatter(bags[half], weights->gradient, account ? account->places : NULL,
-                            self->width, nn_slope(self, row));
-    }
+    sweep(self, (nn_rows){0, self->rows}, part, add_slopes);
 }
 
 static void place_rows(const nn_value *self, nn_account *account) {

@@ -13,7 +13,6 @@ tower tower_new(nn_network *network, const char *name, int32_t inputs, const int
             nn_layer_new(network, text_format(network->memory, "%s/%d", name, at), inputs, width);
         inputs = width;
     }
-    self.layers[0].weights->by_rows = true;
     return self;
 }
 

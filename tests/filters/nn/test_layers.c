@@ -82,36 +82,42 @@ Test(layers, a_row_scores_the_same_bits_whatever_is_beside_it) {
     }
 }
 
-/* So few of its rows are used that the optimiser takes them from their list. */
-Test(layers, a_large_sparse_layer_equals_a_dense_one) {
-    enum { ROWS = 3, COLUMNS = 900, WIDTH = 80, CELLS = 90 };
+static void expect_sparse_as_dense(int32_t rows, int32_t columns, int32_t cells) {
+    enum { WIDTH = 80 };
     SCRATCH(memory);
-    int32_t row_of[CELLS];
-    int32_t column_of[CELLS];
-    matrix full = matrix_new(memory, ROWS, COLUMNS);
-    for (int at = 0; at < CELLS; at++) {
-        row_of[at] = at % ROWS;
-        column_of[at] = (int32_t)(random_hash(1, at) % COLUMNS);
+    int32_t *row_of = NEW(memory, int32_t, cells);
+    int32_t *column_of = NEW(memory, int32_t, cells);
+    matrix full = matrix_new(memory, rows, columns);
+    for (int at = 0; at < cells; at++) {
+        row_of[at] = at % rows;
+        column_of[at] = (int32_t)(random_hash(1, at) % columns);
         matrix_row(&full, row_of[at])[column_of[at]] = 1;
     }
-    sparse ones = sparse_from_cells(memory, ROWS, COLUMNS, row_of, column_of, CELLS);
+    sparse ones = sparse_from_cells(memory, rows, columns, row_of, column_of, cells);
     const float *weights[2];
     for (int by_rows = 0; by_rows < 2; by_rows++) {
         nn_network *network = nn_network_new(memory, 1);
-        nn_layer layer = nn_layer_new(network, "layer", COLUMNS, WIDTH);
+        nn_layer layer = nn_layer_new(network, "layer", columns, WIDTH);
         layer.weights->by_rows = by_rows;
         nn_tape *tape = nn_tape_new(memory, network, NN_TRAINING, 2);
         tape->work_per_thread = 1;
         nn_value *result =
-            by_rows ? nn_sparse_dense(tape, &ones, NULL, NULL, ROWS, layer, ACTIVATION_TANH)
-                    : nn_dense(nn_input(tape, full.values, ROWS, COLUMNS), layer, ACTIVATION_TANH);
-        nn_backward(nn_l2(result, 1), 1);
+            by_rows ? nn_sparse_dense(tape, &ones, NULL, NULL, rows, layer, ACTIVATION_TANH)
+                    : nn_dense(nn_input(tape, full.values, rows, columns), layer, ACTIVATION_TANH);
+        nn_backward(nn_l2(result, 3.0F / (float)rows), 1);
         nn_optimizer_step(nn_optimizer_new(memory, network, NN_SGD, 1), &tape, 1, 2);
         weights[by_rows] = layer.weights->values;
     }
-    for (int at = 0; at < COLUMNS * WIDTH; at++)
+    for (int at = 0; at < columns * WIDTH; at++)
         if (!(fabsf(weights[0][at] - weights[1][at]) < 1e-5))
             cr_assert_fail("weight %d is %g, not %g", at, weights[1][at], weights[0][at]);
+}
+
+Test(layers, a_large_sparse_layer_equals_a_dense_one) {
+    /* So few of its rows are used that the optimiser takes them from their list. */
+    expect_sparse_as_dense(3, 900, 90);
+    /* So many that the weights are swept in blocks, by two lots of rows. */
+    expect_sparse_as_dense(1100, 2000, 100000);
 }
 
 Test(layers, batch_normalisation_scores_with_the_running_figures_of_pytorch) {
