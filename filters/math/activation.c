@@ -7,6 +7,8 @@
 #define LEAK 0.2F
 #define NORMAL_PEAK 0.3989422804F /* 1 / sqrt(2 pi) */
 
+// NOLINTBEGIN(bugprone-branch-clone): clang-tidy does not look inside OpenMP loops
+
 /* NaN passes through each, so that a network that diverges shows it in its loss. */
 INLINE void activation_apply_body(activation kind, float *results, const float *inputs,
                                   int64_t count) {
@@ -100,3 +102,5 @@ INLINE float activation_softmax_body(float *results, const float *inputs, int32_
 }
 KERNEL(float, activation_softmax, (float *results, const float *inputs, int32_t count),
        (results, inputs, count))
+
+// NOLINTEND(bugprone-branch-clone)

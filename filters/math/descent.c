@@ -4,6 +4,8 @@
 
 #define ADAM_EPSILON 1e-8F
 
+// NOLINTBEGIN(bugprone-branch-clone): clang-tidy does not look inside OpenMP loops
+
 INLINE void descent_step_body(const descent *given, float *weights, float *means, float *squares,
                               const float *gradient, int64_t count) {
     descent rule = *given;
@@ -32,3 +34,5 @@ KERNEL(void, descent_step,
        (const descent *rule, float *weights, float *means, float *squares, const float *gradient,
         int64_t count),
        (rule, weights, means, squares, gradient, count))
+
+// NOLINTEND(bugprone-branch-clone)

@@ -7,6 +7,8 @@
 #include <pmmintrin.h>
 #endif
 
+// NOLINTBEGIN(bugprone-branch-clone): clang-tidy does not look inside OpenMP loops
+
 /* Writes or adds `formula` for each `at`. What is overwritten is not read: it may be rubbish. */
 #define PUT_EACH(out, count, add, formula)                                                         \
     do {                                                                                           \
@@ -126,3 +128,5 @@ void floats_flush_tiny(bool flush) {
     (void)flush;
 #endif
 }
+
+// NOLINTEND(bugprone-branch-clone)

@@ -60,4 +60,5 @@ INLINE float smooth_normal_below(float x) {
 }
 
 /* A loop whose turns are independent, though its output may be one of its inputs. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FOR_EACH(at, count) _Pragma("omp simd") for (int64_t at = 0; at < (count); at++)

@@ -17,6 +17,8 @@ enum {
 
 /* Training that has ended is saved after a tenth of the usual wait: the stage may have more. */
 #define FINISHED_WAIT 0.1
+/* More than one batch differs from another by chance, as a share of the loss. */
+#define FUTILE_RISE 0.25
 
 /* What a seed is drawn for. */
 enum { FOR_ORDER, FOR_CALLER, FOR_STEPS };
@@ -156,6 +158,19 @@ static status end_epoch(nn_course *self) {
     return skips && epoch < self->with->epochs ? OK : validate(self);
 }
 
+/* A bounded loss, as over cosines, cannot run away: a wild rate only leaves it high. */
+static void note_if_futile(const nn_course *self) {
+    double lowest = INFINITY;
+    for (int at = 0; at < self->point_count; at++)
+        if (!self->points[at].validated)
+            lowest = fmin(lowest, self->points[at].value);
+    bool from_scratch = !self->with->resume && !self->lesson->epochs_before;
+    if (from_scratch && lowest > self->now.first_loss + FUTILE_RISE * fabs(self->now.first_loss))
+        report_note("the loss began at %.3g and no epoch brought it below %.3g; "
+                    "learning_rate %g is probably too high",
+                    self->now.first_loss, lowest, self->with->learning_rate);
+}
+
 static status run_epochs(nn_course *self) {
     const nn_lesson *lesson = self->lesson;
     nn_standing *now = &self->now;
@@ -228,6 +243,7 @@ status nn_train(const nn_lesson *lesson, const nn_settings *with, nn_outcome *ou
     TRY(begin(&self));
     if (!self.now.finished)
         TRY(run_epochs(&self));
+    note_if_futile(&self);
     bool judged = lesson->validate != NULL;
     if (outcome)
         *outcome =

@@ -2,6 +2,7 @@
 
 #include <sanitizer/asan_interface.h>
 #include <stdalign.h>
+#include <string.h>
 
 enum { LEAST_POWER = 8 };
 
@@ -10,7 +11,6 @@ typedef struct pool_block {
     alignas(64) struct pool_block *next;
     struct pool_block *next_idle;
     int power;
-    bool lent;
     bool spared;
 } pool_block;
 
@@ -26,7 +26,6 @@ void *pool_take(pool *self, size_t bytes) {
         self->made++;
         ASAN_POISON_MEMORY_REGION(block + 1, (size_t)1 << power);
     }
-    block->lent = true;
     ASAN_UNPOISON_MEMORY_REGION(block + 1, bytes);
     return block + 1;
 }
@@ -36,7 +35,6 @@ void pool_give(pool *self, void *block) {
         return;
     pool_block *own = (pool_block *)block - 1;
     ASAN_POISON_MEMORY_REGION(block, (size_t)1 << own->power);
-    own->lent = false;
     own->next_idle = self->idle[own->power];
     self->idle[own->power] = own;
 }
@@ -45,9 +43,12 @@ void pool_spare(void *block) {
     ((pool_block *)block - 1)->spared = true;
 }
 
+/* The lists are made anew, so that each step gets the same blocks for the same purposes. Otherwise
+ * every block would in time have as many pages touched as the largest use of its size. */
 void pool_give_all(pool *self) {
+    memset(self->idle, 0, sizeof self->idle);
     for (pool_block *each = self->all; each; each = each->next) {
-        if (each->lent && !each->spared)
+        if (!each->spared)
             pool_give(self, each + 1);
         each->spared = false;
     }

@@ -69,6 +69,13 @@ def test_a_wild_rate_stops_with_advice(sluice):
     assert not (sluice.out / "model.sluice").exists()
 
 
+def test_a_loss_that_cannot_run_away_gets_a_note(sluice):
+    wild = stages(filter="train.dmf", hidden=[32], factors=16, epochs=5, learning_rate=1000)
+    assert "probably too high" in sluice.run(wild).stderr
+    wild["fit"]["learning_rate"] = 0.001
+    assert "probably too high" not in sluice.run(wild).stderr
+
+
 def test_the_weights_from_before_divergence_can_be_used(sluice):
     # Each step multiplies the weights by 1 - learning_rate * l2, which is -1.1.
     wild = {"optimizer": "sgd", "learning_rate": 0.01, "l2": 210, "batch": 512, "validation": 0}
