@@ -14,7 +14,7 @@ typedef struct {
 #define CHECKPOINT_SUFFIX ".checkpoint"
 
 /* The host calls this as each round begins. */
-void checkpoint_enter_round(checkpoint_places places, const char *key);
+void checkpoint_enter_round(checkpoint_places given, const char *key);
 const char *checkpoint_round(void);
 const char *checkpoint_rescue_path(void);
 

@@ -158,7 +158,7 @@ static status end_epoch(nn_course *self) {
     return skips && epoch < self->with->epochs ? OK : validate(self);
 }
 
-/* A bounded loss, as over cosines, cannot run away: a wild rate only leaves it high. */
+/* A rate that is too high may leave the loss up, without making it run away. */
 static void note_if_futile(const nn_course *self) {
     double lowest = INFINITY;
     for (int at = 0; at < self->point_count; at++)

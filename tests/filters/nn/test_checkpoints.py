@@ -9,7 +9,7 @@ import pytest
 
 
 def stages(**options):
-    fit = {"factors": 4, "hidden": [4], "dropout": 0.1, "epochs": 99, "batch": 256, "patience": 0}
+    fit = {"factors": 4, "hidden": [4], "dropout": 0.1, "epochs": 50, "batch": 256, "patience": 0}
     return {
         "log": {"filter": "ingest.sample", "users": 150, "items": 80, "rows": 2500},
         "fit": {"filter": "train.neumf", "from": "log", **fit, **options},
@@ -41,7 +41,7 @@ def break_off(sluice, monkeypatch, how):
     return checkpoints(sluice)[0]
 
 
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, monkeypatch, how):
     break_off(sluice, monkeypatch, how)
     assert "(checkpoint)" in sluice("cache").stdout
@@ -55,7 +55,7 @@ def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, monkeypatch, how):
 
 
 def test_a_damaged_checkpoint_is_ignored(sluice, monkeypatch):
-    path = break_off(sluice, monkeypatch, signal.SIGINT)
+    path = break_off(sluice, monkeypatch, signal.SIGTERM)
     path.write_bytes(path.read_bytes()[:-100])
     assert "ignored a checkpoint" in sluice.run(stages(), cache=True).stderr
     restarted = result(sluice)
@@ -69,8 +69,8 @@ def test_a_wild_rate_stops_with_advice(sluice):
     assert not (sluice.out / "model.sluice").exists()
 
 
-def test_a_loss_that_cannot_run_away_gets_a_note(sluice):
-    wild = stages(filter="train.dmf", hidden=[32], factors=16, epochs=5, learning_rate=1000)
+def test_a_loss_that_stays_high_gets_a_note(sluice):
+    wild = stages(epochs=1, l2=0, validation=0, learning_rate=2)
     assert "probably too high" in sluice.run(wild).stderr
     wild["fit"]["learning_rate"] = 0.001
     assert "probably too high" not in sluice.run(wild).stderr

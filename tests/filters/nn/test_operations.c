@@ -6,6 +6,7 @@
 #include <criterion/criterion.h>
 #include <math.h>
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define FOR_CASES(each) for (const operation_case *each = operation_cases; (each)->name; (each)++)
 
 typedef struct {
@@ -20,7 +21,7 @@ static trial trial_new(const operation_case *row, nn_network *network, int threa
         self.given.parameters[at] = nn_parameter_new(network, (char[]){(char)('a' + at), 0},
                                                      row->shapes[at][0], row->shapes[at][1], 0, 1);
     cr_assert_eq(nn_network_check(network), OK, "%s", error_message());
-    self.given.parameters[0]->by_rows = row->by_rows;
+    network->parameters[0]->by_rows = row->by_rows;
     nn_tape *tape = self.given.tape = nn_tape_new(network->memory, network, NN_TRAINING, threads);
     tape->work_per_thread = 1;
     self.given.a = row->by_rows ? NULL : nn_use(tape, self.given.parameters[0]);
