@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 
 LIBRARIES := libzmq yaml-0.1 openblas zlib libzstd libutf8proc jansson libxxhash sqlite3 libsodium
 MSGPACK := $(shell pkg-config --exists msgpack-c 2>/dev/null && echo msgpack-c || echo msgpack)
-INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(MSGPACK)))
+INCLUDES = -I. $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) $(MSGPACK) libmicrohttpd))
 LANGUAGE = -std=c17 -D_GNU_SOURCE -fopenmp $(INCLUDES)
 WARNINGS := -Wall -Wextra -Wshadow -Wno-missing-field-initializers
 # With several OpenBLAS flavours installed, the run path picks the one that uses OpenMP.
@@ -41,6 +41,7 @@ $(BUILD)/%.o: %.c | packages
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
 $(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)
+$(BUILD)/filters/serve/about.o: schemas/openapi.json
 $(BUILD)/pipes/schema.o: schemas/streams.json
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 $(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))

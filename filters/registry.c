@@ -30,6 +30,7 @@
     X(evaluate_rating) \
     X(write_model) \
     X(write_table) \
+    X(serve) \
     X(external_command)
 // clang-format on
 

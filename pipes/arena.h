@@ -50,5 +50,7 @@ void arena_leave(arena **self);
 
 /* Bytes that this process can still take, within the machine's and its container's limits. */
 int64_t memory_available(void);
+/* Bytes that it holds now. */
+int64_t memory_resident(void);
 /* Refuses with "<what> needs 12.3 GB of memory, and 4.0 GB is free". */
 status memory_require(double bytes, const char *what);

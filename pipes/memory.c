@@ -36,6 +36,10 @@ int64_t memory_available(void) {
     return least;
 }
 
+int64_t memory_resident(void) {
+    return read_figure("/proc/self/status", "VmRSS:", 0) * 1024;
+}
+
 status memory_require(double bytes, const char *what) {
     double available = (double)memory_available();
     if (bytes > available)

@@ -40,6 +40,7 @@ for_build() {
     need libutf8proc-dev pkg-config --exists libutf8proc
     need libjansson-dev pkg-config --exists jansson
     need libxxhash-dev pkg-config --exists libxxhash
+    need libmicrohttpd-dev pkg-config --exists libmicrohttpd
     need libsqlite3-dev pkg-config --exists sqlite3
     need libsodium-dev pkg-config --exists libsodium
 }

@@ -158,7 +158,7 @@ static status compile_pattern(arena *memory, condition *self) {
     return OK;
 }
 
-static status parse(arena *memory, const char *text, condition *self) {
+static status parse(arena *memory, const char *text, bool plain, condition *self) {
     const char *rest;
     TRY(parse_subject(memory, skip_spaces(text), self, &rest));
     TRY(parse_values(memory, rest, self));
@@ -168,11 +168,21 @@ static status parse(arena *memory, const char *text, condition *self) {
     if (condition_orders(self) && !value->is_number && !value->is_time)
         return refuse("'%.*s' is neither a number nor a date such as 2024-01-31",
                       SHOW(value->text));
+    if (self->kind == TEST_MATCHES && plain)
+        return refuse("`matches` is not offered here; use contains, starts_with, ends_with or in");
     return self->kind == TEST_MATCHES ? compile_pattern(memory, self) : OK;
 }
 
-status condition_parse(arena *memory, const char *text, condition *parsed) {
+static status read_condition(arena *memory, const char *text, bool plain, condition *parsed) {
     *parsed = (condition){.text = text};
-    TRY_AT(parse(memory, text, parsed), "condition '%s'", text);
+    TRY_AT(parse(memory, text, plain, parsed), "condition '%s'", text);
     return OK;
+}
+
+status condition_parse(arena *memory, const char *text, condition *parsed) {
+    return read_condition(memory, text, false, parsed);
+}
+
+status condition_parse_plain(arena *memory, const char *text, condition *parsed) {
+    return read_condition(memory, text, true, parsed);
 }

@@ -43,6 +43,9 @@ typedef struct {
 
 /* Refuses text that is not a condition, saying what one looks like. */
 status condition_parse(arena *memory, const char *text, condition *parsed);
+/* For a stranger's text. It also refuses a regular expression, which can take any time and memory,
+ * even to compile. */
+status condition_parse_plain(arena *memory, const char *text, condition *parsed);
 
 static inline bool condition_orders(const condition *self) {
     return self->kind >= TEST_BELOW && self->kind <= TEST_AT_LEAST;

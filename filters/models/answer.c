@@ -9,6 +9,8 @@ static float fallback_score(const model *self, int32_t item) {
 }
 
 static bool answerable(const model *self, const queries *asked, int32_t query) {
+    if (self->profile && asked->profiles)
+        return true;
     const sparse *history = self->kind->predicts_ratings ? &asked->taken.seen : &asked->taken.liked;
     if (!self->kind->needs_overlap || self->repeats)
         return sparse_length(history, query) > 0;
@@ -173,9 +175,10 @@ sparse answer_candidates(const model *self, const queries *asked, int32_t length
 }
 
 ranked_list *answer_similar(const model *self, arena *memory, const int32_t *items, int32_t count,
-                            int32_t length) {
-    shortlist *lists = shortlists_new(memory, count, length);
+                            const list_rules *rules) {
+    shortlist *lists = shortlists_new(memory, count, rules->length);
     for (int32_t at = 0; at < count; at++) {
+        lists[at].denied = rules->denied;
         lists[at].excluded = &items[at];
         lists[at].excluded_count = 1;
     }

@@ -38,6 +38,7 @@ void answer_signals(const model *self, const queries *asked, const sparse *pairs
  */
 sparse answer_candidates(const model *self, const queries *asked, int32_t length);
 
-/* [count]: at most `length` other items like each of `items`. The kind must have `similar`. */
+/* [count]: other items like each of `items`. The kind must have `similar`; the rules have no
+ * candidates. */
 ranked_list *answer_similar(const model *self, arena *memory, const int32_t *items, int32_t count,
-                            int32_t length);
+                            const list_rules *rules);

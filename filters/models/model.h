@@ -41,6 +41,9 @@ typedef struct {
      * NULL where that is the same. */
     const int32_t *identities;
     supplied_histories supplied;
+    /* A row for each query, with some columns of the model's `profile`; or NULL. They stand in for
+     * what the model holds of the user. */
+    const table *profiles;
 } queries;
 
 typedef struct model model;
@@ -96,6 +99,8 @@ struct model {
      * "score". `rank` and `score` answer with the one at `signal`. */
     text_list signals;
     int32_t signal;
+    /* No rows, and a column for each attribute of a user that it reads; NULL if it reads none. */
+    const table *profile;
 
     dictionary *users; /* both in the order of their ids */
     dictionary *items;

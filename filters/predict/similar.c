@@ -49,7 +49,8 @@ static dictionary *known_items(arena *memory, const dictionary *named, request *
 
 static ranked_list *make_lists(const void *context, arena *memory, int32_t first, int32_t count) {
     const request *wanted = context;
-    return answer_similar(wanted->trained, memory, wanted->items + first, count, wanted->length);
+    return answer_similar(wanted->trained, memory, wanted->items + first, count,
+                          &(list_rules){.length = wanted->length});
 }
 
 static status run(stage *self) {

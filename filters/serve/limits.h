@@ -1,18 +1,22 @@
-/* What one request may ask. docs/serving.md and schemas/openapi.json state the same figures. */
+/* What requests may ask. docs/serving.md and schemas/openapi.json state the same figures. */
 #pragma once
 
 enum {
-    LARGEST_BODY = 4 << 20,
     LARGEST_HEAD = 32 << 10, /* the request line and headers together */
+    LARGEST_BODY = 4 << 20,
+    LARGEST_SMALL_BODY = 64 << 10, /* needs no key or token, and is not worth a lane */
+    MOST_BODY_BYTES = 256 << 20,   /* of all the open requests */
     DEEPEST_NESTING = 8,
     LONGEST_ID = 4096,
     LARGEST_K = 1000,
-    DEEPEST_PAGE = 10000,    /* the last rank that paging reaches */
-    LONGEST_LIST = 50000,    /* of allowed, denied or candidate items, or of a history */
+    DEEPEST_CURSOR = 2000, /* the items that it remembers */
+    LONGEST_LIST = 50000,  /* of allowed, denied or candidate items, or of a history */
     MOST_CONDITIONS = 16,
-    LONGEST_CONDITION = 4096,
+    MOST_CONDITION_VALUES = 256, /* in all of them */
     LONGEST_SEARCH = 256,
     LARGEST_BATCH = 1000,
-    MOST_BATCH_ITEMS = 100000, /* ranked for one batch, in all */
-    IDLE_SECONDS = 75,
+    MOST_BATCH_WORK = 200000, /* items that it names or asks for */
+    CONDITION_WORK = 100,     /* what one value in a condition counts as */
+    LONGEST_QUEUE = 256,      /* requests that wait for one lane */
+    IDLE_PATIENCES = 8,       /* between two requests; by default longer than a proxy waits */
 };

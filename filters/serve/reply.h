@@ -1,4 +1,4 @@
-/* An answer on its way out. JSON is written straight into a buffer that the thread keeps.
+/* An answer on its way out. JSON is written straight into one buffer.
  *
  *     reply_open(out, NULL, '{');
  *     reply_text(out, "user", id);

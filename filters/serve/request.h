@@ -35,10 +35,11 @@ enum { MOST_PATH_PARAMETERS = 2 };
 struct request {
     arena *memory; /* goes when the reply has been made */
     const struct service *service;
-    const struct edition *edition; /* the model, which stays for as long as the request */
+    const struct edition *edition; /* the model, which stays until the handler returns */
     const char *method;
     const route *route;
-    span parameters[MOST_PATH_PARAMETERS]; /* decoded, in the path's order; {user} is the first */
+    span parameters[MOST_PATH_PARAMETERS];   /* decoded, in the path's order; {user} is the first */
+    const char *moved[MOST_PATH_PARAMETERS]; /* the names of those that came in the query */
     json_t *fields; /* checked; read after the gate has let it in. NULL if there are none */
     const struct sockaddr *peer;
     struct MHD_Connection *connection;

@@ -9,9 +9,8 @@ const char *const text_form_names[] = {"csv", "tsv", "jsonl", NULL};
 enum {
     FLUSH_BYTES = 1 << 16,
     ROWS_AHEAD = 8,
-    SHORT_COPY = 16,    /* short texts are copied as this many bytes, in one instruction */
-    LONGEST_ESCAPE = 6, /* \u001f */
-    WORD_MARGIN = 3,    /* two quotes and an apostrophe */
+    SHORT_COPY = 16, /* short texts are copied as this many bytes, in one instruction */
+    WORD_MARGIN = 3, /* two quotes and an apostrophe */
 };
 
 /* A word, quoted and escaped. Most ids fit in place, and so cost one cache miss and not two. */
@@ -87,7 +86,7 @@ static char *put_csv_word(const formatter *self, char *to, span word) {
     return to;
 }
 
-static char *put_json_word(char *to, span word) {
+char *format_json_text(char *to, span word) {
     *to++ = '"';
     for (size_t at = 0; at < word.length; at++) {
         unsigned char byte = (unsigned char)word.start[at];
@@ -108,7 +107,7 @@ static size_t room_for(span word) {
 }
 
 static char *put_word(const formatter *self, char *to, span word) {
-    return self->form == FORMAT_JSONL ? put_json_word(to, word) : put_csv_word(self, to, word);
+    return self->form == FORMAT_JSONL ? format_json_text(to, word) : put_csv_word(self, to, word);
 }
 
 static void render_new_words(const formatter *self, field *cells, const dictionary *words) {

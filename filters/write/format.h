@@ -26,3 +26,9 @@ status formatter_write(formatter *self, const table *rows);
 /* Fills the empty table `shown` with a column `round`, unless `key` is "", and then the named
  * columns of `batch`: all of them if `names` is NULL. */
 status format_arrange(const char *const *names, const char *key, const table *batch, table *shown);
+
+enum { LONGEST_ESCAPE = 6 }; /* \u001f */
+
+/* Writes a JSON string, and gives its end. It needs LONGEST_ESCAPE bytes for each of the word's,
+ * and two for the quotes. */
+char *format_json_text(char *to, span word);

@@ -14,6 +14,7 @@
 #define COMMANDS(X) \
     X(recommend) \
     X(run) \
+    X(serve) \
     X(sweep) \
     X(compare) \
     X(check) \

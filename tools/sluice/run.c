@@ -3,6 +3,7 @@
 #include "tools/sluice/command.h"
 #include "tools/sluice/programs.h"
 #include "tools/sluice/run/runner.h"
+#include "tools/sluice/serve.h"
 
 typedef struct {
     text_list set;
@@ -33,9 +34,14 @@ static status run(arena *memory, const void *given, text_list operands) {
                         .no_cache = with->no_cache,
                         .out = with->out,
                         .show = SHOW_ALL};
+    const planned_stage *server;
+    TRY(serve_stage_of(planned, &server));
+    if (with->dry_run)
+        return run_explain(memory, planned, &how);
     json_t *record;
-    return with->dry_run ? run_explain(memory, planned, &how)
-                         : run_plan(memory, planned, &how, &record);
+    TRY(run_plan(memory, planned, &how, &record));
+    const char *folder = json_string_value(json_object_get(record, "folder"));
+    return server ? serve_after_run(memory, server, folder) : OK;
 }
 
 const command command_run = {

@@ -1,21 +1,18 @@
 #include "filters/models/learners/xgboost.h"
 
+#include "pipes/library.h"
 #include "pipes/text.h"
 
 #include <dlfcn.h>
 
-#define CALL(name)                                                                                 \
-    { #name, offsetof(xgboost_calls, name) }
+#define CALL(name) LIBRARY_CALL(xgboost_calls, name)
 #define ADVICE                                                                                     \
     "boosted trees need XGBoost 1.7 or later: on Debian or Ubuntu, install libxgboost0; or set "   \
     "`grower: sluice`"
 
 xgboost_calls xgboost;
 
-static const struct {
-    const char *name;
-    size_t offset;
-} calls[] = {
+static const library_call calls[] = {
     CALL(XGBGetLastError),
     CALL(XGProxyDMatrixCreate),
     CALL(XGProxyDMatrixSetDataDense),
@@ -27,24 +24,12 @@ static const struct {
     CALL(XGBoosterPredictFromDMatrix),
     CALL(XGBoosterSaveModelToBuffer),
     CALL(XGBoosterFree),
+    {0},
 };
 
 static status open_library(void **library, xgboost_calls *found) {
     /* XGBoost's own builds have the first name; Debian's has it only with libxgboost-dev. */
-    *library = dlopen("libxgboost.so", RTLD_LAZY);
-    if (!*library)
-        *library = dlopen("libxgboost.so.0", RTLD_LAZY);
-    if (!*library)
-        return refuse(ADVICE " (%s)", dlerror());
-    for (int at = 0; at < COUNT_OF(calls); at++) {
-        void *address = dlsym(*library, calls[at].name);
-        if (!address) {
-            dlclose(*library);
-            return refuse(ADVICE " (the library here lacks %s)", calls[at].name);
-        }
-        memcpy((char *)found + calls[at].offset, (const void *)&address, sizeof address);
-    }
-    return OK;
+    return library_open(NAMES("libxgboost.so", "libxgboost.so.0"), calls, ADVICE, found, library);
 }
 
 status xgboost_open(void) {

@@ -10,6 +10,7 @@ typedef struct attribute {
     const int32_t *codes; /* [users or items], below `categories`; NULL for a number */
     int32_t categories;
     /* For a user's attribute: */
+    float *hashes;      /* [categories]: the value of each */
     const float *means; /* [items], of a number */
     sparse shares;      /* [categories, items] */
 } attribute;
@@ -105,6 +106,8 @@ void attributes_fit(const table *described, attribute_side side, const diaries *
         const float *values = column_values(scratch, source, described->rows, cutoff);
         parts_put_text(branch, "name", source->name);
         gaps_put(branch, "values", SHAPE(described->rows), values);
+        if (source->type == COLUMN_TIME)
+            parts_put_number(branch, "dated", 1);
         if (source->type == COLUMN_TEXT) {
             int32_t *codes = parts_add(branch, "codes", ELEMENT_I32, SHAPE(described->rows));
             int32_t categories = number_categories(source, described->rows, codes);
@@ -135,8 +138,13 @@ static status load_column(arena *memory, const parts *saved, attribute_side side
         TRY(load_categories(saved, rows, self));
     if (side == OF_ITEMS)
         return OK;
-    return self->codes ? sparse_get(saved, "shares", self->categories, items, &self->shares)
-                       : gaps_get(memory, saved, "means", SHAPE(items), &self->means);
+    if (!self->codes)
+        return gaps_get(memory, saved, "means", SHAPE(items), &self->means);
+    self->hashes = NEW(memory, float, self->categories);
+    for (int32_t row = 0; row < rows; row++)
+        if (self->codes[row] != NO_CODE)
+            self->hashes[self->codes[row]] = self->values[row];
+    return sparse_get(saved, "shares", self->categories, items, &self->shares);
 }
 
 status attributes_load(arena *memory, const parts *saved, attribute_side side, int32_t users,
@@ -147,6 +155,7 @@ status attributes_load(arena *memory, const parts *saved, attribute_side side, i
         return refuse("a stack cannot have %g attributes", count);
     *loaded = (attributes){side, (int)count, NEW(memory, attribute, count)};
     loaded->names = (text_list){2 * (int)count, NEW(memory, const char *, 2 * count + 1)};
+    loaded->layout = table_new(memory);
     const char **names = loaded->names.values;
     for (int at = 0; at < loaded->count; at++) {
         const parts *branch = parts_child(saved, text_format(memory, "%d", at));
@@ -154,6 +163,8 @@ status attributes_load(arena *memory, const parts *saved, attribute_side side, i
         TRY(parts_get_text(branch, "name", &name));
         TRY(load_column(memory, branch, side, side == OF_USERS ? users : items, items,
                         &loaded->columns[at]));
+        column_type type = parts_has(branch, "dated") ? COLUMN_TIME : COLUMN_NUMBER;
+        table_add(loaded->layout, name, loaded->columns[at].codes ? COLUMN_TEXT : type, NULL);
         name = text_format(memory, "%s's %s", side == OF_USERS ? "user" : "item", name);
         *names++ = name;
         *names++ = text_format(memory, "%s, match", name);
@@ -161,14 +172,31 @@ status attributes_load(arena *memory, const parts *saved, attribute_side side, i
     return OK;
 }
 
-static float user_match(const attribute *self, int32_t user, int32_t item) {
-    if (user == NO_CODE || item == NO_CODE || isnan(self->values[user]))
+/* What one user has in one attribute. */
+typedef struct {
+    float value;
+    int32_t code; /* NO_CODE for a number, or a category that no user had */
+} trait;
+
+static trait trait_of(arena *memory, const attribute *self, const char *name, shopper who) {
+    const column *given = who.profile ? table_find(who.profile, name) : NULL;
+    if (!given && who.user != NO_CODE)
+        return (trait){self->values[who.user], self->codes ? self->codes[who.user] : NO_CODE};
+    trait found = {given ? *column_values(memory, given, 1, who.cutoff) : NAN, NO_CODE};
+    for (int32_t code = 0; given && code < self->categories; code++)
+        if (self->hashes[code] == found.value)
+            found.code = code;
+    return found;
+}
+
+static float user_match(const attribute *self, trait own, int32_t item) {
+    if (item == NO_CODE || isnan(own.value))
         return NAN;
     if (!self->codes)
-        return finite_or_missing((double)self->values[user] - self->means[item]);
-    if (self->codes[user] == NO_CODE)
+        return finite_or_missing((double)own.value - self->means[item]);
+    if (own.code == NO_CODE)
         return NAN;
-    int64_t entry = sparse_find(&self->shares, self->codes[user], item);
+    int64_t entry = sparse_find(&self->shares, own.code, item);
     return entry < 0 ? 0 : sparse_value(&self->shares, entry);
 }
 
@@ -204,15 +232,20 @@ static float item_match(const attribute *self, const taste *own, int32_t item) {
 
 void attributes_describe(const attributes *self, arena *scratch, shopper who, const int32_t *items,
                          int32_t count, float *features, int64_t stride) {
-    bool of_users = self->side == OF_USERS;
     for (int index = 0; index < self->count; index++, features += 2) {
         const attribute *one = &self->columns[index];
-        taste own = of_users ? (taste){0} : taste_of(scratch, one, who);
+        if (self->side == OF_USERS) {
+            trait own = trait_of(scratch, one, self->layout->columns[index]->name, who);
+            for (int32_t at = 0; at < count; at++) {
+                features[at * stride] = own.value;
+                features[at * stride + 1] = user_match(one, own, items[at]);
+            }
+            continue;
+        }
+        taste own = taste_of(scratch, one, who);
         for (int32_t at = 0; at < count; at++) {
-            int32_t subject = of_users ? who.user : items[at];
-            features[at * stride] = subject == NO_CODE ? NAN : one->values[subject];
-            features[at * stride + 1] =
-                of_users ? user_match(one, who.user, items[at]) : item_match(one, &own, items[at]);
+            features[at * stride] = items[at] == NO_CODE ? NAN : one->values[items[at]];
+            features[at * stride + 1] = item_match(one, &own, items[at]);
         }
     }
 }

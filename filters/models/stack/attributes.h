@@ -19,6 +19,7 @@ typedef struct {
     int count;
     struct attribute *columns; /* [count] */
     text_list names;           /* of the features: two for each column */
+    table *layout;             /* no rows, and those columns */
 } attributes;
 
 /* Row r of `described` is about user or item r; NULL gives no features. A time at or after the
@@ -33,6 +34,9 @@ typedef struct {
     const diaries *taken; /* the window's, or supplied ones with the window's item numbers */
     int32_t row;          /* in `taken` */
     int32_t user;         /* for attributes; NO_CODE for a stranger */
+    /* One row that stands in for some of the user's attributes, or NULL; and the window's end. */
+    const table *profile;
+    int64_t cutoff;
 } shopper;
 
 /* Writes the features for each item, in rows `stride` floats apart. An item may be NO_CODE. */

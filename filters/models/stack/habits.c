@@ -126,6 +126,10 @@ text_list habits_names(const habits *self) {
     return self->names;
 }
 
+const table *habits_profile(const habits *self) {
+    return self->sides[OF_USERS].count > 0 ? self->sides[OF_USERS].layout : NULL;
+}
+
 static repeats read_shopper(const habits *self, arena *memory, shopper who) {
     baskets own = baskets_new(memory, who.taken, self->today, self->oldest);
     baskets_read(&own, who.row);

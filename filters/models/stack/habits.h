@@ -40,6 +40,8 @@ status habits_load(arena *memory, const parts *saved, int32_t users, int32_t ite
 
 /* The columns, which are the same for windows with the same groups, months and attributes. */
 text_list habits_names(const habits *self);
+/* As a model's `profile`. */
+const table *habits_profile(const habits *self);
 
 /* The next two are safe to call from several threads, and start none. */
 

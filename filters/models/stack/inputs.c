@@ -114,6 +114,10 @@ text_list inputs_names(const stack_inputs *self) {
     return self->names;
 }
 
+const table *inputs_profile(const stack_inputs *self) {
+    return self->habits ? habits_profile(self->habits) : NULL;
+}
+
 /* What is undated, or later than the window, counts as bought on its last day. */
 static diaries supplied_diaries(const stack_inputs *self, const queries *asked) {
     events rows =
@@ -140,6 +144,9 @@ static const shopper *shoppers_of(const stack_inputs *self, const queries *asked
             all[query] = (shopper){given, query, supplied_user(asked, query, self->shell)};
         else if (user != NO_CODE)
             all[query] = (shopper){&self->taken, user, user};
+        if (asked->profiles)
+            all[query].profile = table_view(asked->memory, asked->profiles, query, 1);
+        all[query].cutoff = self->cutoff;
     }
     return all;
 }

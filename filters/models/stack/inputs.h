@@ -31,6 +31,8 @@ status inputs_load(arena *memory, const model *shell, const parts *weights,
                    const stack_inputs **loaded);
 /* One for each column, such as "knn.k3", or "knn.k3[-2]" for the model of two rounds before. */
 text_list inputs_names(const stack_inputs *self);
+/* As a model's `profile`. */
+const table *inputs_profile(const stack_inputs *self);
 
 /* The next two are safe to call from several threads, and start none. */
 

@@ -67,6 +67,7 @@ static status load(model *self, const parts *weights) {
         signals.values[signals.count++] = "average";
     self->signals = signals;
     self->signal = signals.count - 1;
+    self->profile = inputs_profile(own->inputs);
     self->state = own;
     return OK;
 }

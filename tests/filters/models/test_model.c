@@ -48,7 +48,7 @@ static void ask_everything(arena *memory, const model *loaded) {
     }
     answer_lists(loaded, &asked, &(list_rules){.length = 3, .candidates = &loaded->taken.seen});
     if (loaded->kind->similar)
-        answer_similar(loaded, memory, &(int32_t){0}, 1, 3);
+        answer_similar(loaded, memory, &(int32_t){0}, 1, &(list_rules){.length = 3});
 }
 
 static void check_every_damage(const model_kind *kind, int32_t users, int32_t items) {

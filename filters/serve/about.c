@@ -1,0 +1,61 @@
+/* What the server says of itself. */
+#include "filters/serve/edition.h"
+#include "filters/serve/routes.h"
+#include "filters/serve/service.h"
+#include "pipes/embed.h"
+
+EMBED(openapi_text, "schemas/openapi.json");
+
+static void write_types(reply *out, const char *key, column *const *columns, int count) {
+    reply_open(out, key, '{');
+    for (int at = 0; at < count; at++) {
+        reply_key(out, span_of(columns[at]->name));
+        reply_text(out, NULL, span_of(column_type_names[columns[at]->type]));
+    }
+    reply_close(out, '}');
+}
+
+status handle_model(request *asked, reply *out) {
+    const model *trained = asked->edition->model;
+    const table *items = asked->edition->items;
+    const table *profile = trained->profile ? trained->profile : table_new(asked->memory);
+    edition_begin_reply(asked->edition, out);
+    reply_text(out, "kind", span_of(trained->kind->name));
+    reply_integer(out, "users", trained->users->count);
+    reply_integer(out, "items", trained->items->count);
+    reply_text(out, "feedback", span_of(feedback_names[trained->feedback.kind]));
+    reply_flag(out, "repeats", trained->repeats);
+    reply_time(out, "trained_until", trained->period.last);
+    reply_flag(out, "ranks", trained->kind->rank != NULL);
+    reply_flag(out, "similar", trained->kind->similar != NULL);
+    reply_text(out, "signal", span_of(trained->signals.values[trained->signal]));
+    reply_open(out, "signals", '[');
+    for (int at = 0; at < trained->signals.count; at++)
+        reply_text(out, NULL, span_of(trained->signals.values[at]));
+    reply_close(out, ']');
+    write_types(out, "attributes", items->columns, items->width - 1);
+    write_types(out, "profile", profile->columns, profile->width);
+    reply_close(out, '}');
+    return OK;
+}
+
+status handle_health(request *asked, reply *out) {
+    edition_begin_reply(asked->edition, out);
+    reply_text(out, "status", span_of("ok"));
+    reply_close(out, '}');
+    return OK;
+}
+
+status handle_ready(request *asked, reply *out) {
+    if (asked->service->closing)
+        return reply_refuse(out, 503, "the server is stopping");
+    if (model_health(asked->edition->model) != OK)
+        return reply_refuse(out, 503, "the model can no longer score");
+    return handle_health(asked, out);
+}
+
+status handle_openapi(request *asked, reply *out) {
+    (void)asked;
+    reply_append(out, span_of(openapi_text));
+    return OK;
+}

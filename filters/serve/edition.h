@@ -1,0 +1,26 @@
+/* One version of the model, ready to answer from any thread. */
+#pragma once
+
+#include "filters/models/model.h"
+#include "filters/serve/reply.h"
+
+typedef struct edition {
+    const char *version; /* its number in a folder, or the start of a lone file's checksum */
+    const model *model;  /* its users and items are indexed */
+    const table *items;  /* row r describes item r, and the last column is `item` */
+    const column *names; /* or NULL */
+    const struct search *search;
+} edition;
+
+/* `tree` must last as long as `memory`. */
+status edition_open(arena *memory, const parts *tree, const char *version, edition *opened);
+
+/* A copy of the model that answers with this signal, which has a terminator, or no start. */
+status edition_model(const edition *self, arena *memory, span signal, model *chosen);
+
+/* Writes "item" and, if it has one, "name" into the open object. */
+void edition_write_item(const edition *self, reply *out, int32_t item);
+/* Writes "attributes": all else that is known of it. */
+void edition_write_attributes(const edition *self, reply *out, int32_t item);
+/* Opens the reply's object, and writes "version". */
+void edition_begin_reply(const edition *self, reply *out);

@@ -1,0 +1,114 @@
+#include "filters/serve/question.h"
+
+#include "filters/serve/edition.h"
+#include "filters/serve/limits.h"
+#include "filters/serve/people.h"
+
+#include <math.h>
+
+const field history_fields[] = {
+    {"item", FIELD_TEXT, true, .most = LONGEST_ID},
+    {"value", FIELD_NUMBER},
+    {"time", FIELD_TIME},
+    {0},
+};
+
+/* Not UTF-8, and so no model's user. */
+static const span stranger = {"\xff", 1};
+
+/* As the rows of a table of interactions would hold it. */
+static const table *read_history(arena *memory, const model *trained, span user,
+                                 const json_t *entries) {
+    table *rows = table_new(memory);
+    table_resize(rows, (int64_t)json_array_size(entries));
+    dictionary_append(table_add(rows, "user", COLUMN_TEXT, NULL)->words, user);
+    column *items = table_add(rows, "item", COLUMN_TEXT, NULL);
+    const char *meaning = trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count";
+    column *values = table_add(rows, meaning, COLUMN_NUMBER, NULL);
+    column *times = table_add(rows, "time", COLUMN_TIME, NULL);
+    for (int64_t row = 0; row < rows->rows; row++) {
+        const json_t *entry = json_array_get(entries, (size_t)row);
+        items->codes[row] = dictionary_add(items->words, given_text(entry, "item"));
+        values->numbers[row] = given_number(entry, "value", NAN);
+        times->integers[row] = given_integer(entry, "time", NO_INTEGER);
+    }
+    return rows;
+}
+
+/* rows: the interactions of one user, whose code is 0 */
+static sparse supply_history(const model *trained, const table *rows, queries *question) {
+    static const int32_t first_code[] = {0};
+    arena *memory = question->memory;
+    const dictionary *ids = table_find(rows, "item")->words;
+    events taken =
+        events_reread(memory, rows, trained->feedback.kind, trained->kind->predicts_ratings);
+    for (int64_t row = 0; row < taken.count; row++)
+        if (taken.items[row] != NO_CODE)
+            taken.items[row] =
+                dictionary_find(trained->items, dictionary_word(ids, taken.items[row]));
+    question->supplied = (supplied_histories){
+        .rows = rows,
+        .by_user = groups_of_all(memory, rows->rows),
+        .codes = first_code,
+        .last = INT64_MAX,
+    };
+    return events_merge(memory, &taken, trained->feedback, 1, trained->items->count);
+}
+
+static status read_attribute(column *into, const json_t *value) {
+    if (json_is_null(value))
+        column_set_missing(into, 0);
+    else if (into->type == COLUMN_TIME)
+        return given_time(value, &into->integers[0]);
+    else if (into->type == COLUMN_TEXT && json_is_string(value))
+        into->codes[0] = dictionary_add(into->words, json_span(value));
+    else if (into->type == COLUMN_NUMBER && json_is_number(value))
+        into->numbers[0] = json_number_value(value);
+    else
+        return refuse("expected %s", into->type == COLUMN_TEXT ? "text" : "a number");
+    return OK;
+}
+
+static status read_profile(const model *trained, json_t *given, queries *question) {
+    if (json_object_size(given) == 0)
+        return OK;
+    if (!trained->profile)
+        return refuse("this %s model takes none; give a history or a user", trained->kind->name);
+    table *row = table_new(question->memory);
+    table_resize(row, 1);
+    const char *name;
+    json_t *value;
+    json_object_foreach(given, name, value) {
+        column *taken;
+        TRY(table_require(trained->profile, name, &taken));
+        TRY_AT(read_attribute(table_add(row, name, taken->type, NULL), value), "%s", name);
+    }
+    question->profiles = row;
+    return OK;
+}
+
+status question_read(const request *asked, span user, const json_t *fields, queries *question) {
+    static const int32_t unfitted[] = {NO_CODE};
+    const model *trained = asked->edition->model;
+    arena *memory = asked->memory;
+    const json_t *history = json_object_get(fields, "history");
+    json_t *profile = json_object_get(fields, "profile");
+    if (!user.start && !history && !profile)
+        return refuse("give a user, a history or a profile");
+    int32_t *identity = NEW(memory, int32_t, 1);
+    *identity = user.start ? dictionary_find(trained->users, user) : NO_CODE;
+    *question = (queries){.memory = memory, .count = 1, .users = identity, .identities = identity};
+    TRY_AT(read_profile(trained, profile, question), "profile");
+
+    const table *rows = NULL;
+    if (user.start && !history)
+        TRY(people_recall(asked, user, &rows));
+    if (history || (!rows && question->profiles && *identity == NO_CODE))
+        rows = read_history(memory, trained, user.start ? user : stranger, history);
+    if (rows)
+        question->users = unfitted;
+    sparse seen = rows ? supply_history(trained, rows, question)
+                       : sparse_take(memory, &trained->taken.seen, identity, 1);
+    question->taken = histories_from(memory, seen, trained->feedback);
+    return OK;
+}

@@ -1,0 +1,22 @@
+/* The calls that answer from the model. schemas/openapi.json describes each. */
+#pragma once
+
+#include "filters/serve/request.h"
+
+extern const route model_routes[];
+
+/* lists.c */
+status handle_user_list(request *asked, reply *out);
+status handle_list(request *asked, reply *out);
+status handle_batch(request *asked, reply *out);
+
+/* items.c */
+status handle_search(request *asked, reply *out);
+status handle_item(request *asked, reply *out);
+status handle_similar(request *asked, reply *out);
+
+/* about.c */
+status handle_model(request *asked, reply *out);
+status handle_health(request *asked, reply *out);
+status handle_ready(request *asked, reply *out);
+status handle_openapi(request *asked, reply *out);

@@ -1,0 +1,26 @@
+/* serve: answer over HTTP, once the run is done. The stage only saves the model; the runner then
+ * becomes `sluice serve`. */
+#include "filters/serve/service.h"
+#include "filters/write/model.h"
+
+static const option options[] = {
+    SERVE_OPTIONS,
+    OPTION_OUTPUT(serve_settings, path, "served.sluice", .help = "the file to keep the model in"),
+    {0},
+};
+
+static status run(stage *self) {
+    return saved_model_write(self, ((const serve_settings *)stage_settings(self))->path);
+}
+
+const filter serve = {
+    .name = "serve",
+    .summary = "Answer an application over HTTP",
+    .details = "It saves the model of the final round. When the run has written its results, "
+               "`sluice run` goes on as `sluice serve` with that file, until it is stopped. Other "
+               "commands, such as `sluice sweep`, only save it. docs/serving.md lists the calls.",
+    .inputs = SAVED_MODEL_PORTS,
+    .options = options,
+    .run = run,
+    .finish = saved_model_finish,
+};
