@@ -6,7 +6,7 @@ from modelling import answers, as_matrix, item, lists, predict, scores, source, 
 
 USERS, ITEMS, TASTES = 120, 48, 3
 RATED = "user,item,rating"
-QUICK = {"factors": 16, "hidden": 32, "batch": 64, "epochs": 20, "learning_rate": 0.01}
+QUICK = {"factors": 16, "hidden": 32, "batch": 64, "epochs": 20, "learning_rate": 0.01, "l2": 0.1}
 
 
 def ratings():
@@ -59,7 +59,7 @@ def test_dmf_gives_a_new_user_the_scores_of_a_known_one_with_that_history(sluice
 @pytest.mark.parametrize(("loss", "ratio"), [("rating", 0.6), ("binary", 1)])
 def test_dmf_aims_at_the_share_of_the_top_rating_despite_a_stray(sluice, loss, ratio):
     rows = [*ROWS, ("stray", item(0), 99)]
-    options = {"feedback": "rating", "loss": loss, "negatives": 1, "validation": 0}
+    options = {"feedback": "rating", "loss": loss, "negatives": 1, "validation": 0, "dropout": 0}
     stages = fitted(sluice, "dmf", rows, **options) | {"pairs": predict("pairs", pairs="rows")}
     cosines = as_matrix(answers(sluice, stages)["pairs"][:-1], (USERS, ITEMS))
     fives, threes = np.nanmean(cosines[:, ::2]), np.nanmean(cosines[:, 1::2])
