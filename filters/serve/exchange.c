@@ -111,6 +111,8 @@ static void answer(exchange *self) {
         asked->edition = live_hold(self->host->live);
         outcome = asked->route->handle(asked, &self->out);
         live_release(asked->edition);
+        if (outcome == REFUSED && self->out.code < 400)
+            self->out.code = 422;
     }
     settle(self, outcome);
 }

@@ -27,7 +27,7 @@ typedef struct {
 /* Both texts must last as long as the request. Headers survive an error. */
 void reply_header(reply *self, const char *name, const char *value);
 
-/* As refuse, with another status than 400: `return reply_refuse(out, 404, "no such event");` */
+/* As refuse, with a status of its own: `return reply_refuse(out, 404, "no such event");` */
 #define reply_refuse(self, http_code, ...) ((self)->code = (http_code), refuse(__VA_ARGS__))
 
 /* Bytes as they are, for a body that is not JSON. */

@@ -23,7 +23,7 @@ typedef struct {
     const char *method; /* GET answers HEAD too */
     const char *path;   /* such as "/v1/users/{user}/events/{event}" */
     clearance needs;
-    /* REFUSED is a 400 unless reply_refuse says otherwise, and FAILED is a 500. Either way, what
+    /* REFUSED is a 422 unless reply_refuse says otherwise, and FAILED is a 500. Either way, what
      * it wrote is replaced by the error's message. */
     status (*handle)(request *asked, reply *out);
     const field *fields; /* in the body of a POST or PUT, otherwise in the query; NULL for none */
