@@ -5,7 +5,7 @@
 
 extern const model_kind lightgcn_model;
 
-static const option options[] = {CONVOLUTION_OPTIONS(0.17), {0}};
+static const option options[] = {CONVOLUTION_OPTIONS, {0}};
 
 static nn_value *mean_of(nn_value *const *layers, int count) {
     nn_value *sum = layers[0];
@@ -18,7 +18,7 @@ const convolution_design lightgcn_design = {
     .kind = &lightgcn_model,
     .combine = mean_of,
     .defaults[OBJECTIVE_SOFTMAX] =
-        {.learning_rate = 0.05, .l2 = 0, .negatives = 512, .steps_per_epoch = 8, .epochs = 40},
+        {.learning_rate = 0.05, .l2 = 0.01, .negatives = 512, .steps_per_epoch = 8, .epochs = 60},
     .defaults[OBJECTIVE_BPR] =
         {.learning_rate = 0.02, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 200},
 };
@@ -38,7 +38,14 @@ static status load(model *self, const parts *weights) {
 const model_kind lightgcn_model = {
     .name = "lightgcn",
     .summary = "Learn user and item vectors that are smoothed over the user-item graph",
-    .details = "LightGCN.",
+    .details = "Each user and item has a learned vector. A layer replaces every vector by the "
+               "weighted sum of its "
+               "neighbours', and the mean over all layers is scored. Every step passes over the "
+               "whole graph, so unset, `batch` is an eighth of the liked pairs. "
+               "`epochs`, `learning_rate`, `l2` and `negatives` then follow `loss`, and the stage "
+               "prints them. With softmax, groups of users "
+               "share their `negatives`, which are drawn from all items. A new user's vector is "
+               "propagated from their history, without training.",
     .options = options,
     .inputs = convolution_inputs,
     .bytes = bytes,

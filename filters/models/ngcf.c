@@ -6,7 +6,7 @@
 extern const model_kind ngcf_model;
 
 static const option options[] = {
-    CONVOLUTION_OPTIONS(0.15),
+    CONVOLUTION_OPTIONS,
     OPTION_REAL(convolution_settings, message_dropout, 0.1, .max = 0.9,
                 .help = "share of each layer's numbers that are zeroed in a training step"),
     {0},
@@ -24,7 +24,7 @@ const convolution_design ngcf_design = {
     .interacts = true,
     .combine = side_by_side,
     .defaults[OBJECTIVE_SOFTMAX] =
-        {.learning_rate = 0.01, .l2 = 0, .negatives = 256, .steps_per_epoch = 8, .epochs = 30},
+        {.learning_rate = 0.04, .l2 = 0.01, .negatives = 128, .steps_per_epoch = 8, .epochs = 25},
     .defaults[OBJECTIVE_BPR] =
         {.learning_rate = 0.005, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 100},
 };
@@ -44,7 +44,12 @@ static status load(model *self, const parts *weights) {
 const model_kind ngcf_model = {
     .name = "ngcf",
     .summary = "Learn user and item vectors with a graph neural network",
-    .details = "NGCF.",
+    .details = "As lightgcn, with the same options and input ports, but each layer passes a node's "
+               "vector, the sum that it "
+               "receives and their element-wise product through learned weights. The layers are "
+               "scaled to length 1 and "
+               "scored side by side, so (layers + 1) x factors is at most 1,024. It is slower than "
+               "lightgcn, and usually less accurate.",
     .options = options,
     .inputs = convolution_inputs,
     .bytes = bytes,

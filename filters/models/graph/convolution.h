@@ -27,17 +27,18 @@ typedef struct {
     double message_dropout;
 } convolution_settings;
 
-#define CONVOLUTION_OPTIONS(warmth)                                                                \
+#define CONVOLUTION_OPTIONS                                                                        \
     OPTION_FACTORS(convolution_settings, 64),                                                      \
         OPTION_INT(convolution_settings, layers, 3, .min = 1, .max = MOST_LAYERS,                  \
                    .help = "how many edges away a node's messages reach"),                         \
         OPTION_CHOICE(convolution_settings, loss, "softmax", .choices = objective_names,           \
                       .help = "sampled softmax over cosines, or bpr as the papers have it, which " \
                               "takes many more epochs"),                                           \
-        OPTION_REAL(convolution_settings, temperature, warmth, .min = 0.01,                        \
-                    .help = "what softmax divides the cosines by; lower fits the training pairs "  \
-                            "more closely"),                                                       \
-        OPTION_REAL(convolution_settings, popularity, 0.5, .max = 2,                               \
+        OPTION_REAL(convolution_settings, temperature, UNSET, .min = 0.01,                         \
+                    .help =                                                                        \
+                        "what softmax divides the cosines by; unset, it is lower for a larger "    \
+                        "catalogue"),                                                              \
+        OPTION_REAL(convolution_settings, popularity, 0.4, .max = 2,                               \
                     .help = "softmax adds this times log(1 + an item's users) to its score, so "   \
                             "that the vectors need not learn it"),                                 \
         NEURAL_OPTIONS(convolution_settings, UNSET, UNSET, UNSET, 5, UNSET, 0.2),                  \

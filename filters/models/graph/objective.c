@@ -74,18 +74,19 @@ static nn_value *bpr_loss(const comparisons *batch, nn_value *vectors) {
     return nn_bpr(liked, nn_pair_dots(vectors, users, batch->others, batch->other_count, 1));
 }
 
-/* [count, 1] */
-static nn_value *priors_of(const objective *self, const comparisons *batch, nn_tape *tape,
-                           const int32_t *places, int32_t count) {
+/* [count]: each listed item's prior, plus `shift`. */
+static float *priors_of(const objective *self, const comparisons *batch, nn_tape *tape,
+                        const int32_t *places, int32_t count, float shift) {
     float *priors = NN_NEW(tape, float, count);
     for (int32_t at = 0; at < count; at++)
-        priors[at] = self->priors[batch->nodes->nodes[places[at]]];
-    return nn_input(tape, priors, count, 1);
+        priors[at] = self->priors[batch->nodes->nodes[places[at]]] + shift;
+    return priors;
 }
 
-/* The sum over the negatives is found once for each user, however many pairs they have here. */
-static nn_value *softmax_loss(const objective *self, const comparisons *batch, nn_value *vectors) {
-    nn_tape *tape = vectors->tape;
+/* [pairs, 1]: the log of the sum over all items of e^score, as a group's negatives estimate it.
+ * It is found once for each user, however many pairs they have here. */
+static nn_value *partitions_of(const objective *self, const comparisons *batch, nn_value *unit) {
+    nn_tape *tape = unit->tape;
     int32_t users = sorted_below(batch->nodes->nodes, batch->nodes->count, self->nodes->users);
     const int32_t *dealt = draw_distinct(tape, batch->draws, users, users);
     int32_t *seats = NN_NEW(tape, int32_t, users);
@@ -95,17 +96,26 @@ static nn_value *softmax_loss(const objective *self, const comparisons *batch, n
     for (int32_t at = 0; at < batch->pairs; at++)
         pair_seats[at] = seats[batch->users[at]];
 
-    float scale = (float)(1 / self->temperature);
-    nn_value *unit = nn_normalize(vectors);
-    nn_release(vectors);
+    int32_t group_count = MAX(1, batch->other_count / self->negatives);
+    float stands_for = (float)self->nodes->items * (float)group_count / (float)batch->other_count;
+    const float *offsets =
+        priors_of(self, batch, tape, batch->others, batch->other_count, logf(stands_for));
     nn_value *asking = nn_gather(unit, dealt, users);
     nn_value *keys = nn_gather(unit, batch->others, batch->other_count);
-    nn_value *partitions = nn_log_partition(
-        asking, keys, priors_of(self, batch, tape, batch->others, keys->rows)->values,
-        MAX(1, keys->rows / self->negatives), scale);
-    nn_value *liked = nn_pair_dots(unit, batch->users, batch->liked, batch->pairs, scale);
-    liked = nn_add(liked, priors_of(self, batch, tape, batch->liked, batch->pairs));
-    return nn_bpr(liked, nn_gather(partitions, pair_seats, batch->pairs));
+    return nn_gather(
+        nn_log_partition(asking, keys, offsets, group_count, (float)(1 / self->temperature)),
+        pair_seats, batch->pairs);
+}
+
+static nn_value *softmax_loss(const objective *self, const comparisons *batch, nn_value *vectors) {
+    nn_tape *tape = vectors->tape;
+    nn_value *unit = nn_normalize(vectors);
+    nn_release(vectors);
+    nn_value *partitions = partitions_of(self, batch, unit);
+    nn_value *cosines = nn_pair_dots(unit, batch->users, batch->liked, batch->pairs,
+                                     (float)(1 / self->temperature));
+    const float *priors = priors_of(self, batch, tape, batch->liked, batch->pairs, 0);
+    return nn_bpr(nn_add(cosines, nn_input(tape, priors, batch->pairs, 1)), partitions);
 }
 
 /* A node is penalised once for each time that it is in a pair, or is a pair's own negative. */

@@ -25,7 +25,6 @@ static int32_t message_width(const convolution *self) {
 
 /* The multiple of what users first receive that is nearest to their layer 0, by least squares. */
 static float fit_own_share(const convolution *self, int32_t users) {
-
     matrix first = {self->table->rows, self->table->width, self->table->values};
     float received[MOST_FACTORS];
     double products = 0;

@@ -27,6 +27,9 @@ static convolution_settings settled(const convolution_design *design, const trai
         loop->epochs = usual->epochs;
     if (isnan(loop->learning_rate))
         loop->learning_rate = usual->learning_rate;
+    /* Among more items, finer differences of angle have to count. */
+    if (isnan(with.temperature))
+        with.temperature = fmin(fmax(1.8 * pow(data->taken.liked.columns, -0.25), 0.08), 0.4);
     if (isnan(loop->l2))
         loop->l2 = usual->l2;
     if (with.shared.negatives == NO_INTEGER)
@@ -128,6 +131,9 @@ status convolution_fit(const convolution_design *design, const training *data,
     report_note("trains with epochs %lld, batch %lld, negatives %lld, learning_rate %g and l2 %g",
                 (long long)loop->epochs, (long long)loop->batch, (long long)with.shared.negatives,
                 loop->learning_rate, loop->l2);
+    if (with.loss == OBJECTIVE_SOFTMAX && isnan(given->temperature))
+        report_note("took a temperature of %.3g for %s items", with.temperature,
+                    text_count(data->taken.liked.columns).text);
 
     neural_model course =
         convolution_trainer(scratch, design, data, &with, data->given[0] ? &edges : NULL);

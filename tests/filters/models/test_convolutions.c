@@ -75,6 +75,21 @@ Test(convolutions, ngcf_matches_pytorch) {
     compare(&ngcf_design, OBJECTIVE_BPR, NORMALIZE_SYMMETRIC);
 }
 
+/* When all scores are equal, the sum over the catalogue is known, whichever items are drawn. */
+Test(convolutions, a_few_negatives_stand_for_the_whole_catalogue) {
+    SCRATCH(memory);
+    training data = {.memory = memory, .taken = {everyone, everyone}};
+    convolution_settings with = {
+        .shared.negatives = 2, .factors = 3, .layers = 1, .temperature = 1e6};
+    neural_model net = convolution_trainer(memory, &lightgcn_design, &data, &with, NULL);
+    net.read(net.lesson.context, memory, &data.taken);
+    neural_batch batch = {
+        .count = 1, .users = &(int32_t){0}, .items = &(int32_t){2}, .draws = &(generator){1}};
+    nn_tape *tape = nn_tape_new(memory, net.lesson.network, NN_TRAINING, 1);
+    cr_assert_lt(fabs(net.loss(net.lesson.context, tape, &batch)->values[0] - log(1 + ITEMS)),
+                 1e-4);
+}
+
 Test(convolutions, held_out_pairs_leave_the_edges_and_others_stay) {
     SCRATCH(memory);
     sparse all = {1, ITEMS, (int64_t[]){0, 3}, (int32_t[]){0, 1, 2}};
