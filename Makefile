@@ -42,6 +42,7 @@ $(BUILD)/%.o: %.c | packages
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
 $(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)
 $(BUILD)/filters/serve/about.o: schemas/openapi.json
+$(BUILD)/filters/serve/page/page.o: $(wildcard $(addprefix filters/serve/page/*.,html css js))
 $(BUILD)/pipes/schema.o: schemas/streams.json
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 $(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))
@@ -56,6 +57,17 @@ run: ## install what is missing, build, and compare a few models on generated da
 	@$(PACKAGES) install build boosting
 	@$(PARALLEL) $(BUILD)/sluice
 	$(BUILD)/sluice run pipelines/tour.yaml
+
+PORT ?= 8080
+DEMO := $(abspath $(BUILD))/demo
+
+.PHONY: demo
+demo: ## install what is missing, train on generated data, and serve a page to try it in
+	@$(PACKAGES) install build
+	@$(PARALLEL) $(BUILD)/sluice
+	@echo "The data is generated, not real. Open the address below and sign up; Ctrl-C stops."
+	$(BUILD)/sluice run pipelines/demo.yaml --out $(DEMO)/run --set port=$(PORT) \
+		--set state=$(DEMO)/state --set events=$(wildcard $(DEMO)/state/serving.db)
 
 .PHONY: test
 test: ## install what is missing, build, and run the tests

@@ -7,6 +7,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <utf8proc.h>
 
 enum { LONGEST_NUMBER = 400, LONGEST_NAME = 64, MOST_LISTED = 40 };
 
@@ -14,6 +15,18 @@ int span_compare(span left, span right) {
     size_t shared = left.length < right.length ? left.length : right.length;
     int order = shared ? memcmp(left.start, right.start, shared) : 0;
     return order ? order : (left.length > right.length) - (left.length < right.length);
+}
+
+bool span_is_utf8(span text) {
+    for (size_t at = 0; at < text.length;) {
+        utf8proc_int32_t letter;
+        utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)text.start + at,
+                                                   (utf8proc_ssize_t)(text.length - at), &letter);
+        if (length < 0)
+            return false;
+        at += (size_t)length;
+    }
+    return true;
 }
 
 char *text_from(arena *memory, span text) {

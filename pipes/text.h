@@ -32,6 +32,7 @@ static inline bool span_equal(span left, span right) {
 
 /* Byte order, as memcmp. */
 int span_compare(span left, span right);
+bool span_is_utf8(span text);
 
 char *text_from(arena *memory, span text);
 char *text_format(arena *memory, const char *format, ...) PRINTF_LIKE(2);

@@ -157,8 +157,8 @@ static status read_cell(sqlite3_stmt *statement, int at, bool exact, column *int
     text.length = (size_t)sqlite3_column_bytes(statement, at);
     if (text.length == 0)
         return OK;
-    if (stored == SQLITE_BLOB || text.length > LONGEST_WORD)
-        return refuse("column '%s' holds a blob, or over a megabyte of text", into->name);
+    if (stored == SQLITE_BLOB || text.length > LONGEST_WORD || !span_is_utf8(text))
+        return refuse("column '%s' holds a blob, or other than UTF-8 of up to 1 MiB", into->name);
     if (into->type == COLUMN_TEXT)
         into->codes[row] = dictionary_add(into->words, text);
     else if (!(into->type == COLUMN_NUMBER    ? text_to_real(text, &into->numbers[row])

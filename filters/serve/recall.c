@@ -1,5 +1,11 @@
 #include "filters/serve/recall.h"
 
+#include "filters/math/calendar.h"
+#include "filters/models/stack/stack.h"
+
+#include <math.h>
+#include <sys/param.h>
+
 static int32_t unrecorded_row(const model *trained, int32_t user) {
     return sorted_position(trained->unrecorded.users, trained->unrecorded.seen.rows, user);
 }
@@ -10,44 +16,71 @@ sparse recall_logged(arena *memory, const model *trained, int32_t user) {
                     : sparse_take(memory, &trained->taken.seen, &user, 1);
 }
 
-/* The saved rows have no time, so an event's rating stands over theirs. */
-static table *as_rows(arena *memory, const model *trained, span user, const sparse *logged,
-                      event_list recorded) {
+typedef struct {
+    const model *trained;
+    table *rows; /* user, item, value, time; with room for more than `count` */
+    int64_t count;
+} history;
+
+static history history_new(arena *memory, const model *trained, span user) {
     table *rows = table_new(memory);
-    int64_t first = sparse_entries(logged);
-    table_resize(rows, first + recorded.count);
     dictionary_add(table_add(rows, "user", COLUMN_TEXT, dictionary_new(memory, "user"))->words,
                    user);
-    column *items =
-        table_add(rows, "item", COLUMN_TEXT, dictionary_new(memory, trained->items->space));
-    const char *meaning = trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count";
-    double *values = table_add(rows, meaning, COLUMN_NUMBER, NULL)->numbers;
-    int64_t *times = table_add(rows, "time", COLUMN_TIME, NULL)->integers;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        recorded_event event =
-            row >= first ? recorded.each[row - first]
-                         : (recorded_event){
-                               .item = dictionary_word(trained->items, logged->indices[row]),
-                               .value = sparse_value(logged, row),
-                               .time = NO_INTEGER,
-                           };
-        items->codes[row] = dictionary_add(items->words, event.item);
-        values[row] = event.value;
-        times[row] = event.time;
-    }
-    return rows;
+    table_add(rows, "item", COLUMN_TEXT, dictionary_new(memory, trained->items->space));
+    table_add(rows, trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count", COLUMN_NUMBER,
+              NULL);
+    table_add(rows, "time", COLUMN_TIME, NULL);
+    return (history){trained, rows};
+}
+
+static void add_row(history *self, span item, double value, int64_t time) {
+    if (self->count == self->rows->rows)
+        table_resize(self->rows, 2 * self->count + 64);
+    column **columns = self->rows->columns;
+    columns[0]->codes[self->count] = 0;
+    columns[1]->codes[self->count] = dictionary_add(columns[1]->words, item);
+    columns[2]->numbers[self->count] = value;
+    columns[3]->integers[self->count++] = time;
 }
 
 /* Where each row counts as 1, a saved total has to become that many rows. */
-static table *one_row_each(table *rows, const sparse *logged) {
-    int64_t *taken = NULL;
-    int64_t count = 0;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        int64_t copies = row < sparse_entries(logged) ? (int64_t)sparse_value(logged, row) : 1;
-        for (int64_t copy = 0; copy < copies; copy++)
-            PUSH(rows->memory, taken, count) = row;
+static void add_saved(history *self, int32_t item, double value, int64_t time) {
+    int64_t copies = self->trained->feedback.kind == FEEDBACK_ROWS ? (int64_t)value : 1;
+    for (int64_t copy = 0; copy < copies; copy++)
+        add_row(self, dictionary_word(self->trained->items, item), value, time);
+}
+
+/* Shares a pair's count among the days first .. end) of a diary. Days past the logged total are
+ * those of events that the model trained on. */
+static void add_days(history *self, const diaries *dated, int64_t first, int64_t end,
+                     double value) {
+    bool adds = feedback_counts(self->trained->feedback.kind);
+    for (int64_t at = first; at < end && (!adds || value > 0); at++) {
+        double amount = dated->amounts ? dated->amounts[at] : 1;
+        double share = adds && at + 1 < end ? fmin(amount, value) : value;
+        int64_t time = dated->days[at] * MICROSECONDS_PER_DAY;
+        add_saved(self, dated->items[at], share, MAX(time, self->trained->period.first));
+        value -= adds ? share : 0;
     }
-    return table_take(rows->memory, rows, taken, count);
+}
+
+/* Only a stack knows the days. Other saved rows have no time, so an event's rating stands. */
+static void add_logged(history *self, int32_t user, const sparse *logged) {
+    const diaries *dated = user == NO_CODE ? NULL : stack_diaries(self->trained);
+    FOR_ENTRIES (at, logged, 0) {
+        int32_t item = logged->indices[at];
+        int64_t first = dated ? dated->starts[user] : 0;
+        int64_t end = first;
+        if (dated) {
+            int32_t length = (int32_t)(dated->starts[user + 1] - first);
+            end += sorted_below(dated->items + first, length, item + 1);
+            first += sorted_below(dated->items + first, length, item);
+        }
+        if (first < end)
+            add_days(self, dated, first, end, sparse_value(logged, at));
+        else
+            add_saved(self, item, sparse_value(logged, at), NO_INTEGER);
+    }
 }
 
 static bool is_as_saved(const model *trained, int32_t user, const table *rows) {
@@ -78,10 +111,13 @@ status recall_history(journal *book, arena *memory, const model *trained, span u
     if (recorded.count == 0 && unrecorded_row(trained, number) < 0)
         return OK;
     sparse logged = recall_logged(memory, trained, number);
-    table *whole = as_rows(memory, trained, user, &logged, recorded);
-    if (trained->feedback.kind == FEEDBACK_ROWS)
-        whole = one_row_each(whole, &logged);
-    if (number == NO_CODE || !is_as_saved(trained, number, whole))
-        *rows = whole;
+    history whole = history_new(memory, trained, user);
+    add_logged(&whole, number, &logged);
+    for (int32_t at = 0; at < recorded.count; at++)
+        add_row(&whole, recorded.each[at].item, recorded.each[at].value, recorded.each[at].time);
+    table_resize(whole.rows, whole.count);
+    /* To a stack, an old item on a new day is news. */
+    if (number == NO_CODE || stack_diaries(trained) || !is_as_saved(trained, number, whole.rows))
+        *rows = whole.rows;
     return OK;
 }

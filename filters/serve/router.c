@@ -5,22 +5,13 @@
 
 #include <ctype.h>
 #include <stdlib.h>
-#include <utf8proc.h>
 
 const char *request_header(const request *self, const char *name) {
     return mhd.MHD_lookup_connection_value(self->connection, MHD_HEADER_KIND, name);
 }
 
 static status require_utf8(span text) {
-    for (size_t at = 0; at < text.length;) {
-        utf8proc_int32_t letter;
-        utf8proc_ssize_t length = utf8proc_iterate((const uint8_t *)text.start + at,
-                                                   (utf8proc_ssize_t)(text.length - at), &letter);
-        if (length < 0)
-            return refuse("the URL holds text that is not UTF-8");
-        at += (size_t)length;
-    }
-    return OK;
+    return span_is_utf8(text) ? OK : refuse("the URL holds text that is not UTF-8");
 }
 
 /* `text` has a terminator somewhere after it. */

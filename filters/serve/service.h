@@ -12,6 +12,11 @@ typedef struct {
     int64_t threads;
     int64_t connections;
     double patience;
+    bool accounts;
+    double session_hours;
+    text_list hosts;
+    bool proxied;
+    const char *notice;
     const char *program; /* the command's own */
     const char *path;    /* the filter's own */
 } serve_settings;
@@ -28,7 +33,16 @@ typedef struct {
         OPTION_INT(serve_settings, connections, 1000, .min = 1, .max = 100000,                     \
                    .help = "most open connections; one more displaces the longest silent"),        \
         OPTION_REAL(serve_settings, patience, 10, .above = true,                                   \
-                    .help = "seconds in which a client must send a request, or read a reply")
+                    .help = "seconds in which a client must send a request, or read a reply"),     \
+        OPTION_FLAG(serve_settings, accounts, false,                                               \
+                    .help = "let anyone sign up, and keep a history of their own"),                \
+        OPTION_REAL(serve_settings, session_hours, 168, .above = true, .max = 87600,               \
+                    .help = "how long a log-in lasts"),                                            \
+        OPTION_LIST(serve_settings, hosts,                                                         \
+                    .help = "names that the server goes by, besides localhost and addresses"),     \
+        OPTION_FLAG(serve_settings, proxied, false,                                                \
+                    .help = "every request passes a proxy that sets X-Forwarded-For"),             \
+        OPTION_TEXT(serve_settings, notice, NULL, .help = "a line to show at the top of the page")
 
 typedef struct service {
     serve_settings with;

@@ -118,6 +118,10 @@ const table *inputs_profile(const stack_inputs *self) {
     return self->habits ? habits_profile(self->habits) : NULL;
 }
 
+const diaries *inputs_diaries(const stack_inputs *self) {
+    return self->habits ? &self->taken : NULL;
+}
+
 /* What is undated, or later than the window, counts as bought on its last day. */
 static diaries supplied_diaries(const stack_inputs *self, const queries *asked) {
     events rows =

@@ -72,6 +72,11 @@ static status load(model *self, const parts *weights) {
     return OK;
 }
 
+const diaries *stack_diaries(const model *self) {
+    const state *own = self->state;
+    return self->kind == &stack_model ? inputs_diaries(own->inputs) : NULL;
+}
+
 /* scores: [the candidates' entries] */
 static void vary(const state *self, const sparse *candidates, float *scores) {
     for (int32_t query = 0; query < candidates->rows; query++) {

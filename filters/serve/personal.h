@@ -1,0 +1,38 @@
+/* What the gate and the routes about people share. */
+#pragma once
+
+#include "filters/serve/accounts.h"
+#include "filters/serve/journal.h"
+#include "filters/serve/people.h"
+#include "filters/serve/secret.h"
+
+typedef struct attempts attempts;
+
+struct people {
+    digest key;
+    database *store;
+    journal *book;
+    attempts *limits; /* belongs to the password lane */
+    route *routes;
+};
+
+/* Who sent a request. With neither the key nor a user, it is nobody. */
+typedef struct {
+    bool has_key;
+    span token;
+    session logged_in;
+} caller;
+
+/* Refuses, with 401, a key or token that is wrong. */
+status caller_of(const request *asked, reply *out, caller *who);
+/* Gives REFUSED, and makes the current error message a 401. */
+status refuse_stranger(reply *out);
+
+/* Microseconds since 1970. */
+int64_t time_now(void);
+
+attempts *attempts_new(arena *memory);
+
+extern const route event_routes[];
+extern const route account_routes[];
+extern const route page_routes[];
