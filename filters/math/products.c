@@ -34,6 +34,13 @@ void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight
         scatter(indices + at, values ? values + at : NULL, 1, weight, sums);
 }
 
+float sparse_row_dot(const sparse *self, int32_t row, const float *dense) {
+    float sum = 0;
+    FOR_ENTRIES (at, self, row)
+        sum += sparse_value(self, at) * dense[self->indices[at]];
+    return sum;
+}
+
 row_multiplier row_multiplier_new(arena *memory, const sparse *left, const sparse *right) {
     return (row_multiplier){left, right, NEW(memory, float, (int64_t)right->columns + WORD_BITS),
                             NEW(memory, int32_t, right->columns)};
@@ -176,6 +183,25 @@ KERNEL(void, sparse_row_times_strip,
        (const sparse *left, int32_t row, const float *dense, int64_t stride, int32_t width,
         float *sums),
        (left, row, dense, stride, width, sums))
+
+INLINE void sparse_row_times_dense_body(const sparse *left, int32_t row, const float *dense,
+                                        int32_t width, float *sums) {
+    enum { STREAMS = 8 }; /* rows that the processor can fetch ahead along at once */
+    int32_t whole = width / STRIP * STRIP;
+    int64_t end = left->starts[row + 1];
+    memset(sums, 0, (size_t)whole * sizeof(float));
+    for (int64_t at = left->starts[row]; at < end; at += STREAMS) {
+        sparse some = *left;
+        some.starts = (int64_t[]){at, MIN(at + STREAMS, end)};
+        for (int32_t first = 0; first < whole; first += STRIP)
+            add_whole_strips(&some, 0, dense + first, width, false, sums + first);
+    }
+    sparse_row_times_strip(left, row, dense + whole, width, width - whole, sums + whole);
+}
+
+KERNEL(void, sparse_row_times_dense,
+       (const sparse *left, int32_t row, const float *dense, int32_t width, float *sums),
+       (left, row, dense, width, sums))
 
 panels panels_of(arena *memory, const sparse *whole) {
     /* A shorter run of entries would not repay the loading and storing of its sums. */

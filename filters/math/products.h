@@ -6,6 +6,9 @@
 /* sums += weight * (the first `count` entries of a row). sums: [self->columns] */
 void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight, float *sums);
 
+/* One row times a vector. dense: [self->columns] */
+float sparse_row_dot(const sparse *self, int32_t row, const float *dense);
+
 /* How many multiplications one row of  left right  takes. */
 int64_t sparse_product_work(const sparse *left, int32_t row, const sparse *right);
 /* That row, as a matrix of its own. It takes time for every column of `right`. */
@@ -36,6 +39,10 @@ enum { STRIP = 64 };
  * width: at most STRIP, and fastest at that */
 void sparse_row_times_strip(const sparse *left, int32_t row, const float *dense, int64_t stride,
                             int32_t width, float *sums);
+/* The same bits for all the columns of dense [left->columns, width], which it reads along its rows.
+ * sums: [width] */
+void sparse_row_times_dense(const sparse *left, int32_t row, const float *dense, int32_t width,
+                            float *sums);
 
 /* A matrix cut by its columns into matrices that add up to it. Multiplied one after another, each
  * needs only a part of the other factor, which stays in the cache. */

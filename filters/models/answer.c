@@ -1,5 +1,6 @@
 #include "filters/models/answer.h"
 
+#include <float.h>
 #include <math.h>
 #include <sys/param.h>
 
@@ -155,6 +156,22 @@ ranked_list *answer_lists(const model *self, const queries *asked, const list_ru
     else
         rank_catalogue(self, asked, lists, results);
     return results;
+}
+
+int32_t *answer_reasons(const model *self, const queries *asked, int32_t query,
+                        const ranked_list *list) {
+    SCRATCH(scratch);
+    int32_t count = self->kind->explain ? MIN(list->from_model, MOST_EXPLAINED) : 0;
+    shortlist *reasons = shortlists_new(scratch, count, 1);
+    for (int32_t at = 0; at < count; at++)
+        reasons[at].bar = FLT_TRUE_MIN;
+    sparse liked = sparse_slice(scratch, &asked->taken.liked, query, 1);
+    if (count > 0)
+        self->kind->explain(self, &(inquiry){scratch, liked, count, list->entries, reasons});
+    int32_t *items = NEW(asked->memory, int32_t, list->count);
+    for (int32_t at = 0; at < list->count; at++)
+        items[at] = at < count && reasons[at].count > 0 ? reasons[at].entries[0].item : NO_CODE;
+    return items;
 }
 
 sparse answer_candidates(const model *self, const queries *asked, int32_t length) {

@@ -24,6 +24,12 @@ typedef struct {
 /* [asked->count]: lists without denied items, or seen ones unless the model allows repeats. */
 ranked_list *answer_lists(const model *self, const queries *asked, const list_rules *rules);
 
+/* [list->count]: for each entry of a query's list, the liked item that speaks most for it, or
+ * NO_CODE. A fallback has none, nor has any entry after the first MOST_EXPLAINED. */
+enum { MOST_EXPLAINED = 100 };
+int32_t *answer_reasons(const model *self, const queries *asked, int32_t query,
+                        const ranked_list *list);
+
 /* Scores each entry of `pairs`, which is shaped like the candidates above. Nothing is masked.
  * scores, fallback: [entries] */
 void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,

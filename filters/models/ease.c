@@ -126,13 +126,10 @@ static void blend_users(const user_side *self, const queries *asked, int32_t que
     }
     SCRATCH(scratch);
     sparse overlap = sparse_row_product(scratch, &asked->taken.liked, query, &self->fans);
-    float sums[STRIP];
-    for (int64_t first = 0; first < users; first += STRIP) {
-        int32_t width = (int32_t)MIN(STRIP, users - first);
-        sparse_row_times_strip(&overlap, 0, self->inverse + first, users, width, sums);
-        for (int32_t at = 0; at < width; at++)
-            blend[(first + at) * STRIP] = sums[at];
-    }
+    float *sums = NEW(scratch, float, users);
+    sparse_row_times_dense(&overlap, 0, self->inverse, (int32_t)users, sums);
+    for (int64_t user = 0; user < users; user++)
+        blend[user * STRIP] = sums[user];
 }
 
 /* Scores the queries first .. first + count) on every item, a square of STRIP at a time. */
@@ -174,6 +171,23 @@ static void score_by_users(const void *state, const queries *asked, const score_
     }
 }
 
+/* Off the diagonal, column j of W is X'K X[:, j], over a positive number. */
+static void explain_by_users(const void *state, const inquiry *asked) {
+    const user_side *self = state;
+    int32_t users = self->fans.columns;
+    float *blend = NEW(asked->memory, float, users);
+    for (int32_t place = 0; place < asked->count; place++) {
+        int32_t item = asked->listed[place].item;
+        sparse_row_times_dense(&self->fans, item, self->inverse, users, blend);
+        FOR_ENTRIES (at, &asked->liked, 0) {
+            int32_t liked = asked->liked.indices[at];
+            float weight = liked == item ? 0 : sparse_row_dot(&self->fans, liked, blend);
+            shortlist_offer(&asked->reasons[place], liked,
+                            sparse_value(&asked->liked, at) * weight);
+        }
+    }
+}
+
 static status load(model *self, const parts *weights) {
     if (!parts_has(weights, "inverse"))
         return item_weights_load(self, weights);
@@ -184,7 +198,7 @@ static status load(model *self, const parts *weights) {
     TRY(parts_get(weights, "inverse", ELEMENT_F32, SHAPE(liked->rows, liked->rows), &inverse));
     TRY(parts_get(weights, "leverages", ELEMENT_F32, SHAPE(liked->columns), &leverages));
     TRY(parts_get_number(weights, "l2", &state->l2));
-    state->scorer.score_all = score_by_users;
+    state->scorer = (full_scorer){score_by_users, explain_by_users};
     state->fans = sparse_transpose(self->memory, liked);
     state->inverse = inverse->data;
     state->leverages = leverages->data;

@@ -185,3 +185,17 @@ void factors_similar(const model *self, arena *scratch, const int32_t *items, in
         vectors[at] = unless_zero(matrix_row(&unit->vectors, items[at]), unit->vectors.width);
     screen_rank(unit->screen, scratch, vectors, count, lists);
 }
+
+void factors_explain(const model *self, const inquiry *asked) {
+    const embeddings *fitted = &((const state *)self->state)->fitted;
+    FOR_ENTRIES (at, &asked->liked, 0) {
+        int32_t liked = asked->liked.indices[at];
+        const float *vector = matrix_row(&fitted->items, liked);
+        float length = (float)vector_norm(vector, fitted->factors);
+        for (int32_t place = 0; length > 0 && place < asked->count; place++) {
+            const float *listed = matrix_row(&fitted->items, asked->listed[place].item);
+            shortlist_offer(&asked->reasons[place], liked,
+                            vector_dot(vector, listed, fitted->factors) / length);
+        }
+    }
+}

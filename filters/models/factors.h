@@ -16,8 +16,10 @@ enum { MOST_FACTORS = 1024 };
 #define OPTION_EPOCHS(type, value)                                                                 \
     OPTION_INT(type, epochs, value, .min = 1, .max = 100000, .help = "passes over the data")
 
-/* The last three callbacks of a model_kind. */
-#define SCORED_BY_FACTORS .rank = factors_rank, .score = factors_score, .similar = factors_similar
+/* The scoring callbacks of a model_kind. */
+#define SCORED_BY_FACTORS                                                                          \
+    .rank = factors_rank, .score = factors_score, .similar = factors_similar,                      \
+    .explain = factors_explain
 
 typedef struct {
     matrix users;
@@ -60,3 +62,5 @@ void factors_score(const model *self, const queries *asked, const sparse *candid
                    float *scores);
 void factors_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,
                      shortlist *lists);
+/* The reason for an item is the liked one that is most like it. */
+void factors_explain(const model *self, const inquiry *asked);

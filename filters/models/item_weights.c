@@ -68,10 +68,29 @@ static void score_sparse(const void *state, const queries *asked, const score_si
     }
 }
 
+static float weight_between(const item_weights *self, int64_t items, int32_t from, int32_t to) {
+    if (self->dense)
+        return self->dense[from * items + to];
+    int64_t entry = sparse_find(&self->sparse, from, to);
+    return entry < 0 ? 0 : sparse_value(&self->sparse, entry);
+}
+
+static void explain(const void *state, const inquiry *asked) {
+    const sparse *liked = &asked->liked;
+    FOR_ENTRIES (at, liked, 0) {
+        int32_t from = liked->indices[at];
+        for (int32_t place = 0; place < asked->count; place++) {
+            float weight = weight_between(state, liked->columns, from, asked->listed[place].item);
+            shortlist_offer(&asked->reasons[place], from, sparse_value(liked, at) * weight);
+        }
+    }
+}
+
 status item_weights_load(model *self, const parts *weights) {
     int32_t items = self->items->count;
     item_weights *state = NEW(self->memory, item_weights, 1);
     self->state = state;
+    state->scorer.explain = explain;
     if (!parts_has(weights, "dense")) {
         state->scorer.score_all = score_sparse;
         return sparse_get(weights, "sparse", items, items, &state->sparse);

@@ -46,6 +46,15 @@ typedef struct {
     const table *profiles;
 } queries;
 
+/* Asks which liked items speak most for each of some listed ones. */
+typedef struct {
+    arena *memory;
+    sparse liked; /* [1, items] */
+    int32_t count;
+    const scored *listed; /* [count] */
+    shortlist *reasons;   /* [count]; they turn away a weight of 0 or less */
+} inquiry;
+
 typedef struct model model;
 
 typedef struct {
@@ -71,7 +80,7 @@ typedef struct {
      * with. They last as long as the model. */
     status (*load)(model *self, const parts *weights);
 
-    /* The next four are called from several threads at once, each with a block of its own, and
+    /* The next five are called from several threads at once, each with a block of its own, and
      * start no threads. A pair's score is the same bits from `rank` and from `score`, whatever
      * else is in the block. A query with an empty history may come; its answer is not used. */
 
@@ -87,6 +96,8 @@ typedef struct {
     /* Offers lists[i] the items like items[i]; the list itself turns items[i] away. May be NULL. */
     void (*similar)(const model *self, arena *scratch, const int32_t *items, int32_t count,
                     shortlist *lists);
+    /* Offers each of the reasons the liked items, by how much they speak for it. May be NULL. */
+    void (*explain)(const model *self, const inquiry *asked);
     /* For a kind whose scoring can fail; NULL for others. See model_health. */
     status (*health)(const model *self);
 } model_kind;

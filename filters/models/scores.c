@@ -41,3 +41,9 @@ void full_similar(const model *self, arena *scratch, const int32_t *items, int32
     }
     full_rank(self, &(queries){scratch, count, nobody, {single, single}}, lists);
 }
+
+void full_explain(const model *self, const inquiry *asked) {
+    const full_scorer *scorer = self->state;
+    if (scorer->explain)
+        scorer->explain(self->state, asked);
+}

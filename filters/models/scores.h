@@ -18,13 +18,17 @@ void sink_take(const score_sink *self, int32_t query, int32_t first, const float
 /* What such a kind keeps at the head of its state. */
 typedef struct {
     void (*score_all)(const void *state, const queries *asked, const score_sink *sink);
+    /* Weighs each liked item by its term of the score. May be NULL. */
+    void (*explain)(const void *state, const inquiry *asked);
 } full_scorer;
 
-/* The last three callbacks of a model_kind. The items like an item are those that would be
+/* The scoring callbacks of a model_kind. The items like an item are those that would be
  * recommended to someone who liked only it. */
-#define SCORED_IN_FULL .rank = full_rank, .score = full_score, .similar = full_similar
+#define SCORED_IN_FULL                                                                             \
+    .rank = full_rank, .score = full_score, .similar = full_similar, .explain = full_explain
 
 void full_rank(const model *self, const queries *asked, shortlist *lists);
 void full_score(const model *self, const queries *asked, const sparse *candidates, float *scores);
 void full_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,
                   shortlist *lists);
+void full_explain(const model *self, const inquiry *asked);

@@ -1,6 +1,7 @@
 #include "filters/models/spectral.h"
 
 #include "filters/math/gather.h"
+#include "filters/math/products.h"
 #include "filters/math/vector.h"
 
 #include <math.h>
@@ -146,6 +147,27 @@ static void score_all(const void *state, const queries *asked, const score_sink 
     }
 }
 
+/* Each liked item's term of the score, before any sharpening, which takes a pass for each. */
+static void explain(const void *state, const inquiry *asked) {
+    const spectral_filter *self = state;
+    float *on_users = NEW(asked->memory, float, self->normalized.rows);
+    for (int32_t place = 0; place < asked->count; place++) {
+        int32_t item = asked->listed[place].item;
+        sparse_add_row(&self->outward, item, sparse_length(&self->outward, item), 1, on_users);
+        FOR_ENTRIES (at, &asked->liked, 0) {
+            int32_t liked = asked->liked.indices[at];
+            float weight = sparse_row_dot(&self->fans, liked, on_users);
+            if (self->screen && self->degrees[liked] > 0)
+                weight += (float)self->form.low_pass / self->degrees[liked] *
+                          screen_score(self->screen, matrix_row(&self->vectors, liked), item);
+            shortlist_offer(&asked->reasons[place], liked,
+                            sparse_value(&asked->liked, at) * weight);
+        }
+        FOR_ENTRIES (fan, &self->outward, item)
+            on_users[self->outward.indices[fan]] = 0;
+    }
+}
+
 void spectral_tabulate(const spectral_filter *self, float *weights) {
     SCRATCH(scratch);
     int32_t items = self->normalized.columns;
@@ -177,7 +199,7 @@ spectral_filter *spectral_new(arena *memory, const sparse *liked, spectral_form 
     const float *of_item = row_weights(scratch, &fans, 0);
     const float *of_offer = row_weights(scratch, &fans, 0.5 - form.item_discount);
     spectral_filter *self = NEW(memory, spectral_filter, 1);
-    *self = (spectral_filter){.scorer = {score_all},
+    *self = (spectral_filter){.scorer = {score_all, explain},
                               .form = form,
                               .degrees = row_sums(memory, &fans),
                               .normalized = weighted(memory, liked, of_user, of_item),

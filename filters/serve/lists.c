@@ -28,12 +28,24 @@ static sparse read_candidates(page *shown, const json_t *ids) {
                              items, count);
 }
 
-static void write_list(const page *shown, const ranked_list *list, reply *out) {
+static void write_reason(const page *shown, int32_t item, reply *out) {
+    reply_open(out, "because", '[');
+    reply_open(out, NULL, '{');
+    edition_write_item(shown->edition, out, item);
+    reply_close(out, '}');
+    reply_close(out, ']');
+}
+
+/* reasons: [list->count], or NULL */
+static void write_list(const page *shown, const ranked_list *list, const int32_t *reasons,
+                       reply *out) {
     reply_open(out, "items", '[');
     for (int32_t place = 0; place < list->count; place++) {
         page_begin_entry(shown, out, list, place);
         reply_number(out, "score", list->entries[place].score, true);
         reply_flag(out, "fallback", place >= list->from_model);
+        if (reasons && reasons[place] != NO_CODE)
+            write_reason(shown, reasons[place], out);
         reply_close(out, '}');
     }
     reply_close(out, ']');
@@ -59,7 +71,8 @@ static status answer(const request *asked, span user, const json_t *fields, repl
     TRY(question_read(asked, user, fields, &question));
     ranked_list *list = answer_lists(&chosen, &question, &shown.rules);
     page_take(&shown, list);
-    write_list(&shown, list, out);
+    bool explained = json_is_true(json_object_get(fields, "reasons"));
+    write_list(&shown, list, explained ? answer_reasons(&chosen, &question, 0, list) : NULL, out);
     meters *counts = asked->service->meters;
     counts->listed += list->count;
     counts->fallbacks += list->count - list->from_model;

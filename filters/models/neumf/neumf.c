@@ -76,4 +76,5 @@ const model_kind neumf_model = {
     .rank = neumf_rank,
     .score = neumf_score,
     .similar = neumf_similar,
+    .explain = neumf_explain,
 };

@@ -135,3 +135,7 @@ void neumf_similar(const model *self, arena *scratch, const int32_t *items, int3
                    shortlist *lists) {
     factors_similar(&((const state *)self->state)->alike, scratch, items, count, lists);
 }
+
+void neumf_explain(const model *self, const inquiry *asked) {
+    factors_explain(&((const state *)self->state)->alike, asked);
+}

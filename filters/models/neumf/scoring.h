@@ -8,3 +8,4 @@ void neumf_rank(const model *self, const queries *asked, shortlist *lists);
 void neumf_score(const model *self, const queries *asked, const sparse *candidates, float *scores);
 void neumf_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,
                    shortlist *lists);
+void neumf_explain(const model *self, const inquiry *asked);

@@ -149,10 +149,19 @@ static void score_signals(const model *self, const queries *asked, const sparse 
     score_between(self, asked, pairs, 0, self->signals.count - 1, scores);
 }
 
+/* The one reason that a stack can give: the user took this very item before. */
+static void explain(const model *self, const inquiry *asked) {
+    (void)self;
+    for (int32_t place = 0; place < asked->count; place++)
+        if (sparse_find(&asked->liked, 0, asked->listed[place].item) >= 0)
+            shortlist_offer(&asked->reasons[place], asked->listed[place].item, 1);
+}
+
 const model_kind stack_model = {
     .name = "stack",
     .load = load,
     .rank = rank,
     .score = score,
     .score_signals = score_signals,
+    .explain = explain,
 };
