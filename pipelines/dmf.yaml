@@ -6,3 +6,7 @@ extends: last-item.yaml
 name: dmf
 params:
   model: dmf
+stages:
+  # Chosen on the second-last items of MovieLens 100K, which is denser than the defaults expect.
+  # To learn from ratings as the paper does, add `feedback: rating` and `relevant_from: 1`.
+  fit: {dropout: 0.2, l2: 0.3, learning_rate: 0.001, patience: 5}

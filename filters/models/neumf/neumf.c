@@ -4,7 +4,12 @@
 #include "filters/models/neumf/network.h"
 #include "filters/models/neumf/scoring.h"
 
+#include <math.h>
 #include <sys/param.h>
+
+/* A dot product overfits quickly, but layers alone cannot learn much under such a decay. */
+#define USUAL_DECAY 3
+#define MLP_DECAY 0.3
 
 /* Every pair goes through the layers, so a large catalogue is validated on fewer users. */
 enum { JUDGED_PAIRS = 8 << 20, FEWEST_JUDGED = 300 };
@@ -21,7 +26,8 @@ static const option options[] = {
                 .help = "move and decay only the vectors that a step uses; false treats all, as "
                         "PyTorch does, and needs a far lower l2"),
     NEURAL_OPTIONS(neumf_settings, 100, UNSET, 0.003, 3, 4, 0.1),
-    NN_OPTION_L2(neumf_settings, shared.loop, 3, "weight decay"),
+    NN_OPTION_L2(neumf_settings, shared.loop, UNSET,
+                 "weight decay; unset means 3, or 0.3 for the mlp alone"),
     {0},
 };
 
@@ -48,8 +54,11 @@ neural_model neumf_network(const training *data, const void *given) {
 static status fit(const training *data, const void *given, parts *weights) {
     const neumf_settings *with = given;
     TRY(hidden_check(&with->hidden));
+    neural_settings shared = with->shared;
+    if (isnan(shared.loop.l2))
+        shared.loop.l2 = with->form == FORM_MLP ? MLP_DECAY : USUAL_DECAY;
     neural_model network = neumf_network(data, with);
-    return neural_fit(&network, data, &with->shared, weights);
+    return neural_fit(&network, data, &shared, weights);
 }
 
 static double bytes(const training *data, const void *given) {

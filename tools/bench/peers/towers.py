@@ -107,7 +107,7 @@ def main(model: str, options: dict[str, Any], arrays: str, lists: str, seed: int
     prepare(seed)
     with timed():
         seen = pairs_matrix(*pairs)
-        net = {"dmf": Dmf, "neumf": NeuMf}[model](seen, options)
+        net = Dmf(seen, options) if model == "dmf" else NeuMf(seen, options)
         train(net, net, seen, options, seed)
     with torch.no_grad():
         top, best = best_unseen(net.scorer(), seen, BLOCK)
