@@ -44,7 +44,7 @@ stages:
     grower: sluice
   save:
     filter: write.model
-    from: fit
+    from: {model: fit, items: names}
   importance:
     filter: write.table
     from: fit.importance
