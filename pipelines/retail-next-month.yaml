@@ -24,10 +24,10 @@ stages:
     repeats: true
     ratings: share
     neighbors: 20
-  fit:
+  fit: null
+  stack:
     filter: train.stack
     from: {rows: windows.train, models: neighbors}
-    feedback: auto # quantities, where the log has them
     own: 12
     popular: 3
     from_models: 3
@@ -42,11 +42,13 @@ stages:
     l2: 10
     variety: 0.7
     grower: sluice
+  top:
+    from: {model: stack, users: windows.test}
   save:
     filter: write.model
-    from: {model: fit, items: names}
+    from: {model: stack, items: names}
   importance:
     filter: write.table
-    from: fit.importance
+    from: stack.importance
     path: importance.csv
     rounds: final
