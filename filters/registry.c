@@ -9,6 +9,7 @@
     X(ingest_table) \
     X(ingest_sqlite) \
     X(ingest_model) \
+    X(ingest_stream) \
     X(ingest_sample) \
     X(clean_split) \
     X(clean_windows) \

@@ -45,6 +45,9 @@ struct filter {
     /* Refuses settings or wiring that cannot work. When a stage is started by hand, or in its
      * own process, it is called with no sources and no outputs in use. May be NULL. */
     status (*check)(const outline *self);
+    /* Called as a run is planned. Where the options name something that may move, such as a current
+     * version, it changes them to what that is now. May be NULL. */
+    status (*pin)(json_t *options);
     status (*run)(stage *self);
     status (*finish)(stage *self); /* after the last round; may be NULL */
     const void *data;              /* for filters that share their callbacks */

@@ -4,8 +4,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-const char *const option_kind_names[] = {"int",    "real",   "flag", "text", "choice", "input",
-                                         "inputs", "output", "list", "ints", "map",    NULL};
+const char *const option_kind_names[] = {"int",   "real",   "flag",   "text", "choice",
+                                         "input", "inputs", "output", "list", "ints",
+                                         "map",   "folder", NULL};
 
 static void release_json(void *value) {
     json_decref(value);
@@ -119,8 +120,8 @@ static status check_scalar(arena *memory, const option *self, json_t *given, jso
             return refuse_unknown("value", text, self->choices);
         text = self->choices[choice];
     }
-    if (!*text &&
-        (self->kind == KIND_INPUT || self->kind == KIND_INPUTS || self->kind == KIND_OUTPUT))
+    if (!*text && (self->kind == KIND_INPUT || self->kind == KIND_INPUTS ||
+                   self->kind == KIND_OUTPUT || self->kind == KIND_FOLDER))
         return refuse("the path is empty");
     *typed = json_string_nocheck(text);
     return OK;
@@ -218,6 +219,7 @@ static void store(arena *memory, const option *self, json_t *value, void *field)
     case KIND_TEXT:
     case KIND_INPUT:
     case KIND_OUTPUT:
+    case KIND_FOLDER:
         *(const char **)field = json_string_value(value);
         break;
     case KIND_INPUTS:

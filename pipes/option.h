@@ -19,6 +19,7 @@ typedef enum {
     KIND_LIST,   /* text_list; a single value is a list of one */
     KIND_INTS,   /* integer_list; likewise */
     KIND_MAP,    /* text_map, in the order written */
+    KIND_FOLDER, /* const char *: a folder that outlasts the run, and need not exist yet */
 } option_kind;
 
 typedef struct {
@@ -67,10 +68,11 @@ typedef struct {
 #define OPTION_OUTPUT(type, field, text, ...) OPTION(KIND_OUTPUT, type, field, text, __VA_ARGS__)
 #define OPTION_INPUT(type, field, ...) OPTION(KIND_INPUT, type, field, NULL, __VA_ARGS__)
 #define OPTION_INPUTS(type, field, ...) OPTION(KIND_INPUTS, type, field, NULL, __VA_ARGS__)
+#define OPTION_FOLDER(type, field, ...) OPTION(KIND_FOLDER, type, field, NULL, __VA_ARGS__)
 #define OPTION_LIST(type, field, ...) OPTION(KIND_LIST, type, field, NULL, __VA_ARGS__)
 #define OPTION_MAP(type, field, ...) OPTION(KIND_MAP, type, field, NULL, __VA_ARGS__)
 
-/* "int", "real", "flag", "text", "choice", "input", "inputs", "output", "list", "ints", "map" */
+/* The kinds' names in lower case, such as "int"; then NULL. */
 extern const char *const option_kind_names[];
 
 static inline bool option_takes_list(const option *self) {

@@ -17,6 +17,7 @@ typedef struct {
     int64_t folds;
     int ties;
     bool repeats;
+    bool final;
 } settings;
 
 static const char *const methods[] = {"random", "time", "cutoff", "last", "folds", "users", NULL};
@@ -35,6 +36,9 @@ static const option options[] = {
                   .help = "rows with one time stay together, as a basket, or follow file order"),
     OPTION_FLAG(settings, repeats, false,
                 .help = "let a pair of user and item be both trained and tested on"),
+    OPTION_FLAG(settings, final, false,
+                .help =
+                    "end with a final round that holds no test rows out, for the model to keep"),
     {0},
 };
 
@@ -201,12 +205,17 @@ static void report_bound_repeats(const split *job) {
     report_rows("kept", count, "in the same part as an earlier row of their user and item");
 }
 
+static bool is_final(const stage *self, const split *job) {
+    return job->with.final && stage_round(self)->role == ROUND_FINAL;
+}
+
 static status emit_part(stage *self, const split *job, const char *output, uint8_t wanted,
                         int64_t *count) {
     *count = 0;
     for (int64_t row = 0; row < job->rows->rows; row++)
         *count += (job->parts[row] & wanted) != 0;
-    if (*count == 0 && stage_has_output(self, output))
+    bool needed = stage_has_output(self, output) && !(wanted == PART_TEST && is_final(self, job));
+    if (*count == 0 && needed)
         return refuse(
             "holding out %s leaves no %s rows; %s", describe(stage_arena(self), &job->with), output,
             job->rule.together
@@ -230,6 +239,8 @@ static status finish_round(stage *self, split *job) {
     TRY(emit_part(self, job, "validation", PART_VALIDATION, &validation));
     TRY(emit_part(self, job, "test", PART_TEST, &test));
     TRY(emit_part(self, job, "full", PART_TRAIN | PART_VALIDATION | PART_REPEAT, &full));
+    if (is_final(self, job))
+        return OK;
     const char *middle =
         validation ? text_format(stage_arena(self), ", %s validation", text_count(validation).text)
                    : "";
@@ -269,19 +280,33 @@ static status hold_out_from_date(split *job) {
     return OK;
 }
 
+static status run_once(stage *self, split *job) {
+    if (job->with.final)
+        TRY(stage_begin_round(self, round_named("test")));
+    if (job->with.cutoff)
+        TRY(hold_out_from_date(job));
+    else
+        holdout_share(&job->rule, job->with.test, PART_TEST, job->parts);
+    return finish_round(self, job);
+}
+
+static status run_final(stage *self, split *job) {
+    for (int64_t row = 0; row < job->rows->rows; row++)
+        job->parts[row] = job->pairs[row] == NO_CODE ? PART_NONE : PART_TRAIN;
+    round_label label = round_named("final");
+    label.role = ROUND_FINAL;
+    TRY(stage_begin_round(self, label));
+    return finish_round(self, job);
+}
+
 static status run(stage *self) {
     split job = {.with = *(const settings *)stage_settings(self)};
     TRY(read_rows(self, &job));
     TRY(choose_rule(self, &job));
     report_fact("split", "%s", describe(stage_arena(self), &job.with));
     report_bound_repeats(&job);
-    if (job.with.by == BY_FOLDS)
-        return run_folds(self, &job);
-    if (job.with.cutoff)
-        TRY(hold_out_from_date(&job));
-    else
-        holdout_share(&job.rule, job.with.test, PART_TEST, job.parts);
-    return finish_round(self, &job);
+    TRY(job.with.by == BY_FOLDS ? run_folds(self, &job) : run_once(self, &job));
+    return job.with.final ? run_final(self, &job) : OK;
 }
 
 const filter clean_split = {
@@ -291,7 +316,9 @@ const filter clean_split = {
         "`random`, `time`, `last` and `folds` split each user's rows, and always leave the user "
         "some to train on. `cutoff` cuts the whole log at one time, so that no training row is "
         "later than a test row. `users` holds out whole users. `folds` emits a round for each "
-        "fold. Unless `repeats` is set, no pair of user and item is in both training and test: a "
+        "fold. `final` adds a round without test rows, so that one train stage gives both the "
+        "model that is judged and the one that write.model saves. Unless `repeats` is set, no pair "
+        "of user and item is in both training and test: a "
         "random split moves a pair's rows together, and a split by time drops the held-out rows "
         "that repeat an earlier pair. The test rows do not depend on `validation`.",
     .inputs = PORTS({"rows", "interactions", "the log"}),

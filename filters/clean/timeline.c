@@ -23,7 +23,7 @@ static timeline list_days(arena *memory, const int64_t *rows_on, int64_t first, 
     return self;
 }
 
-static void drop_strays(timeline *self) {
+static timeline without_strays(const timeline *self) {
     const trading_day *days = self->days;
     int64_t total = days[self->count].rows_before;
     int32_t first = 0;
@@ -37,15 +37,16 @@ static void drop_strays(timeline *self) {
         else if ((double)(total - days[at].rows_before) < few)
             end = at;
     }
-    report_rows("dropped", days[first].rows_before, "with a stray date, long before %s",
-                calendar_day_text(days[first].day).text);
-    report_rows("dropped", total - days[end].rows_before, "with a stray date, long after %s",
-                calendar_day_text(days[end - 1].day).text);
-    *self = (timeline){end - first, self->days + first};
+    return (timeline){end - first, self->days + first};
 }
 
-status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
-                     timeline *found) {
+typedef struct {
+    timeline all; /* it may have no days */
+    int64_t undated;
+    int64_t late;
+} census;
+
+static census count_days(arena *memory, const int64_t *times, int64_t rows, int64_t end) {
     SCRATCH(scratch);
     int64_t *rows_on = NEW(scratch, int64_t, LATEST_DAY - EARLIEST_DAY + 1);
     int64_t first = LATEST_DAY;
@@ -64,16 +65,36 @@ status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t 
             last = MAX(last, day);
         }
     }
-    report_rows("dropped", undated, "without a usable time");
-    if (late > 0)
-        report_rows("dropped", late, "from %s on", calendar_day_text(end).text);
-    if (late > 0 && undated + late == rows)
+    return (census){list_days(memory, rows_on, first, last), undated, late};
+}
+
+status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
+                     timeline *found) {
+    census counted = count_days(memory, times, rows, end);
+    report_rows("dropped", counted.undated, "without a usable time");
+    if (counted.late > 0)
+        report_rows("dropped", counted.late, "from %s on", calendar_day_text(end).text);
+    if (counted.late > 0 && counted.all.count == 0)
         return refuse("no row is earlier than %s", calendar_day_text(end).text);
-    if (undated == rows)
+    if (counted.all.count == 0)
         return refuse("no row has a date, and windows need the date of each purchase");
-    *found = list_days(memory, rows_on, first, last);
-    drop_strays(found);
+    *found = without_strays(&counted.all);
+    report_rows("dropped", found->days[0].rows_before, "with a stray date, long before %s",
+                calendar_day_text(timeline_first_day(found)).text);
+    report_rows(
+        "dropped",
+        counted.all.days[counted.all.count].rows_before - found->days[found->count].rows_before,
+        "with a stray date, long after %s", calendar_day_text(timeline_last_day(found)).text);
     return OK;
+}
+
+int64_t timeline_reach(const int64_t *times, int64_t rows, int64_t end) {
+    SCRATCH(scratch);
+    timeline all = count_days(scratch, times, rows, end).all;
+    if (all.count == 0)
+        return NO_INTEGER;
+    timeline kept = without_strays(&all);
+    return timeline_last_day(&kept);
 }
 
 static int64_t rows_before(const timeline *self, int64_t day) {

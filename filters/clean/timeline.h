@@ -20,6 +20,9 @@ typedef struct {
 status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
                      timeline *found);
 
+/* The last day that timeline_read would keep, or NO_INTEGER. It reports nothing. */
+int64_t timeline_reach(const int64_t *times, int64_t rows, int64_t end);
+
 static inline int64_t timeline_first_day(const timeline *self) {
     return self->days[0].day;
 }

@@ -4,6 +4,7 @@
 
 #include "filters/models/meaning.h"
 #include "filters/models/stack/stack.h"
+#include "filters/train/extent.h"
 #include "filters/train/stack.h"
 
 #include <math.h>
@@ -117,6 +118,7 @@ static status read_rows(model *shell, const table *given, const settings *with, 
     shell->unrecorded = unrecorded_find(memory, given, &rows, *meaning, &seen);
     shell->period = events_period(&rows);
     report_reading(shell, &rows);
+    extent_report(given, &rows, shell->period);
     *used = rows;
     return OK;
 }

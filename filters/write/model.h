@@ -1,7 +1,26 @@
-/* What write.model does, for other filters that keep their model in a file. */
+/* What write.model shares: with filters that keep their model in a file, and with the runner,
+ * which publishes versions. */
 #pragma once
 
 #include "pipes/filter.h"
+
+typedef enum { PROMOTE_ALWAYS, PROMOTE_NO_WORSE, PROMOTE_NEVER } promotion;
+
+typedef struct {
+    const char *path;
+    const char *folder;
+    promotion promote;
+    const char *judge;
+    const char *metric;
+    double tolerance;
+    double least_data;
+    bool accept_data;
+} write_model_settings;
+
+extern const filter write_model;
+
+/* The folder of versions that a stage publishes into, or NULL. */
+const char *publishing_folder(const outline *self);
 
 #define SAVED_MODEL_PORTS                                                                          \
     PORTS({"model", "model", "the model to save"},                                                 \

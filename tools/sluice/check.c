@@ -1,6 +1,7 @@
 /* sluice check: plans a pipeline, and runs nothing. */
 
 #include "tools/sluice/command.h"
+#include "tools/sluice/publish/publish.h"
 #include "tools/sluice/sweep/sweep.h"
 
 typedef struct {
@@ -22,6 +23,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     TRY(draft_load(memory, operands.values[0], with->set, &written));
     TRY(plan_from_draft(memory, &written, NULL, &checked));
     plan_print_notes(checked);
+    TRY(publish_check(checked));
     if (written.sweep)
         TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));
     if (with->print)

@@ -28,6 +28,16 @@ status judge_in_plan(const plan *self, const char *wanted, int *position) {
     return OK;
 }
 
+const char *metric_usual(json_t *metrics) {
+    const char *name;
+    json_t *value;
+    json_object_foreach(metrics, name, value) {
+        if (strncmp(name, "ndcg@", strlen("ndcg@")) == 0 || same(name, "rmse"))
+            return name;
+    }
+    return json_object_iter_key(json_object_iter(metrics));
+}
+
 status metric_require(json_t *metrics, const char *name) {
     if (json_object_get(metrics, name))
         return OK;

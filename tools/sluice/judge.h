@@ -13,6 +13,8 @@ static inline bool metric_is_error(const char *name) {
     return same(name, "mae") || same(name, "rmse") || strncmp(name, "miss@", strlen("miss@")) == 0;
 }
 
+/* NDCG at the first cut, or RMSE, or the first of all. */
+const char *metric_usual(json_t *metrics);
 /* Refuses a name that is not among a stage's metrics, with a suggestion. */
 status metric_require(json_t *metrics, const char *name);
 /* A setting's value as a user would write it; "-" for null or none. */

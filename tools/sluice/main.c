@@ -17,6 +17,7 @@
     X(serve) \
     X(sweep) \
     X(compare) \
+    X(models) \
     X(check) \
     X(graph) \
     X(tap) \

@@ -42,6 +42,8 @@ status entrants_add(comparison *self, const char *path, text_list sets, int64_t 
                     text_list tries);
 /* Runs it, unless it has run. Without `keep_users` it leaves only its record. */
 status entrant_run(comparison *self, entrant *each, bool keep_users);
+/* What `stages` should hold, once `record` and `judge` are set. */
+json_t *entrant_stages(arena *memory, const entrant *self);
 /* To the digits that run.json keeps, so that a run equals itself read from its folder. */
 double entrant_value(const entrant *self, const char *metric);
 /* Path -> checksum, for the inputs and the code that it read; null for a pipe. */
@@ -75,8 +77,13 @@ static inline bool metric_is_root(const char *name) {
 
 status users_read(arena *memory, const entrant *from, text_list metrics, user_metrics *result);
 
-/* inference.c: adds the intervals, the tests and the verdicts. */
+/* inference.c */
+
+/* Adds the intervals, the tests and the verdicts. */
 status inference_add(const comparison *self, text_list metrics);
+/* Whether the paired test finds that the first two runs differ in the metric. It cannot, for one
+ * that is no mean over users. */
+status inference_differs(const comparison *self, const char *metric, bool *differs);
 
 /* seeds.c */
 

@@ -22,7 +22,7 @@ static void add_sources(json_t *from, json_t *names) {
 }
 
 /* It reads the record alone, as a plan would need the input files to be there still. */
-static json_t *stages_judged(arena *memory, const entrant *self) {
+json_t *entrant_stages(arena *memory, const entrant *self) {
     json_t *written = json_object_get(json_object_get(self->record, "pipeline"), "stages");
     json_t *needed = json_keep(memory, json_pack("{sb}", self->judge, true));
     const char *name;
@@ -62,7 +62,7 @@ static status read_folder(comparison *self, entrant *each) {
     for (void *at = json_object_iter(metrics); at; at = json_object_iter_next(metrics, at))
         judges[count++] = json_object_iter_key(at);
     TRY_AT(judge_choose(judges, self->stage, &each->judge), "%s", each->name);
-    each->stages = stages_judged(memory, each);
+    each->stages = entrant_stages(memory, each);
     return OK;
 }
 
@@ -151,7 +151,7 @@ status entrant_run(comparison *self, entrant *each, bool keep_users) {
                          .show = each == self->entrants ? SHOW_NOTES : SHOW_PROGRESS};
     TRY_AT(series_run(self->runs, self->memory, each->pipeline, &with, &each->record), "%s",
            each->name);
-    each->stages = stages_judged(self->memory, each);
+    each->stages = entrant_stages(self->memory, each);
     return entrant_metrics(each) ? OK : refuse("%s: '%s' gave no metrics", each->name, each->judge);
 }
 

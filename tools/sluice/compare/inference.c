@@ -118,3 +118,13 @@ status inference_add(const comparison *self, text_list metrics) {
     add_tests(&taken);
     return OK;
 }
+
+status inference_differs(const comparison *self, const char *metric, bool *differs) {
+    SCRATCH(scratch);
+    sample taken = {.of = self};
+    TRY(gather(scratch, (text_list){1, &metric}, &taken));
+    *differs = taken.metric_count > 0 &&
+               paired_t_test(taken.parts[0], taken.parts[1], taken.users[0].weights,
+                             taken.users[0].ids->count) < 1 - CONFIDENCE;
+    return OK;
+}

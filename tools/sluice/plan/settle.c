@@ -2,6 +2,7 @@
 
 #include "filters/external/external.h"
 #include "filters/registry.h"
+#include "filters/write/model.h"
 #include "tools/sluice/plan/planner.h"
 #include "tools/sluice/plan/read.h"
 #include "tools/sluice/programs.h"
@@ -132,7 +133,8 @@ static status settle_option(planner *self, const filter *chosen, const node *key
     bool reads = found->kind == KIND_INPUT || found->kind == KIND_INPUTS;
     /* An empty path is how a param says "no file". */
     bool no_file = !found->required && value->text && !*value->text;
-    if (value->kind == NODE_NULL || (reads && (no_file || self->sketch)))
+    if (value->kind == NODE_NULL ||
+        ((reads || found->kind == KIND_FOLDER) && (no_file || self->sketch)))
         return OK;
     if (found->kind == KIND_MAP || option_takes_list(found))
         TRY(node_read_as(scratch, found->kind == KIND_MAP ? NODE_MAP : NODE_LIST, &value));
@@ -140,6 +142,8 @@ static status settle_option(planner *self, const filter *chosen, const node *key
         return refuse_at(value, "%s: an external filter cannot read standard input", found->name);
     if (reads)
         TRY(paths_resolve_input(&self->claims, found, &value));
+    if (found->kind == KIND_FOLDER && value->text)
+        value = node_new(scratch, NODE_TEXT, path_absolute(scratch, value), value->origin);
     json_t *typed = NULL;
     if (option_check(self->memory, found, node_to_json(scratch, value), &typed) != OK) {
         bool bare_list = option_takes_list(found) && value->text && strchr(value->text, ',');
@@ -151,6 +155,8 @@ static status settle_option(planner *self, const filter *chosen, const node *key
 }
 
 static status claim_outputs(planner *self, const planned_stage *settled, const node *keys) {
+    if (publishing_folder(&settled->outline))
+        return paths_claim_output(&self->claims, publishing_folder(&settled->outline), keys);
     for (const option *each = settled->outline.filter->options; each && each->name; each++) {
         const char *path = json_string_value(json_object_get(settled->options, each->name));
         const node *written = node_get(keys, each->name);
@@ -182,6 +188,9 @@ status planner_settle_stage(planner *self, int position) {
     settled->outline.filter = chosen;
     if (self->sketch)
         return OK;
+    if (chosen->pin)
+        TRY_AT(chosen->pin(given), "%s: stage '%s'", written->name->origin.place,
+               written->name->text);
     void *settings = NULL;
     TRY_AT(options_read(self->memory, chosen->options, given, &settings, &settled->options),
            "%s: stage '%s'", written->name->origin.place, written->name->text);

@@ -18,6 +18,7 @@ typedef struct {
 
 typedef struct {
     const planned_stage *planned;
+    json_t *options;  /* what its process is given: the planned ones, unless it publishes */
     text_list staged; /* OPTION=PATH for each file it writes: where that waits until the end */
     json_t *record;   /* what it reported, now or when it was cached */
     /* Outputs that the runner itself reads at the end; set before the cache is consulted. */
@@ -52,6 +53,8 @@ typedef struct {
     const char *incoming; /* where stages write streams for the cache */
     struct staged_output *outputs;
     int output_count;
+    struct publication *publications;
+    int publication_count;
     double started;
     double last_shown;
     int lines_shown;
@@ -92,6 +95,9 @@ bool inputs_unchanged(const job *self, const task *reader);
 /* Refuses outputs that clash or cannot be written, and points the stages at hidden folders. */
 status outputs_prepare(job *self);
 bool outputs_use_stdout(const job *self);
+/* Makes a hidden folder on the file system of `folder`, which need not exist. It goes with the job.
+ */
+status outputs_hide_near(job *self, const char *folder, const char **hidden);
 /* Adds the run's own files, and moves everything into place. */
 status outputs_publish(job *self, json_t *record);
 

@@ -97,7 +97,7 @@ static status command_line(const job *self, int position, int events, text_list 
     arena *memory = self->memory;
     const task *own = &self->tasks[position];
     const char *options = text_format(memory, "%s/%d.json", self->workshop, position);
-    if (json_dump_file(own->planned->options, options, JSON_COMPACT) != 0)
+    if (json_dump_file(own->options, options, JSON_COMPACT) != 0)
         return fail("cannot write %s; are all paths UTF-8, and is there room on the disk?",
                     options);
     *words = (text_list){0};

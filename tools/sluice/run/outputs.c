@@ -106,6 +106,12 @@ static status check_against_outputs(const job *self, const char *path, const cha
     return OK;
 }
 
+status outputs_hide_near(job *self, const char *folder, const char **hidden) {
+    while (access(folder, F_OK) != 0 && !same(folder, path_folder(self->memory, folder)))
+        folder = path_folder(self->memory, folder);
+    return janitor_make_folder(self->janitor, folder, hidden);
+}
+
 static status add_output(job *self, const char *path, const char **staged) {
     const char *target = target_of(self, path);
     if (text_position(NAMES("", ".", ".."), basename(path)) >= 0)
@@ -115,10 +121,8 @@ static status add_output(job *self, const char *path, const char **staged) {
         TRY(check_against_outputs(self, path, target));
     }
     const char *near = path_is_stream(target) ? self->workshop : path_folder(self->memory, target);
-    while (access(near, F_OK) != 0 && !same(near, path_folder(self->memory, near)))
-        near = path_folder(self->memory, near);
     const char *folder;
-    TRY(janitor_make_folder(self->janitor, near, &folder));
+    TRY(outputs_hide_near(self, near, &folder));
     *staged = text_format(self->memory, "%s/%s", folder, is_stdout(path) ? "out" : basename(path));
     PUSH(self->memory, self->outputs, self->output_count) = (staged_output){path, *staged};
     return OK;
@@ -141,7 +145,7 @@ status outputs_prepare(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++) {
         task *writer = &self->tasks[i];
         for (const option *each = task_filter(writer)->options; each && each->name; each++) {
-            json_t *path = json_object_get(writer->planned->options, each->name);
+            json_t *path = json_object_get(writer->options, each->name);
             if (each->kind != KIND_OUTPUT || !path)
                 continue;
             TRY_AT(add_output(self, json_string_value(path), &staged), "stage '%s'",

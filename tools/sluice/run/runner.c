@@ -5,6 +5,7 @@
 #include "pipes/files.h"
 #include "pipes/inlet.h"
 #include "tools/sluice/grid.h"
+#include "tools/sluice/publish/publish.h"
 #include "tools/sluice/run/job.h"
 #include "tools/sluice/run/store.h"
 
@@ -29,6 +30,7 @@ static job *job_new(arena *memory, const plan *planned, const run_settings *with
         self->with.threads = omp_get_thread_limit();
     for (int i = 0; i < planned->stage_count; i++)
         self->tasks[i] = (task){.planned = &planned->stages[i],
+                                .options = planned->stages[i].options,
                                 .record = json_keep(memory, json_object()),
                                 .why = "the cache is off",
                                 .events.descriptor = -1,
@@ -72,6 +74,7 @@ static status prepare(job *self) {
     TRY(janitor_make_folder(self->janitor,
                             strlen(temporaries) > LONGEST_SOCKET_FOLDER ? "/tmp" : temporaries,
                             &self->workshop));
+    TRY(publish_prepare(self));
     return outputs_prepare(self);
 }
 
@@ -92,12 +95,15 @@ static status carry_out(job *self, json_t **record) {
     if (!self->with.no_folder)
         names_add_to_samples(self);
     *record = record_of_run(self);
+    TRY(publish_review(self, *record));
     TRY(outputs_publish(self, *record));
+    TRY(publish_commit(self));
     if (self->with.out)
         json_object_set_new(*record, "folder", json_string_nocheck(self->with.out));
     if (self->with.show == SHOW_ALL)
         summary_print(self, *record);
     leftovers_mention(self, *record);
+    publish_announce(self);
     return OK;
 }
 

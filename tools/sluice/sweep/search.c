@@ -14,21 +14,10 @@ typedef struct {
     status outcome; /* of the first trial */
 } search;
 
-/* NDCG at the first cut, or RMSE, or the first of all. */
-static const char *usual_metric(json_t *metrics) {
-    const char *name;
-    json_t *value;
-    json_object_foreach(metrics, name, value) {
-        if (strncmp(name, "ndcg@", strlen("ndcg@")) == 0 || same(name, "rmse"))
-            return name;
-    }
-    return json_object_iter_key(json_object_iter(metrics));
-}
-
 /* Which metrics a stage gives is known only once it has run. */
 static status settle_metric(sweep_block *block, json_t *metrics) {
     if (!block->metric)
-        block->metric = usual_metric(metrics);
+        block->metric = metric_usual(metrics);
     TRY_NODE(metric_require(metrics, block->metric), block_place(block, "metric"));
     if (block->goal < 0)
         block->goal = metric_is_error(block->metric) ? GOAL_MIN : GOAL_MAX;
