@@ -24,7 +24,8 @@ stages:
   split: # after the round that is judged, `fit` learns again from every row
     from: rows
     final: true
-  save: null
+  save:
+    rounds: scored
   publish:
     filter: write.model
     from: {model: fit, items: names}

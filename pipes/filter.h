@@ -53,7 +53,13 @@ struct filter {
     const void *data;              /* for filters that share their callbacks */
     bool live;                     /* its result may change though no input did: never cached */
     bool external;                 /* another program, which may not give the same bytes twice */
+    /* For a live filter: whether these settings leave it nothing live to read. May be NULL. */
+    bool (*steady)(const void *settings);
 };
+
+static inline bool outline_is_live(const outline *self) {
+    return self->filter->live && !(self->filter->steady && self->filter->steady(self->settings));
+}
 
 /* Where `name` stands among the ports, or -1; and how many there are. `ports` may be NULL. */
 int port_position(const port *ports, const char *name);

@@ -234,6 +234,10 @@ static status run(stage *self) {
     return OK;
 }
 
+static bool has_no_database(const void *with) {
+    return !((const settings *)with)->path;
+}
+
 const filter ingest_sqlite = {
     .name = "ingest.sqlite",
     .summary = "Read a server's events, or any table or query, from SQLite",
@@ -250,4 +254,5 @@ const filter ingest_sqlite = {
     .check = check,
     .run = run,
     .live = true,
+    .steady = has_no_database,
 };

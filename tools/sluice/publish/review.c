@@ -75,7 +75,7 @@ static status weigh(const comparison *both, publication *self, const char *metri
     return OK;
 }
 
-/* A refusal means that the old recipe cannot be judged. The machine's faults fail the run. */
+/* Fails if the old recipe cannot be judged, which is no fault of this run's model. */
 static status contend(job *run, publication *self, json_t *record, const char *metric) {
     if (self->rival.obstacle)
         return refuse("%s", self->rival.obstacle);
@@ -115,11 +115,8 @@ status review_decide(job *run, publication *self, json_t *record) {
             text_format(memory, "its recipe is that of version %" PRId64, self->current_number));
         return OK;
     }
-    status outcome = contend(run, self, record, metric);
-    if (outcome == FAILED)
-        error_prefix("the recipe of version %" PRId64, self->current_number);
-    if (outcome != REFUSED)
-        return outcome;
+    if (contend(run, self, record, metric) == OK)
+        return OK;
     conclude(self, false, "not compared",
              text_format(memory, "the recipe of version %" PRId64 " cannot be judged beside it: %s",
                          self->current_number, error_message()));

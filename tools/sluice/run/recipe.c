@@ -41,7 +41,7 @@ static json_t *with_program(arena *memory, task *each, json_t *recipe) {
 
 json_t *recipe_of(const job *self, task *each, json_t *platform) {
     arena *memory = self->memory;
-    if ((task_filter(each)->live && !self->with.keep_live) || !platform)
+    if ((outline_is_live(&each->planned->outline) && !self->with.keep_live) || !platform)
         return unknowable(each, "its result may change at any time");
     json_t *files = json_keep(memory, json_object());
     text_list paths = task_paths(memory, each, KIND_INPUT);

@@ -80,7 +80,7 @@ static bool is_writer(const job *self, const task *each) {
 }
 
 static const char *new_batch(const job *self, const task *each) {
-    if (!task_program(each) && !task_filter(each)->live)
+    if (!task_program(each) && !outline_is_live(&each->planned->outline))
         return each->key;
     return text_format(self->memory, "%s-%d-%.0f", each->key, getpid(), clock_seconds() * 1e9);
 }

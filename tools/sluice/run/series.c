@@ -65,7 +65,7 @@ status series_run(series *self, arena *memory, json_t *pipeline, const run_setti
     run_settings how = *with;
     for (int i = 0; i < planned->stage_count; i++) {
         TRY(replace_pipes(self, &planned->stages[i]));
-        how.keep_live |= planned->stages[i].outline.filter->live;
+        how.keep_live |= outline_is_live(&planned->stages[i].outline);
     }
     if (how.keep_live)
         use_private_cache(self);
