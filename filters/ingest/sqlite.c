@@ -209,6 +209,10 @@ static status emit_rows(stage *self, sqlite3_stmt *statement, table *rows) {
 static status read_database(stage *self, const table *log) {
     SCRATCH(scratch);
     const settings *with = stage_settings(self);
+    bool names_column = with->value == VALUE_RATING || with->value == VALUE_COUNT;
+    if (log && names_column && !table_find(log, value_names[with->value]))
+        return refuse("the log has no column '%s' for the events' values",
+                      value_names[with->value]);
     sqlite3_stmt *statement;
     TRY(prepare(scratch, with, log, &statement));
     table *rows = table_new(stage_arena(self));

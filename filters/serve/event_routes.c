@@ -84,11 +84,7 @@ static status record(request *asked, reply *out) {
             .value = given_number(each, "value", NAN),
             .time = given_integer(each, "time", NO_INTEGER),
         };
-        if (screen(asked, &who, &listed.each[at], now) != OK) {
-            error_prefix("events[%d]", at);
-            out->code = 422;
-            return REFUSED;
-        }
+        TRY_AT(screen(asked, &who, &listed.each[at], now), "events[%d]", at);
     }
     int32_t added = 0;
     status result = journal_record(book_of(asked), asked->parameters[0], listed, now, &added);

@@ -50,6 +50,11 @@ function element(tag, className, ...children) {
 const nameOf = (entry) => entry.name || entry.item;
 const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
+function worth(entry, before = " · ") {
+  const meaning = $("rating-row").hidden ? "count" : "rating";
+  return entry.value === null ? "" : `${before}${meaning} ${entry.value}`;
+}
+
 function toggle(entry) {
   const has = taken.has(entry.item);
   const verb = has ? "Remove" : "Add";
@@ -110,14 +115,14 @@ function showHistory(events, logged) {
   const latest = new Map(events.toReversed().map((event) => [event.item, null]));
   for (const event of events) latest.set(event.item, event);
   const day = (event) => new Date(event.time).toLocaleDateString([], { dateStyle: "medium" });
-  const row = (event) => [describe(event, [`Added ${day(event)}`]), toggle(event)];
+  const row = (event) => [describe(event, [`Added ${day(event)}`, worth(event)]), toggle(event)];
   fill("history", [...latest.values()].map(row), "past-title");
   $("past-note").textContent = latest.size ? counted(latest.size, "item") : "Nothing added yet.";
 
   const cut = logged.length > SHOWN.logged ? ` (first ${SHOWN.logged})` : "";
   $("logged").hidden = !logged.length;
   $("logged-title").textContent = `${counted(logged.length, "item")} from the training data${cut}`;
-  const plain = (entry) => [describe(entry, [entry.value === null ? "" : `Value ${entry.value}`])];
+  const plain = (entry) => [describe(entry, [worth(entry, "")])];
   fill("logged-items", logged.slice(0, SHOWN.logged).map(plain));
 }
 
@@ -139,9 +144,10 @@ async function refresh() {
 async function change(entry, remove) {
   if (changing) return;
   changing = true;
+  const value = $("rating-row").hidden ? null : $("rating").valueAsNumber;
   try {
     if (remove) await call("DELETE", ofUser("events", { item: entry.item }));
-    else await call("POST", ofUser("events"), { events: [{ item: entry.item }] });
+    else await call("POST", ofUser("events"), { events: [{ item: entry.item, value }] });
     await refresh();
   } finally {
     changing = false;
@@ -236,6 +242,7 @@ async function start() {
   const model = await call("GET", "model");
   const size = `${model.items.toLocaleString("en")} items`;
   $("model").textContent = `${model.kind} model · ${size}`;
+  $("rating-row").hidden = model.feedback !== "rating";
   if (!secret) return showDoor();
   const session = await askSession();
   comeIn(session.name);

@@ -77,14 +77,15 @@ def test_secrets_stay_in_private_files(sluice, serve):
 
 def test_an_account_from_start_to_end(serve):
     server = serve(EASE, "--accounts")
-    trained, _, item = (SAVED / "ease.csv").read_text().splitlines()[1].split(",")[:3]
+    trained, item = "u1", "i3"
+    assert server.get(f"/v1/users/{trained}/history").items
     first = sign_up(server, trained).json
     user, token = first["user"], first["token"]
     assert server.get(f"/v1/users/{user}/history", key=token).items == []
     server.top(trained, key=token).refused(403)
     sign_up(server, f" {trained.upper()}").refused(409)
     sign_up(server, "bo", password="short").refused(400)
-    sign_up(server, "\u200b").refused(400)
+    sign_up(server, "\u200b").refused(422)
 
     def record(**event):
         return server.post(f"/v1/users/{user}/events", {"events": [event]}, key=token)

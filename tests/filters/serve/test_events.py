@@ -13,6 +13,7 @@ from serving import SAVED, escaped, wait_for
 
 EASE = SAVED / "ease.sluice"
 STORED = Path(__file__).parent / "saved" / "format-1.db"
+ANA = {"name": "ana", "password": "a test's own"}
 LATER = 1_700_000_000
 
 
@@ -57,7 +58,7 @@ def test_a_retry_is_stored_once_and_a_fault_stores_nothing(serve):
         server, "u", {"item": "c"}, {"item": "c", "time": "2999-01-01"}
     ).refused(422)
     record(server, "u", {"item": ""}).refused(400)
-    server.post("/v1/users/-/events", {"events": [{"item": "a"}]}, user="").refused(400)
+    server.post("/v1/users/-/events", {"events": [{"item": "a"}]}, user="").refused(422)
     assert listed(server, "u") == first.json["events"]
 
 
@@ -91,17 +92,22 @@ def test_acknowledged_events_survive_kill_9(serve):
     assert {event["id"] for user in "uv" for event in listed(server, user)} >= set(acknowledged)
 
 
-def test_a_waiting_write_holds_up_no_answer(serve):
-    server = serve(EASE, "--threads", 1)
+def test_waiting_writes_and_sign_ups_hold_up_no_answer(serve):
+    server = serve(EASE, "--threads", 1, "--accounts")
     record(server, "u", {"item": "a"})
     with closing(sqlite3.connect(server.state / "serving.db")) as link:
         link.execute("BEGIN IMMEDIATE")
-        writer = threading.Thread(target=record, args=[server, "u", {"item": "b"}])
-        writer.start()
+        writers = [
+            threading.Thread(target=record, args=[server, "u", {"item": "b"}]),
+            threading.Thread(target=server.post, args=["/v1/accounts", ANA]),
+        ]
+        for writer in writers:
+            writer.start()
         for _ in range(20):
             assert server.top("u").items
-        assert writer.is_alive()
-    writer.join()
+        assert all(writer.is_alive() for writer in writers)
+    for writer in writers:
+        writer.join()
     assert len(listed(server, "u")) == 2
 
 
@@ -201,7 +207,7 @@ def test_an_event_counts_once_before_and_after_training(sluice, serve, feedback,
 def test_an_event_that_the_model_cannot_use_changes_no_score(serve, kind):
     """So the stack's dates and the others' fitted weights are kept."""
     server = serve(SAVED / f"{kind}.sluice")
-    user = (SAVED / f"{kind}.csv").read_text().splitlines()[1].split(",")[0]
+    user = "u1"
     before = server.top(user).json["items"]
     assert not before[0]["fallback"]
     record(server, user, {"item": "not in the model", "value": 5})
@@ -218,7 +224,7 @@ def stored_state(sluice):
 def test_the_first_format_still_opens(sluice, serve):
     stored_state(sluice)
     server = serve(EASE, "--accounts")
-    session = server.post("/v1/session", {"name": "ana", "password": "a test's own"}, key=None).json
+    session = server.post("/v1/session", ANA, key=None).json
     assert server.get(events_of(session["user"]), key=session["token"]).json["events"] == [
         {"id": "one", "item": "x", "value": 4.5, "time": "2024-05-06T07:08:09Z"}
     ]

@@ -90,13 +90,13 @@ def test_the_demo_by_keyboard(sluice, serve, tab):
 
 
 def test_the_key_shows_any_user_and_text_stays_text(sluice, serve, tab):
-    log = sluice.write("log.csv", "user,item\n..,a\nv,a\nv,b\nw,c\n")
+    log = sluice.write("log.csv", "user,item,rating\n..,a,5\nv,a,5\nv,b,4\nw,c,5\n")
     names = sluice.write("names.csv", f"item,name\na,{MARKUP}\nb,{'Long' * 40}\nc,שלום 1\n")
     sluice.run(
         {
             "log": {"filter": "ingest.table", "path": log},
             "names": {"filter": "ingest.table", "path": names, "as": "items"},
-            "fit": {"filter": "train.item_knn", "from": "log"},
+            "fit": {"filter": "train.item_knn", "from": "log", "feedback": "rating"},
             "save": {"filter": "write.model", "from": {"model": "fit", "items": "names"}},
         }
     )
@@ -119,6 +119,9 @@ def test_the_key_shows_any_user_and_text_stays_text(sluice, serve, tab):
     assert tab.texts("#recommended p") == [f"Because of {MARKUP}", "Popular with everyone"]
     assert tab.evaluate("document.querySelectorAll('img, b').length + sessionStorage.length") == 0
     photograph(tab, sluice.folder, "operator")
+    tab.evaluate("document.querySelector('#recommended button').focus()")
+    tab.press("Enter")
+    tab.until(lambda: tab.texts("#history p")[0].endswith("rating 5"))
     assert_sound(tab, server)
 
 
