@@ -28,6 +28,9 @@ typedef struct {
     groups by_user;       /* the rows of each code in the user column */
     const int32_t *codes; /* [queries]: each one's code there, or NO_CODE if it brought none */
     int64_t last;         /* later rows are to be passed over */
+    /* [rows], or NULL. If given, the rows marked 1 are a server's events, and the others only
+     * restate the saved history, which a model within the model knows better for itself. */
+    const int64_t *recorded;
 } supplied_histories;
 
 /* A block of questions. A query never holds the truth. */

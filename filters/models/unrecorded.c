@@ -27,6 +27,12 @@ unrecorded unrecorded_find(arena *memory, const table *given, const events *rows
     return (unrecorded){users, events_merge(memory, &others, meaning, count, seen->columns)};
 }
 
+sparse unrecorded_history(arena *memory, const unrecorded *self, const sparse *seen, int32_t user) {
+    int32_t row = unrecorded_row(self, user);
+    return row >= 0 ? sparse_take(memory, &self->seen, &row, 1)
+                    : sparse_take(memory, seen, &user, 1);
+}
+
 void unrecorded_put(parts *tree, const unrecorded *self) {
     if (self->seen.rows == 0)
         return;

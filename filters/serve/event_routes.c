@@ -3,7 +3,6 @@
 #include "filters/serve/edition.h"
 #include "filters/serve/limits.h"
 #include "filters/serve/personal.h"
-#include "filters/serve/recall.h"
 
 #include <math.h>
 
@@ -127,7 +126,8 @@ static status delete_one(request *asked, reply *out) {
 static status list_logged(request *asked, reply *out) {
     const model *trained = asked->edition->model;
     int32_t user = dictionary_find(trained->users, asked->parameters[0]);
-    sparse logged = recall_logged(asked->memory, trained, user);
+    sparse logged =
+        unrecorded_history(asked->memory, &trained->unrecorded, &trained->taken.seen, user);
     reply_open(out, NULL, '{');
     reply_open(out, "items", '[');
     FOR_ENTRIES (at, &logged, 0) {

@@ -46,11 +46,13 @@ static sparse supply_history(const model *trained, const table *rows, queries *q
         if (taken.items[row] != NO_CODE)
             taken.items[row] =
                 dictionary_find(trained->items, dictionary_word(ids, taken.items[row]));
+    const column *marks = table_find(rows, RECORDED_COLUMN);
     question->supplied = (supplied_histories){
         .rows = rows,
         .by_user = groups_of_all(memory, rows->rows),
         .codes = first_code,
         .last = INT64_MAX,
+        .recorded = marks ? marks->integers : NULL,
     };
     return events_merge(memory, &taken, trained->feedback, 1, trained->items->count);
 }

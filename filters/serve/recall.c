@@ -6,16 +6,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-static int32_t unrecorded_row(const model *trained, int32_t user) {
-    return sorted_position(trained->unrecorded.users, trained->unrecorded.seen.rows, user);
-}
-
-sparse recall_logged(arena *memory, const model *trained, int32_t user) {
-    int32_t row = unrecorded_row(trained, user);
-    return row >= 0 ? sparse_take(memory, &trained->unrecorded.seen, &row, 1)
-                    : sparse_take(memory, &trained->taken.seen, &user, 1);
-}
-
 typedef struct {
     const model *trained;
     table *rows; /* user, item, value, time; with room for more than `count` */
@@ -108,14 +98,18 @@ status recall_history(journal *book, arena *memory, const model *trained, span u
     if (recorded.count == 0 && trained->unrecorded.seen.rows == 0)
         return OK;
     int32_t number = dictionary_find(trained->users, user);
-    if (recorded.count == 0 && unrecorded_row(trained, number) < 0)
+    if (recorded.count == 0 && unrecorded_row(&trained->unrecorded, number) < 0)
         return OK;
-    sparse logged = recall_logged(memory, trained, number);
+    sparse logged = unrecorded_history(memory, &trained->unrecorded, &trained->taken.seen, number);
     history whole = history_new(memory, trained, user);
     add_logged(&whole, number, &logged);
+    int64_t first_event = whole.count;
     for (int32_t at = 0; at < recorded.count; at++)
         add_row(&whole, recorded.each[at].item, recorded.each[at].value, recorded.each[at].time);
     table_resize(whole.rows, whole.count);
+    column *marks = table_add(whole.rows, RECORDED_COLUMN, COLUMN_INTEGER, NULL);
+    for (int64_t row = first_event; row < whole.count; row++)
+        marks->integers[row] = 1;
     /* To a stack, an old item on a new day is news. */
     if (number == NO_CODE || stack_diaries(trained) || !is_as_saved(trained, number, whole.rows))
         *rows = whole.rows;

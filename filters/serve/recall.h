@@ -7,10 +7,7 @@
 #include "filters/models/model.h"
 #include "filters/serve/journal.h"
 
-/* [1, items]: the part of a user's saved history that no event gave. `user` may be NO_CODE. */
-sparse recall_logged(arena *memory, const model *trained, int32_t user);
-
 /* Gives NULL where the model's saved history is still right, so that its fitted weights apply.
- * Otherwise gives interactions to supply as the user's whole history; there may be none.
- * The model's dictionaries must be indexed. */
+ * Otherwise gives interactions to supply as the user's whole history; there may be none, and the
+ * events among them are marked in RECORDED_COLUMN. The model's dictionaries must be indexed. */
 status recall_history(journal *book, arena *memory, const model *trained, span user, table **rows);

@@ -63,9 +63,7 @@ static bool same_row(const sparse *left, int32_t left_row, const sparse *right, 
 static sparse with_supplied(const base *self, const queries *asked, const sparse *stored,
                             int32_t *users, int32_t *identities) {
     const model *own = self->model;
-    events rows = supplied_events(asked, own, self->reads);
-    sparse given =
-        events_merge(asked->memory, &rows, own->feedback, asked->count, own->items->count);
+    sparse given = supplied_seen(asked, own, self->reads);
     int32_t *chosen = NEW(asked->memory, int32_t, asked->count);
     for (int32_t query = 0; query < asked->count; query++) {
         chosen[query] = query;

@@ -14,6 +14,9 @@ int32_t supplied_user(const queries *asked, int32_t query, const model *reader);
 /* The supplied rows that lie `within`, as `reader` would have read them, but with the queries for
  * users. A row without a time is later than any other. They live in the queries' memory. */
 events supplied_events(const queries *asked, const model *reader, period within);
+/* [asked->count, the reader's items]: the same rows, merged. A server's events, which are dated,
+ * are added to the history that `reader` itself has saved. */
+sparse supplied_seen(const queries *asked, const model *reader, period within);
 
-/* Lets several threads at once use `reader` with the two above. */
+/* Lets several threads at once use `reader` with the calls above. */
 void supplied_prepare(const model *reader);

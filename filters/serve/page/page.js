@@ -38,6 +38,9 @@ const reporting = (work) => async (event) => {
   }
 };
 
+// For a screen reader, and for a phone, where the list that changed may be out of sight.
+const announce = (text) => $("news").replaceChildren(element("span", "", text));
+
 // Lists
 
 function element(tag, className, ...children) {
@@ -48,6 +51,8 @@ function element(tag, className, ...children) {
 }
 
 const nameOf = (entry) => entry.name || entry.item;
+const traits = (entry) =>
+  Object.values(entry.attributes ?? {}).filter((each) => each !== null).slice(0, 2);
 const counted = (count, thing) => `${count} ${thing}${count === 1 ? "" : "s"}`;
 
 function worth(entry, before = " · ") {
@@ -86,8 +91,7 @@ function reason(entry) {
 }
 
 function showFound() {
-  const traits = (entry) => Object.values(entry.attributes ?? {}).filter((each) => each !== null);
-  const row = (entry) => [describe(entry, [traits(entry).slice(0, 3).join(" · ")]), toggle(entry)];
+  const row = (entry) => [describe(entry, [traits(entry).join(" · ")]), toggle(entry)];
   fill("found", found.map(row), "search");
 }
 
@@ -96,9 +100,10 @@ function showRecommended(items) {
     entry.fallback
       ? element("span", "tag fallback", "fallback")
       : offered && !offered.has(entry.item) && element("span", "tag new", "new");
+  const why = (entry) => (reason(entry).length ? reason(entry) : [traits(entry).join(" · ")]);
   const row = (entry) => [
     element("span", "rank", String(entry.rank)),
-    describe(entry, reason(entry), tag(entry)),
+    describe(entry, why(entry), tag(entry)),
     toggle(entry),
   ];
   fill("recommended", items.map(row), "advice-title");
@@ -131,7 +136,7 @@ async function refresh() {
   const [{ events }, logged, advice] = await Promise.all([
     call("GET", ofUser("events")),
     call("GET", ofUser("history")),
-    call("GET", ofUser("recommendations", { k: SHOWN.recommended, reasons: true })),
+    call("GET", ofUser("recommendations", { k: SHOWN.recommended, reasons: true, attributes: true })),
   ]);
   if (turn !== turns.refresh) return;
   taken = new Set(events.map((event) => event.item));
@@ -154,13 +159,13 @@ async function change(entry, remove) {
   }
   const first = $("recommended").querySelector(".title")?.textContent;
   const now = first ? ` The first recommendation is ${first}.` : "";
-  $("news").textContent = `${remove ? "Removed" : "Added"} ${nameOf(entry)}.${now}`;
+  announce(`${remove ? "Removed" : "Added"} ${nameOf(entry)}.${now}`);
 }
 
 async function search() {
   const turn = ++turns.search;
   const q = $("search").value.trim();
-  const query = new URLSearchParams({ q, k: SHOWN.found });
+  const query = new URLSearchParams({ q, k: SHOWN.found, attributes: true });
   const items = q ? (await call("GET", `items?${query}`)).items : [];
   if (turn !== turns.search) return;
   found = items;
@@ -230,7 +235,7 @@ async function useKey() {
 
 async function lookAtUser() {
   await showUser($("user").value);
-  $("news").textContent = `Showing the history and recommendations of ${user}.`;
+  announce(`Showing the history and recommendations of ${user}.`);
 }
 
 async function logOut() {

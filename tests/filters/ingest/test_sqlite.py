@@ -39,7 +39,11 @@ def test_a_query_shares_a_port_with_a_file(sluice, shop):
     sluice.run(
         {
             "log": {"filter": "ingest.table", "path": sluice.write("log.csv", "user,item\na,x\n")},
-            "more": {"filter": "ingest.sqlite", "path": shop, "query": "SELECT item, user FROM orders"},
+            "more": {
+                "filter": "ingest.sqlite",
+                "path": shop,
+                "query": "SELECT item, user FROM orders",
+            },
             "save": {"filter": "write.table", "from": ["log", "more"], "path": "rows.csv"},
         }
     )

@@ -53,7 +53,9 @@ def test_a_retry_is_stored_once_and_a_fault_stores_nothing(serve):
     first, again = (record(server, "u", {"item": "a", "id": "x"}) for _ in range(2))
     assert (first.status, again.status, again.json) == (201, 200, first.json)
     for other in ({"item": "b"}, {"item": "a", "value": 1}, {"item": "a", "time": 5}):
-        assert "'x' is taken" in record(server, "u", {"item": "c"}, other | {"id": "x"}).refused(409)
+        assert "'x' is taken" in record(server, "u", {"item": "c"}, other | {"id": "x"}).refused(
+            409
+        )
     assert "events[1]" in record(
         server, "u", {"item": "c"}, {"item": "c", "time": "2999-01-01"}
     ).refused(422)

@@ -21,7 +21,9 @@ def tab(sluice):
 def assert_sound(tab, server):
     """No script failed, nothing came from elsewhere, and every control has a name."""
     assert tab.heard("Runtime.exceptionThrown") == []
-    assert {each["entry"]["source"] for each in tab.heard("Log.entryAdded")}.isdisjoint({"security"})
+    assert {each["entry"]["source"] for each in tab.heard("Log.entryAdded")}.isdisjoint(
+        {"security"}
+    )
     for sent in tab.heard("Network.requestWillBeSent"):
         assert sent["request"]["url"].startswith((server.address, "data:"))
     nodes = tab.send("Accessibility.getFullAXTree")["nodes"]
