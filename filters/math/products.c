@@ -34,6 +34,19 @@ void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight
         scatter(indices + at, values ? values + at : NULL, 1, weight, sums);
 }
 
+INLINE void sparse_blend_rows_body(const sparse *self, const float *weights, float *sums) {
+    memset(sums, 0, (size_t)self->columns * sizeof(float));
+    for (int32_t row = 0; row < self->rows; row++) {
+        float weight = weights[row];
+        if (weight != 0)
+            FOR_ENTRIES (at, self, row)
+                sums[self->indices[at]] += sparse_value(self, at) * weight;
+    }
+}
+
+KERNEL(void, sparse_blend_rows, (const sparse *self, const float *weights, float *sums),
+       (self, weights, sums))
+
 float sparse_row_dot(const sparse *self, int32_t row, const float *dense) {
     float sum = 0;
     FOR_ENTRIES (at, self, row)

@@ -6,6 +6,11 @@
 /* sums += weight * (the first `count` entries of a row). sums: [self->columns] */
 void sparse_add_row(const sparse *self, int32_t row, int32_t count, float weight, float *sums);
 
+/* sums = weights self, skipping the rows whose weight is 0. A column's sum has the bits that the
+ * products with a dense matrix, here and in gather.h, give for that row of the transpose.
+ * weights: [self->rows]; sums: [self->columns] */
+void sparse_blend_rows(const sparse *self, const float *weights, float *sums);
+
 /* One row times a vector. dense: [self->columns] */
 float sparse_row_dot(const sparse *self, int32_t row, const float *dense);
 

@@ -268,7 +268,7 @@ void screen_rank(const screen *self, arena *scratch, const float *const *queries
     }
 }
 
-/* The search of the products has found any item that gets in with a smaller bonus, or none. */
+/* The search of the products finds any item that gets in with a smaller bonus, or none. */
 INLINE float bonus_needed(const float *query, const shortlist *list) {
     return query ? list->bar / 2 : list->bar;
 }
@@ -298,12 +298,29 @@ KERNEL(void, offer_large_bonuses,
         shortlist *lists),
        (self, queries, count, bonuses, lists))
 
+/* The large bonuses come first, since they raise the bar that ends the search of the products. */
+static void offer_lone_bonuses(const screen *self, const float *query, matrix *bonuses,
+                               shortlist *list) {
+    float needed = bonus_needed(query, list);
+    for (int32_t item = 0; item < bonuses->rows; item++) {
+        float *bonus = &bonuses->values[item];
+        if ((*bonus >= needed) & (*bonus != 0)) {
+            offer_raised(self, query, item, bonus, list);
+            needed = bonus_needed(query, list);
+        }
+    }
+}
+
 void screen_rank_raised(const screen *self, arena *scratch, const float *const *queries,
                         int32_t count, matrix *bonuses, shortlist *lists) {
+    bool lone = bonuses->width == 1;
+    if (lone)
+        offer_lone_bonuses(self, queries[0], bonuses, lists);
     if (self) {
         searches open = {.bonuses = bonuses,
                          .bytes = NEW(scratch, int8_t, (count + TILE_QUERIES) * self->depth)};
         rank_block(self, &open, queries, count, lists);
     }
-    offer_large_bonuses(self, queries, count, bonuses, lists);
+    if (!lone)
+        offer_large_bonuses(self, queries, count, bonuses, lists);
 }

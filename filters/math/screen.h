@@ -29,7 +29,7 @@ static inline float screen_raised_score(const screen *self, const float *query, 
 
 /* Leaves each list as if it had been offered every screen_raised_score that is not 0. It is quick
  * while few bonuses are large. Starts no threads. queries, lists: [count];
- * bonuses: [items, RAISED_QUERIES], a column for each query, which it spoils */
+ * bonuses: [items, RAISED_QUERIES or 1], a column for each query, which it spoils */
 enum { RAISED_QUERIES = 32 };
 void screen_rank_raised(const screen *self, arena *scratch, const float *const *queries,
                         int32_t count, matrix *bonuses, shortlist *lists);

@@ -107,67 +107,88 @@ static status fit(const training *data, const void *own, parts *weights) {
 
 typedef struct {
     full_scorer scorer;
+    const sparse *liked;    /* X */
     sparse fans;            /* X' */
     const float *inverse;   /* [users, users]: K */
     const float *leverages; /* [items] */
     double l2;
 } user_side;
 
-/* Writes x X'K, a weight for each training user, down one column of blend [users, STRIP]. For a
- * training user's own row of X, that is the row of  I - l2 K. */
+/* blend [users] = x X'K, a weight for each training user. For a training user's own row of X, that
+ * is the row of  I - l2 K. */
 static void blend_users(const user_side *self, const queries *asked, int32_t query, float *blend) {
-    int64_t users = self->fans.columns;
-    int32_t known = asked->users[query];
+    int32_t users = self->fans.columns;
+    int64_t known = asked->users[query];
     if (known != NO_CODE) {
-        for (int64_t user = 0; user < users; user++)
-            blend[user * STRIP] =
-                (float)((user == known) - self->l2 * self->inverse[known * users + user]);
+        for (int32_t user = 0; user < users; user++)
+            blend[user] = (float)((user == known) - self->l2 * self->inverse[known * users + user]);
         return;
     }
     SCRATCH(scratch);
     sparse overlap = sparse_row_product(scratch, &asked->taken.liked, query, &self->fans);
-    float *sums = NEW(scratch, float, users);
-    sparse_row_times_dense(&overlap, 0, self->inverse, (int32_t)users, sums);
-    for (int64_t user = 0; user < users; user++)
-        blend[user * STRIP] = sums[user];
+    sparse_row_times_dense(&overlap, 0, self->inverse, users, blend);
 }
 
-/* Scores the queries first .. first + count) on every item, a square of STRIP at a time. */
+/* Turns x X'K X into a query's scores, for the items start .. start + width). */
+static void finish(const user_side *self, const sparse *liked, int32_t query, int32_t start,
+                   int32_t width, float *scores) {
+    const float *leverages = self->leverages + start;
+    int64_t next = liked->starts[query];
+    next += sorted_below(liked->indices + next, sparse_length(liked, query), start);
+    for (; next < liked->starts[query + 1] && liked->indices[next] < start + width; next++) {
+        int32_t at = liked->indices[next] - start;
+        scores[at] -= sparse_value(liked, next) * leverages[at];
+    }
+    for (int32_t at = 0; at < width; at++)
+        scores[at] /= 1 - leverages[at];
+}
+
+/* Scores the queries first .. first + count) on every item, a square of STRIP at a time.
+ * blends: [users, STRIP] */
 static void score_blends(const user_side *self, const sparse *liked, int32_t first, int32_t count,
-                         const float *blend, const score_sink *sink) {
+                         const float *blends, const score_sink *sink) {
     float sums[STRIP][STRIP]; /* [item, query] */
     float scores[STRIP];
-    int64_t next_liked[STRIP];
-    memcpy(next_liked, liked->starts + first, (size_t)count * sizeof(int64_t));
     for (int32_t start = 0; start < liked->columns; start += STRIP) {
         int32_t width = MIN(STRIP, liked->columns - start);
-        const float *leverages = self->leverages + start;
         for (int32_t at = 0; at < width; at++)
-            sparse_row_times_strip(&self->fans, start + at, blend, STRIP, STRIP, sums[at]);
+            sparse_row_times_strip(&self->fans, start + at, blends, STRIP, STRIP, sums[at]);
         for (int32_t query = 0; query < count; query++) {
             for (int32_t at = 0; at < width; at++)
                 scores[at] = sums[at][query];
-            int64_t *next = &next_liked[query];
-            int64_t end = liked->starts[first + query + 1];
-            for (; *next < end && liked->indices[*next] < start + width; ++*next) {
-                int32_t at = liked->indices[*next] - start;
-                scores[at] -= sparse_value(liked, *next) * leverages[at];
-            }
-            for (int32_t at = 0; at < width; at++)
-                scores[at] /= 1 - leverages[at];
+            finish(self, liked, first + query, start, width, scores);
             sink_take(sink, first + query, start, scores, width);
         }
     }
 }
 
+static void score_alone(const user_side *self, const queries *asked, float *blend,
+                        const score_sink *sink) {
+    int32_t items = self->liked->columns;
+    float *scores = NEW(asked->memory, float, items);
+    blend_users(self, asked, 0, blend);
+    sparse_blend_rows(self->liked, blend, scores);
+    finish(self, &asked->taken.liked, 0, 0, items, scores);
+    sink_take(sink, 0, 0, scores, items);
+}
+
 static void score_by_users(const void *state, const queries *asked, const score_sink *sink) {
     const user_side *self = state;
-    float *blend = NEW(asked->memory, float, (int64_t)self->fans.columns *STRIP);
+    int64_t users = self->fans.columns;
+    float *blend = NEW(asked->memory, float, users);
+    if (asked->count == 1) {
+        score_alone(self, asked, blend, sink);
+        return;
+    }
+    float *blends = NEW(asked->memory, float, users *STRIP);
     for (int32_t first = 0; first < asked->count; first += STRIP) {
         int32_t count = MIN(STRIP, asked->count - first);
-        for (int32_t at = 0; at < count; at++)
-            blend_users(self, asked, first + at, blend + at);
-        score_blends(self, &asked->taken.liked, first, count, blend, sink);
+        for (int32_t at = 0; at < count; at++) {
+            blend_users(self, asked, first + at, blend);
+            for (int64_t user = 0; user < users; user++)
+                blends[user * STRIP + at] = blend[user];
+        }
+        score_blends(self, &asked->taken.liked, first, count, blends, sink);
     }
 }
 
@@ -199,6 +220,7 @@ static status load(model *self, const parts *weights) {
     TRY(parts_get(weights, "leverages", ELEMENT_F32, SHAPE(liked->columns), &leverages));
     TRY(parts_get_number(weights, "l2", &state->l2));
     state->scorer = (full_scorer){score_by_users, explain_by_users};
+    state->liked = liked;
     state->fans = sparse_transpose(self->memory, liked);
     state->inverse = inverse->data;
     state->leverages = leverages->data;

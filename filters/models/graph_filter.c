@@ -61,7 +61,7 @@ static bool tabulates(const sparse *liked) {
 static double bytes(const training *data, const void *own) {
     const sparse *liked = &data->taken.liked;
     int32_t factors = factors_for(liked, own);
-    double graph = (double)sparse_entries(liked) * (sizeof(int32_t) + 4 * sizeof(float));
+    double graph = (double)sparse_entries(liked) * (sizeof(int32_t) + 5 * sizeof(float));
     double kept = (double)liked->columns * (tabulates(liked) ? liked->columns : factors);
     /* The stage that predicts takes its copy while this one still holds the first. */
     return 2 * (graph + sizeof(float) * kept) + singular_vectors_bytes(liked, factors) +

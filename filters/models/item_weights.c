@@ -22,10 +22,16 @@ static void pack_strip(const float *dense, int64_t items, int32_t width, float *
     }
 }
 
+static void hand_over(const item_weights *self, const score_sink *sink, int32_t query,
+                      int32_t first, float *scores, int32_t count) {
+    for (int32_t at = 0; self->reached_only && at < count; at++)
+        scores[at] = scores[at] != 0 ? scores[at] : NAN;
+    sink_take(sink, query, first, scores, count);
+}
+
 /* A strip of columns stays in the cache while every query of the block uses it. In place its rows
  * lie pages apart, so it pays to pack them if each is used a few times. */
-static void score_dense(const void *state, const queries *asked, const score_sink *sink) {
-    const item_weights *self = state;
+static void score_strips(const item_weights *self, const queries *asked, const score_sink *sink) {
     const sparse *liked = &asked->taken.liked;
     int64_t items = liked->columns;
     bool reused = sparse_entries(liked) > 2 * items;
@@ -38,11 +44,21 @@ static void score_dense(const void *state, const queries *asked, const score_sin
         for (int32_t query = 0; query < asked->count; query++) {
             sparse_row_times_strip(liked, query, packed ? packed : self->dense + first,
                                    packed ? STRIP : items, width, scores);
-            for (int32_t at = 0; self->reached_only && at < width; at++)
-                scores[at] = scores[at] != 0 ? scores[at] : NAN;
-            sink_take(sink, query, first, scores, width);
+            hand_over(self, sink, query, first, scores, width);
         }
     }
+}
+
+static void score_dense(const void *state, const queries *asked, const score_sink *sink) {
+    const item_weights *self = state;
+    if (asked->count != 1) {
+        score_strips(self, asked, sink);
+        return;
+    }
+    int32_t items = asked->taken.liked.columns;
+    float *scores = NEW(asked->memory, float, items);
+    sparse_row_times_dense(&asked->taken.liked, 0, self->dense, items, scores);
+    hand_over(self, sink, 0, 0, scores, items);
 }
 
 static void copy_wanted(const score_sink *sink, int32_t query, const float *sums) {

@@ -8,16 +8,16 @@
 #include <string.h>
 #include <sys/param.h>
 
-/* Histories that pass through the graph together, a column each. A lone one takes as many columns,
- * so that the same instructions give it the same bits. */
+/* Histories that pass through the graph together, a column each. A lone one has a single column,
+ * and visits only the users whom it reaches; its sums run in the same order. */
 enum { ABREAST = RAISED_QUERIES };
 
 /* One thread's signals, for up to ABREAST histories. */
 typedef struct {
     int32_t count;
-    matrix on_users;              /* [users, ABREAST] */
-    matrix on_items;              /* [items, ABREAST]: in the end, the local part */
-    matrix spectra;               /* [ABREAST, factors] */
+    matrix on_users;              /* [users, ABREAST or 1] */
+    matrix on_items;              /* [items, as many]: in the end, the local part */
+    matrix spectra;               /* [as many, factors] */
     const float *smooth[ABREAST]; /* each history's row of `spectra`, or NULL if that is zeros */
 } signals;
 
@@ -57,10 +57,10 @@ static sparse weighted(arena *memory, const sparse *self, const float *of_row,
     return result;
 }
 
-static signals signals_new(arena *memory, const spectral_filter *self) {
-    return (signals){.on_users = matrix_new(memory, self->normalized.rows, ABREAST),
-                     .on_items = matrix_new(memory, self->normalized.columns, ABREAST),
-                     .spectra = matrix_new(memory, ABREAST, self->vectors.width)};
+static signals signals_new(arena *memory, const spectral_filter *self, int32_t columns) {
+    return (signals){.on_users = matrix_new(memory, self->normalized.rows, columns),
+                     .on_items = matrix_new(memory, self->normalized.columns, columns),
+                     .spectra = matrix_new(memory, columns, self->vectors.width)};
 }
 
 double spectral_scoring_bytes(const sparse *liked) {
@@ -71,7 +71,7 @@ double spectral_scoring_bytes(const sparse *liked) {
 static void enter(const spectral_filter *self, const sparse *liked, int32_t first, signals *pass) {
     int32_t factors = self->vectors.width;
     pass->count = MIN(ABREAST, liked->rows - first);
-    memset(pass->on_users.values, 0, sizeof(float) * ABREAST * pass->on_users.rows);
+    memset(pass->on_users.values, 0, sizeof(float) * pass->on_users.width * pass->on_users.rows);
     for (int32_t query = 0; query < pass->count; query++) {
         float *spectrum = memset(matrix_row(&pass->spectra, query), 0, factors * sizeof(float));
         FOR_ENTRIES (at, liked, first + query) {
@@ -90,10 +90,28 @@ static void enter(const spectral_filter *self, const sparse *liked, int32_t firs
     }
 }
 
+static void spread_alone(const spectral_filter *self, float *users, float *items) {
+    if (self->form.sharpening > 0) {
+        SCRATCH(scratch);
+        float *back = NEW(scratch, float, self->normalized.rows);
+        sparse_blend_rows(&self->normalized, users, items);
+        for (int32_t item = 0; item < self->normalized.columns; item++)
+            items[item] *= -(float)self->form.sharpening;
+        sparse_blend_rows(&self->fans, items, back);
+        for (int32_t user = 0; user < self->normalized.rows; user++)
+            users[user] += back[user];
+    }
+    sparse_blend_rows(&self->offers, users, items);
+}
+
 /* Finds the local part. wanted: [items], or NULL for all */
 static void spread(const spectral_filter *self, const bool *wanted, signals *pass) {
     matrix *users = &pass->on_users;
     matrix *items = &pass->on_items;
+    if (users->width == 1) {
+        spread_alone(self, users->values, items->values);
+        return;
+    }
     if (self->form.sharpening > 0) {
         gather_rows(&(gathering){&self->fans, users}, 0, items->rows, items->values);
         for (int64_t at = 0; at < (int64_t)items->rows * ABREAST; at++)
@@ -133,7 +151,7 @@ static void score_candidates(const spectral_filter *self, int32_t first, const s
 
 static void score_all(const void *state, const queries *asked, const score_sink *sink) {
     const spectral_filter *self = state;
-    signals pass = signals_new(asked->memory, self);
+    signals pass = signals_new(asked->memory, self, asked->count == 1 ? 1 : ABREAST);
     bool *marks = NEW(asked->memory, bool, pass.on_items.rows);
     for (int32_t first = 0; first < asked->count; first += ABREAST) {
         enter(self, &asked->taken.liked, first, &pass);
@@ -179,7 +197,7 @@ void spectral_tabulate(const spectral_filter *self, float *weights) {
 #pragma omp parallel
     {
         SCRATCH(own);
-        signals pass = signals_new(own, self);
+        signals pass = signals_new(own, self, ABREAST);
 #pragma omp for schedule(dynamic)
         for (int32_t first = 0; first < items; first += ABREAST) {
             enter(self, &singles, first, &pass);
@@ -204,7 +222,8 @@ spectral_filter *spectral_new(arena *memory, const sparse *liked, spectral_form 
                               .degrees = row_sums(memory, &fans),
                               .normalized = weighted(memory, liked, of_user, of_item),
                               .fans = weighted(memory, &fans, of_item, of_user),
-                              .outward = weighted(memory, &fans, of_offer, of_user)};
+                              .outward = weighted(memory, &fans, of_offer, of_user),
+                              .offers = weighted(memory, liked, of_user, of_offer)};
     arena_free(fans.values);
     return self;
 }

@@ -30,6 +30,7 @@ typedef struct {
     sparse normalized;    /* N */
     sparse fans;          /* N' */
     sparse outward;       /* (D / typical)^(1/2 - item_discount) N' */
+    sparse offers;        /* its transpose */
     matrix vectors;       /* [items, factors]: D^1/2 V */
     const screen *screen; /* over the vectors, or NULL if there is no smooth part */
 } spectral_filter;
