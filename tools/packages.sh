@@ -74,6 +74,7 @@ for_browser() {
 }
 
 for_bench() {
+    need wrk command -v wrk
     need python3-venv "$PYTHON" -c 'import ensurepip'
 }
 

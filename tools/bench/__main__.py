@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from bench import machine
 from bench.commands import Sluice
-from bench.contest import hold
+from bench.contest import Outcome, hold
 from bench.processes import BenchError, confine
 from bench.report import Report
 from bench.rows import ROWS
@@ -35,7 +35,8 @@ def measure(row: str, shop: Workshop, repeats: int, report: Report) -> None:
     try:
         for contest in ROWS[row](shop):
             print(f"{row}: {contest.work}", file=sys.stderr)
-            report.outcomes.append(hold(contest, repeats))
+            outcome = contest if isinstance(contest, Outcome) else hold(contest, repeats)
+            report.outcomes.append(outcome)
     except AbsentError as reason:
         print(f"{row}: skipped, as {reason}", file=sys.stderr)
         report.skipped[row] = str(reason)

@@ -62,6 +62,8 @@ class Outcome:
     sluice: Result
     peer: Result | None  # the fastest
     timings: dict[str, list[float]]  # every run of every side
+    as_rate: bool = False  # a time is that of one request, and is shown as so many a second
+    faults: dict[str, bool] = field(default_factory=dict)  # whether further targets were missed
 
     def misses(self) -> list[str]:
         target, ours, peer = self.target, self.sluice, self.peer
@@ -73,7 +75,7 @@ class Outcome:
             large |= ours.megabytes > MOST_MEMORY_SHARE * peer.megabytes
             if ours.accuracy is not None and peer.accuracy is not None:
                 worse |= ours.accuracy < (1 - target.tolerance) * peer.accuracy
-        faults = {"time": slow, "memory": large, "accuracy": worse}
+        faults = {"time": slow, "memory": large, "accuracy": worse} | self.faults
         return [name for name, missed in faults.items() if missed]
 
 

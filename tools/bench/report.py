@@ -19,7 +19,9 @@ HEADINGS = [
 ]
 
 
-def duration(seconds: float) -> str:
+def duration(seconds: float, as_rate: bool) -> str:
+    if as_rate:
+        return f"{1 / seconds:,.0f}/s"
     return f"{seconds * 1000:.0f} ms" if seconds < 1 else f"{seconds:.2f} s"
 
 
@@ -43,8 +45,8 @@ def cells(outcome: Outcome) -> list[str]:
     sides = [ours, peer] if peer else [ours]
     return [
         outcome.work,
-        duration(ours.seconds),
-        f"{duration(peer.seconds)} ({peer.name})" if peer else "",
+        duration(ours.seconds, outcome.as_rate),
+        f"{duration(peer.seconds, outcome.as_rate)} ({peer.name})" if peer else "",
         f"{peer.seconds / ours.seconds:.2f}x" if peer else "",
         target_text(outcome.target),
         " / ".join(f"{side.megabytes:.0f}" for side in sides),
@@ -63,7 +65,7 @@ def table(rows: list[list[str]]) -> list[str]:
 def remarks(outcome: Outcome) -> str:
     shown = {side.name for side in (outcome.sluice, outcome.peer) if side}
     slower = [
-        f"{duration(median(timings))} ({name})"
+        f"{duration(median(timings), outcome.as_rate)} ({name})"
         for name, timings in outcome.timings.items()
         if name not in shown
     ]

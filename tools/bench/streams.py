@@ -64,6 +64,7 @@ def read_factors(path: Path) -> Arrays:
     arrays = {
         "user": np.repeat(np.arange(len(lengths), dtype=np.int32), lengths),
         "item": model["seen/indices"],
+        "starts": model["seen/starts"],
     }
     for side in ("user", "item"):
         ids = split_words(model[f"{side}s/bytes"].tobytes(), model[f"{side}s/ends"])

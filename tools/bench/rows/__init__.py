@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.contest import Contest
-from bench.rows import fits, graphs, jobs, python_filter, reading, retail, top
+from bench.contest import Contest, Outcome
+from bench.rows import fits, graphs, jobs, python_filter, reading, retail, serving, top
 from bench.workshop import Workshop
 
-ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
+# A row gives contests to hold, or outcomes that it has measured itself.
+ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
     "job": jobs.whole_job,
     "read": reading.read,
     "ials": fits.ials,
@@ -21,6 +22,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest]]] = {
     "lightgcn": graphs.lightgcn,
     "ngcf": graphs.ngcf,
     "retail": retail.whole_job,
+    "http": serving.top_ten,
     "rerun": jobs.rerun,
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,

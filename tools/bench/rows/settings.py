@@ -56,6 +56,9 @@ def pointwise(model: str, sizes: Options, own: Options) -> Settings:
 DMF = pointwise("dmf", {"factors": 64, "hidden": [64]}, {})
 NEUMF = pointwise("neumf", {"factors": 32, "hidden": [64, 32]}, {"sparse_updates": "false"})
 
+# Every item goes through its layers, which take as long however little they have learned.
+SLOWEST_SERVED = Settings("neumf", {"epochs": 1, "negatives": 1, "validation": 0}, {})
+
 # GF-CF as published.
 PROJECTION: Options = {"factors": 256, "low_pass": 0.3}
 GRAPH_FILTER = Settings(
