@@ -40,11 +40,11 @@ INLINE void put_strip(float *sums, const float *totals, const int width, writing
 #pragma omp simd
         for (int column = 0; column < width; column++)
             sums[column] += totals[column];
-    } else {
-#pragma omp simd
-        for (int column = 0; column < width; column++)
-            sums[column] = totals[column];
+        return;
     }
+#pragma omp simd
+    for (int column = 0; column < width; column++)
+        sums[column] = totals[column];
 }
 
 INLINE void sum_strip(terms row, const float *dense, int64_t stride, const int width, writing how,

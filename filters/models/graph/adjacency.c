@@ -133,11 +133,11 @@ static sparse both_ways(arena *memory, const sparse *edges, const numbering *nod
     return joined;
 }
 
-/* [nodes]: degree^-power, or 0 for a node without edges. */
-static float *discounts(arena *memory, const sparse *joined, double power) {
+/* [nodes]: (degree + added)^-power, or 0 where that sum is 0. */
+static float *discounts(arena *memory, const sparse *joined, double added, double power) {
     float *found = NEW(memory, float, joined->rows);
     for (int32_t node = 0; node < joined->rows; node++) {
-        double degree = 0;
+        double degree = added;
         FOR_ENTRIES (at, joined, node)
             degree += sparse_value(joined, at);
         found[node] = degree > 0 ? (float)pow(degree, -power) : 0;
@@ -159,12 +159,13 @@ static sparse scaled(arena *memory, const sparse *joined, const float *by_row,
 adjacency adjacency_new(arena *memory, const sparse *edges, const numbering *nodes,
                         normalization kind) {
     sparse joined = both_ways(memory, edges, nodes);
-    const float *receiving = discounts(memory, &joined, receiver_power(kind));
-    adjacency self = {.sending = discounts(memory, &joined, 1 - receiver_power(kind))};
-    self.graph.incoming = scaled(memory, &joined, receiving, self.sending);
-    self.graph.outgoing = kind == NORMALIZE_SYMMETRIC
-                              ? self.graph.incoming
-                              : scaled(memory, &joined, self.sending, receiving);
+    double power = receiver_power(kind);
+    const float *receiving = discounts(memory, &joined, 0, power);
+    const float *sending = discounts(memory, &joined, 0, 1 - power);
+    adjacency self = {.to_newcomer = discounts(memory, &joined, 1, 1 - power)};
+    self.graph.incoming = scaled(memory, &joined, receiving, sending);
+    self.graph.outgoing = kind == NORMALIZE_SYMMETRIC ? self.graph.incoming
+                                                      : scaled(memory, &joined, sending, receiving);
     arena_free(joined.values);
     return self;
 }

@@ -42,7 +42,9 @@ numbering numbering_new(arena *memory, const sparse *liked);
 
 typedef struct {
     nn_graph graph;
-    float *sending; /* [nodes]: the sender's part of a message's factor */
+    /* [nodes]: the sender's part of a message's factor, once a new edge has raised its degree by 1
+     */
+    float *to_newcomer;
 } adjacency;
 
 adjacency adjacency_new(arena *memory, const sparse *edges, const numbering *nodes,

@@ -113,9 +113,9 @@ neural_model convolution_trainer(arena *memory, const convolution_design *design
 /* The work of a kind's callbacks, which is in training.c and stored.c. */
 
 double convolution_bytes(const convolution_design *design, const training *data,
-                         const convolution_settings *with);
+                         const convolution_settings *given);
 status convolution_fit(const convolution_design *design, const training *data,
-                       const convolution_settings *with, parts *weights);
+                       const convolution_settings *given, parts *weights);
 void convolution_store(convolution *self, const objective *aim, const training *data,
                        parts *weights);
 status convolution_load(const convolution_design *design, model *self, const parts *weights);

@@ -58,8 +58,13 @@ static nn_value *messages_of(const convolution *self, nn_value **layers, const i
         shifted[at + 1] = layers[at];
     nn_value *sent =
         self->design->interacts ? nn_concatenate(layers, count) : combine_own(self, shifted);
-    nn_value *sending = nn_input(tape, self->joined.sending, self->table->rows, 1);
+    nn_value *sending = nn_input(tape, self->joined.to_newcomer, self->table->rows, 1);
     return nn_scale_rows(sent, nn_gather(sending, nodes, sent->rows)->values);
+}
+
+static nn_value *rows_on(nn_tape *tape, const nn_value *layer, const int32_t *nodes,
+                         int32_t count) {
+    return nn_gather(nn_input(tape, layer->values, layer->rows, layer->width), nodes, count);
 }
 
 /* It goes a block at a time, so as to need no other table of this size. nodes: [out->rows] */
@@ -69,12 +74,10 @@ static void fill(const convolution *self, nn_value *const *layers, describer *de
     nn_tape *tape = nn_tape_new(scratch, self->network, NN_SCORING, 1);
     for (int32_t first = 0; first < out->rows; first += BLOCK_ROWS) {
         int32_t count = MIN(BLOCK_ROWS, out->rows - first);
-        nn_value *block[MOST_LAYERS + 1];
         nn_tape_reset(tape, 0);
-        for (int at = 0; at <= self->with.layers; at++)
-            block[at] =
-                nn_gather(nn_input(tape, layers[at]->values, layers[at]->rows, layers[at]->width),
-                          nodes + first, count);
+        nn_value *block[MOST_LAYERS + 1] = {rows_on(tape, layers[0], nodes + first, count)};
+        for (int at = 1; at <= self->with.layers; at++)
+            block[at] = rows_on(tape, layers[at], nodes + first, count);
         const nn_value *found = describe(self, block, nodes + first);
         for (int64_t row = 0; row < count; row++)
             memcpy(matrix_row(out, first + row), found->values + row * found->width,

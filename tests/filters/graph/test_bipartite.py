@@ -31,6 +31,7 @@ def test_each_pair_is_one_edge_with_the_degrees_of_its_ends(alone):
     ("options", "expected"),
     [
         ({"feedback": "count"}, {"ax": 3, "ay": 2, "bx": 1, "cz": 3}),
+        ({"feedback": "rows"}, {"ax": pytest.approx(1.5849625), "ay": 1, "bx": 1, "cz": 1}),
         ({"feedback": "rating", "relevant_from": 4}, {"ax": 1, "cz": 1}),
         ({"feedback": "rating", "relevant_from": 9}, {}),
         ({"feedback": "count", "half_life": 10}, {"ax": 1.5, "ay": 2, "bx": 0.25, "cz": 0.375}),

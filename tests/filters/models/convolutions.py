@@ -38,7 +38,7 @@ def combined(given, layers):
 
 
 def newcomer(given, layers, power):
-    edges = NEWCOMER / NEWCOMER.sum() ** power / DEGREES[USERS:] ** (1 - power)
+    edges = NEWCOMER / NEWCOMER.sum() ** power / (DEGREES[USERS:] + 1) ** (1 - power)
     first = (normalized(power) @ layers[0])[:USERS]
     share = (first * layers[0][:USERS]).sum() / first.square().sum()
     own = [share * edges[None] @ layers[0][USERS:]]

@@ -73,7 +73,9 @@ def test_edges_beyond_the_training_rows_are_reported_and_not_used(sluice):
     assert "skipped 1 row of the graph whose pair is not liked" in notes
     assert "skipped 1 row of the graph with a weight of 0" in notes
     assert "took 1 row of the graph without a weight" in notes
-    assert "kept 1 row of the graph whose pair is not liked" in fit(sluice, stages, extra_edges=True)
+    assert "kept 1 row of the graph whose pair is not liked" in fit(
+        sluice, stages, extra_edges=True
+    )
     assert (sluice.out / "model").read_bytes() != plain
 
 
