@@ -11,7 +11,7 @@
 
 enum {
     WIDEST = 64,             /* columns summed at a time: as many as stay in registers */
-    AHEAD = 24,              /* entries between asking for a row and reading it */
+    AHEAD = 32,              /* entries between asking for a row and reading it */
     PICKED = 256,            /* entries sifted at a time */
     WORK_PER_TASK = 1 << 13, /* entries and rows */
     UNCACHED_FROM =

@@ -91,7 +91,7 @@ typedef struct {
     nn_parameter *table;              /* [users + items, factors]: layer 0 */
     numbering nodes;
     adjacency joined;
-    float own_share; /* see stored.c */
+    float *own_map; /* [factors, factors]; see stored.c */
 } convolution;
 
 /* Declares the transforms, and the table unless there are no `nodes`. The caller gives

@@ -3,16 +3,17 @@
  * The vectors are those of factors.h, with a column for the items' biases. The weights also hold
  * `messages` [items, layers * factors]: what each item sends from each layer but the last. A new
  * user is one more node, who receives them and changes no other. Their layer 0 was never learned,
- * so `own_share` times the first thing that they receive stands for it. Without interaction all
+ * so `own_map` times the first thing that they receive stands for it. Without interaction all
  * that is linear, so an item's messages are stored already combined, as [items, factors]. */
 
 #include "filters/math/floats.h"
 #include "filters/math/gather.h"
+#include "filters/math/inverse.h"
+#include "filters/math/multiply.h"
 #include "filters/math/vector.h"
 #include "filters/models/graph/convolution.h"
 #include "filters/nn/operations.h"
 
-#include <float.h>
 #include <math.h>
 #include <omp.h>
 #include <sys/param.h>
@@ -23,18 +24,37 @@ static int32_t message_width(const convolution *self) {
     return (int32_t)(self->with.factors * (self->design->interacts ? self->with.layers : 1));
 }
 
-/* The multiple of what users first receive that is nearest to their layer 0, by least squares. */
-static float fit_own_share(const convolution *self, int32_t users) {
-    matrix first = {self->table->rows, self->table->width, self->table->values};
-    float received[MOST_FACTORS];
-    double products = 0;
-    double squares = 0;
-    for (int32_t user = 0; user < users; user += 1 + users / MOST_SAMPLED) {
-        gather_rows(&(gathering){&self->joined.graph.incoming, &first}, user, 1, received);
-        products += vector_dot(received, matrix_row(&first, user), first.width);
-        squares += vector_dot(received, received, first.width);
-    }
-    return squares > 0 ? (float)(products / squares) : 0;
+/* Fills own_map by ridge regression, from what users first receive to their layer 0. */
+static void fit_own_map(const convolution *self, float *own_map) {
+    SCRATCH(scratch);
+    int32_t width = self->table->width;
+    int32_t stride = 1 + self->nodes.users / MOST_SAMPLED;
+    matrix first = {self->table->rows, width, self->table->values};
+    matrix received = matrix_new(scratch, howmany(self->nodes.users, stride), width);
+    for (int32_t at = 0; at < received.rows; at++)
+        gather_rows(&(gathering){&self->joined.graph.incoming, &first}, at * stride, 1,
+                    matrix_row(&received, at));
+
+    matrix gram = matrix_new(scratch, width, width);
+    matrix moments = matrix_new(scratch, width, width);
+    strided inputs = strided_rows(received.values, width);
+    multiply((multiplication){width, received.rows, width, strided_columns(received.values, width),
+                              inputs, gram.values});
+    multiply((multiplication){width, received.rows, width,
+                              strided_columns(first.values, (int64_t)stride * width), inputs,
+                              moments.values});
+    double squares = pow(vector_norm(received.values, received.rows * width), 2);
+    for (int32_t at = 0; at < width; at++)
+        matrix_row(&gram, at)[at] += (float)(squares / received.rows);
+    if (symmetric_invert(gram.values, width)) /* or nobody receives anything, and zeros will do */
+        multiply((multiplication){width, width, width, strided_rows(moments.values, width),
+                                  strided_rows(gram.values, width), own_map});
+}
+
+/* received: [rows, factors] */
+static nn_value *guess_own(const convolution *self, nn_value *received) {
+    return nn_products(received,
+                       nn_input(received->tape, self->own_map, received->width, received->width));
 }
 
 static nn_value *combine_own(const convolution *self, nn_value *const *layers) {
@@ -53,7 +73,7 @@ static nn_value *vectors_of(const convolution *self, nn_value **layers, const in
 static nn_value *messages_of(const convolution *self, nn_value **layers, const int32_t *nodes) {
     int count = (int)self->with.layers;
     nn_tape *tape = layers[0]->tape;
-    nn_value *shifted[MOST_LAYERS + 1] = {nn_scale(layers[0], self->own_share)};
+    nn_value *shifted[MOST_LAYERS + 1] = {guess_own(self, layers[0])};
     for (int at = 0; at < count; at++)
         shifted[at + 1] = layers[at];
     nn_value *sent =
@@ -116,8 +136,9 @@ void convolution_store(convolution *self, const objective *aim, const training *
 
     embeddings fitted =
         factors_add(weights, data, convolution_width(self->design, &self->with), BIAS_COLUMNS);
-    int32_t users = fitted.users.rows;
-    self->own_share = fit_own_share(self, users);
+    self->own_map =
+        parts_add(weights, "own_map", ELEMENT_F32, SHAPE(self->with.factors, self->with.factors));
+    fit_own_map(self, self->own_map);
     matrix messages = {fitted.items.rows, message_width(self)};
     messages.values =
         parts_add(weights, "messages", ELEMENT_F32, SHAPE(messages.rows, messages.width));
@@ -129,7 +150,6 @@ void convolution_store(convolution *self, const objective *aim, const training *
     parts_put_number(weights, "cosine", aim->kind == OBJECTIVE_SOFTMAX);
     parts_put_number(weights, "layers", (double)self->with.layers);
     parts_put_number(weights, "receiver_power", receiver_power(self->with.normalization));
-    parts_put_number(weights, "own_share", self->own_share);
     store_transforms(self, weights);
 }
 
@@ -145,8 +165,7 @@ static const float *interact(const newcomers *self, arena *memory, const float *
     const convolution *net = &self->net;
     int32_t factors = (int32_t)net->with.factors;
     nn_tape *tape = nn_tape_new(memory, net->network, NN_SCORING, 1);
-    nn_value *layers[MOST_LAYERS + 1] = {
-        nn_scale(nn_input(tape, received, 1, factors), net->own_share)};
+    nn_value *layers[MOST_LAYERS + 1] = {guess_own(net, nn_input(tape, received, 1, factors))};
     for (int64_t at = 0; at < net->with.layers; at++)
         layers[at + 1] =
             nn_interact(layers[at], nn_input(tape, received + at * factors, 1, factors),
@@ -182,21 +201,21 @@ status convolution_load(const convolution_design *design, model *self, const par
     newcomers *loaded = NEW(self->memory, newcomers, 1);
     embeddings fitted;
     double layers = 0;
-    double own_share = 0;
     TRY(factors_load(self, weights, BIAS_COLUMNS, fold, loaded, &fitted));
     TRY(factors_get_setting(weights, "layers", 1, MOST_LAYERS, &layers));
     TRY(factors_get_setting(weights, "cosine", 0, 1, &loaded->cosine));
     TRY(factors_get_setting(weights, "receiver_power", 0, 1, &loaded->receiver_power));
-    TRY(factors_get_setting(weights, "own_share", -FLT_MAX, FLT_MAX, &own_share));
 
     convolution_settings with = {.layers = (int64_t)layers};
     with.factors = fitted.factors / (design->interacts ? with.layers + 1 : 1);
     if (convolution_width(design, &with) != fitted.factors)
         return refuse("the model's %d factors do not suit %g layers", fitted.factors, layers);
     loaded->net = convolution_new(nn_network_open(self->memory, weights), design, &with, 0);
-    loaded->net.own_share = (float)own_share;
     TRY(nn_network_check(loaded->net.network));
 
+    const tensor *own_map;
+    TRY(parts_get(weights, "own_map", ELEMENT_F32, SHAPE(with.factors, with.factors), &own_map));
+    loaded->net.own_map = own_map->data;
     const tensor *messages;
     int32_t width = message_width(&loaded->net);
     TRY(parts_get(weights, "messages", ELEMENT_F32, SHAPE(fitted.items.rows, width), &messages));

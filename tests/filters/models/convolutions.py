@@ -40,8 +40,9 @@ def combined(given, layers):
 def newcomer(given, layers, power):
     edges = NEWCOMER / NEWCOMER.sum() ** power / (DEGREES[USERS:] + 1) ** (1 - power)
     first = (normalized(power) @ layers[0])[:USERS]
-    share = (first * layers[0][:USERS]).sum() / first.square().sum()
-    own = [share * edges[None] @ layers[0][USERS:]]
+    ridge = first.square().sum() / USERS * torch.eye(FACTORS)
+    own_map = torch.linalg.solve(first.T @ first + ridge, first.T @ layers[0][:USERS])
+    own = [edges[None] @ layers[0][USERS:] @ own_map]
     for depth in range(LAYERS):
         own.append(next_layer(given, depth + 1, own[-1], edges[None] @ layers[depth][USERS:]))
     return combined(given, own)
