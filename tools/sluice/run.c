@@ -48,9 +48,10 @@ const command command_run = {
     .name = "run",
     .operands = "PIPELINE",
     .summary = "Run a pipeline",
-    .details = "Each stage runs in its own process, unless the cache holds its result. Outputs "
-               "appear together, with metrics.json, run.json and report.html, only if every "
-               "stage succeeds.",
+    .details =
+        "Each stage runs in its own process, unless the cache holds its result. Outputs "
+        "appear together, with metrics.json, run.json and report.html, only if every "
+        "stage succeeds. So does a version that write.model publishes; see 'sluice models --help'.",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,

@@ -176,3 +176,13 @@ def test_without_times_the_default_is_random(split):
 def test_refusals(split, options, message):
     rows = log(("u", "a", 1), ("u", "b", 1))
     assert message in split(rows, refused=True, **options).notes
+
+
+@pytest.mark.parametrize("by", ["time", "folds"])
+def test_a_final_round_trains_on_every_row(split, by):
+    rows = random_log()
+    plain = split(rows, by=by)
+    result = split(rows, by=by, final=True)
+    assert lines(result["test"]) == lines(plain["test"])
+    assert lines(result["train"]) == lines(plain["train"]) + lines(rows)
+    assert result["train"][-1]["round"] == "final"
