@@ -1,0 +1,21 @@
+"""Schemathesis against a server of the test's own. `make conformance` runs it."""
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def test_the_server_does_what_its_openapi_file_says(sluice, serve):
+    sluice.run(
+        {
+            "log": {"filter": "ingest.sample", "users": 50, "items": 30, "rows": 500},
+            "fit": {"filter": "train.item_knn", "from": "log"},
+            "save": {"filter": "write.model", "from": {"model": "fit", "items": "log.items"}},
+        }
+    )
+    server = serve(sluice.out / "model.sluice", "--accounts")
+    program = Path(os.environ["SCHEMATHESIS"]).resolve()
+    words = [program, "--config-file", Path(__file__).with_name("schemathesis.toml"), "run"]
+    words += [f"{server.address}/v1/openapi.json", "-H", f"Authorization: Bearer {server.key}"]
+    subprocess.run(words, cwd=sluice.folder, check=True)
+    assert "failed" not in server.log
