@@ -82,6 +82,15 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 sanitize: ## run the tests under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize CFLAGS="-O1 -g $(SANITIZERS)"
 
+$(BUILD)/schemathesis: tools/conformance-requirements.txt
+
+.PHONY: conformance
+conformance: ## check a server against its OpenAPI file, with Schemathesis
+	@$(PACKAGES) install build test bench
+	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/schemathesis
+	SLUICE_BINARY=$(BUILD)/sluice SCHEMATHESIS=$(BUILD)/schemathesis/bin/schemathesis \
+		$(PYTHON) -m pytest --capture no tests/filters/serve/conformance.py
+
 C_FILES = $(shell find pipes filters tools tests -name '*.[ch]')
 LINTERS := $(BUILD)/linters/bin
 
@@ -122,7 +131,7 @@ BENCH_FLAGS = $(if $(ROWS),--rows $(ROWS)) $(if $(REPEATS),--repeats $(REPEATS))
 $(BUILD)/peers: tools/bench/requirements.txt
 $(BUILD)/recbole: tools/bench/recbole-requirements.txt
 $(BUILD)/torch: tools/bench/torch-requirements.txt
-$(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch:
+$(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch $(BUILD)/schemathesis:
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet -r $^ || { rm -rf $@; exit 1; }
 	@touch $@
@@ -139,4 +148,4 @@ clean: ## remove what was built
 	rm -rf $(BUILD)
 
 help:
-	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10
+	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 13
