@@ -149,7 +149,7 @@ def shop(sluice, serve):
     sluice.run(
         {
             "log": reading(sluice, "log.csv", "user,item\n" + log),
-            "items": reading(sluice, "items.csv", SHOP, "items") | {"keep": "all"},
+            "items": reading(sluice, "items.csv", SHOP, "items") | {"types": {"price": "number"}},
             "fit": {"filter": "train.item_knn", "from": "log"},
             "save": {"filter": "write.model", "from": {"model": "fit", "items": "items"}},
         }
@@ -239,7 +239,7 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
         {
             "log": reading(sluice, "log.csv", "user,item,time\n" + log),
             "people": reading(sluice, "people.csv", "user,town,age\n" + people, "users"),
-            "windows": {"filter": "clean.windows", "from": "log", "train": 1, "final": True},
+            "windows": {"filter": "clean.windows", "from": "log", "train": 1, "warm_up": 2, "scored": 1, "final": True},
             "fit": {"filter": "train.stack", "from": wiring, "grower": "sluice"},
             "save": {"filter": "write.model", "from": "fit"},
         }

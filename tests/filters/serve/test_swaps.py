@@ -113,7 +113,7 @@ def test_memory_stays_flat_over_swaps_and_requests(sluice, serve):
 
 def test_a_pipeline_writes_its_results_and_then_serves_the_final_round(sluice, serve):
     stages = {
-        "log": {"filter": "ingest.sample", "users": 50, "items": 30, "rows": 2000},
+        "log": {"filter": "ingest.sample", "users": 50, "items": 30, "rows": 700},
         "windows": {"filter": "clean.windows", "from": "log", "train": 2, "final": True},
         "fit": {"filter": "train.item_knn", "from": "windows", "repeats": True},
         "top": {"filter": "predict.top", "from": "fit", "k": 3},
