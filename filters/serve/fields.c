@@ -32,10 +32,17 @@ static status check_size(size_t size, int64_t least, int64_t most, const char *u
     return OK;
 }
 
+size_t text_characters(span text) {
+    size_t count = 0;
+    for (size_t at = 0; at < text.length; at++)
+        count += (text.start[at] & 0xC0) != 0x80;
+    return count;
+}
+
 static status check_text(const json_t *value, int64_t least, int64_t most) {
     if (!json_is_string(value))
         return refuse("expected text%s", json_is_number(value) ? "; put it in quotes" : "");
-    return check_size(json_string_length(value), least, most, "bytes");
+    return check_size(text_characters(json_span(value)), least, most, "characters");
 }
 
 /* Some encoders write 10 as 10.0. */

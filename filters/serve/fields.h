@@ -4,7 +4,7 @@
 #include "pipes/option.h"
 
 typedef enum {
-    FIELD_TEXT,    /* `most` bounds its bytes */
+    FIELD_TEXT,    /* `most` bounds its characters */
     FIELD_INTEGER, /* from `least` to `most` */
     FIELD_NUMBER,  /* within a float's range */
     FIELD_FLAG,
@@ -19,7 +19,7 @@ typedef struct field {
     const char *name;
     field_kind kind;
     bool required;
-    int64_t least; /* also bounds a text's bytes, or a list's length */
+    int64_t least; /* also bounds a text's characters, or a list's length */
     int64_t most;
     const struct field *members;
 } field;
@@ -29,6 +29,8 @@ typedef struct field {
 status fields_check(const field *fields, json_t *object);
 /* Puts one parameter of a query string into `object`, with the JSON type that its field has. */
 status fields_add_parameter(const field *fields, span name, span text, json_t *object);
+/* The length of UTF-8 text, as JSON Schema counts it. */
+size_t text_characters(span text);
 /* Refuses a body that is not one JSON object. */
 status fields_parse(arena *memory, span body, json_t **object);
 /* Reads a value as FIELD_TIME does. */

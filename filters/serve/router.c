@@ -59,8 +59,8 @@ static status read_parameter(request *asked, int position, span name, span value
         value = given ? span_of(given) : value;
     }
     TRY(unescape(asked->memory, &value));
-    if (value.length > LONGEST_ID)
-        return refuse("an id may have at most %d bytes", LONGEST_ID);
+    if (text_characters(value) > LONGEST_ID)
+        return refuse("an id may have at most %d characters", LONGEST_ID);
     asked->parameters[position] = value;
     return OK;
 }

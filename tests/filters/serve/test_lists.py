@@ -234,12 +234,20 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
         for day, what in ((1, "bread"), (28 + month % 2 * 3, f"{town}{(at // 2 + month) % 4}"))
     )
     people = "".join(f"{who},{town},{len(who)}\n" for who, town in towns.items())
+    typed = {"types": {"age": "number"}}
     wiring = {"rows": "windows", "users": "people"}
     sluice.run(
         {
             "log": reading(sluice, "log.csv", "user,item,time\n" + log),
-            "people": reading(sluice, "people.csv", "user,town,age\n" + people, "users"),
-            "windows": {"filter": "clean.windows", "from": "log", "train": 1, "warm_up": 2, "scored": 1, "final": True},
+            "people": reading(sluice, "people.csv", "user,town,age\n" + people, "users") | typed,
+            "windows": {
+                "filter": "clean.windows",
+                "from": "log",
+                "train": 1,
+                "warm_up": 2,
+                "scored": 1,
+                "final": True,
+            },
             "fit": {"filter": "train.stack", "from": wiring, "grower": "sluice"},
             "save": {"filter": "write.model", "from": "fit"},
         }

@@ -93,10 +93,9 @@ static void expect_route(const route *self) {
     if (!UNDER(json_array_get(security, 0), "key"))
         stated = NEEDS_NOTHING;
     cr_expect_eq(stated, self->needs, "who may call %s %s", self->method, self->path);
-    expect_object(self->fields,
-                  route_takes_body(self)
-                      ? UNDER(operation, "requestBody", "content", "application/json", "schema")
-                      : query_of(memory, operation));
+    expect_object(self->fields, route_takes_body(self) ? UNDER(operation, "requestBody", "content",
+                                                               "application/json", "schema")
+                                                       : query_of(memory, operation));
 }
 
 Test(openapi, agrees_with_the_routes) {

@@ -128,4 +128,5 @@ def test_a_pipeline_writes_its_results_and_then_serves_the_final_round(sluice, s
         assert [each["score"] for each in listed] == [float(row["score"]) for row in rows]
         server.stop()
     assert sluice.record()["stages"]["fit"]["cached"]
-    assert "one server" in sluice.run(stages | {"again": stages["http"]}, status=2).stderr
+    twice = stages | {"again": stages["http"] | {"path": "other.sluice"}}
+    assert "one server" in sluice.run(twice, status=2).stderr
