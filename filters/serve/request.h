@@ -19,7 +19,7 @@ typedef enum {
 typedef enum { LANE_QUICK, LANE_WRITE, LANE_PASSWORD, LANE_BATCH, LANE_COUNT } lane;
 
 /* A table of routes ends with {0}. */
-typedef struct {
+typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows read
     const char *method; /* GET answers HEAD too */
     const char *path;   /* such as "/v1/users/{user}/events/{event}" */
     clearance needs;
