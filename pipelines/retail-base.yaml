@@ -12,10 +12,11 @@ params:
   time_column: auto
   quantity_column: auto
   name_column: auto
-  # Each of these three is used if the log has such a column.
+  # Each of these is used if the log has such a column.
   price_column: Price
-  invoice_column: Invoice
   stock_code_column: StockCode
+  not_products: POST, DOT, C2, M, D, BANK CHARGES, ADJUST, ADJUST2, PADS, SP1002, TEST001, TEST002
+  invoice_column: none # name it if a cancellation has a C before its number, and no negative quantity
   k: 3
 stages:
   log: # drops the lines without a customer, and returns
@@ -33,19 +34,20 @@ stages:
       price: ${price_column}
       invoice: ${invoice_column}
       stock_code: ${stock_code_column}
-    types: {price: number}
   purchases:
-    filter: clean.keep
+    filter: clean.drop
     from: log
-    where:
-      - price > 0
-      - invoice not starts_with C # a cancellation
-      - stock_code matches ^[0-9] # not postage or a fee
+    where: # a price is read as text, so that it may have any currency
+      - price not matches [1-9] # free
+      - price matches ^[^0-9]*- # refunded
+      - invoice starts_with C
+      - stock_code in ${not_products}
     optional: [price, invoice, stock_code]
   lines: # every round sends these columns again, so they are few
     filter: clean.select
     from: purchases
     columns: [user, item, time]
+    optional: time # `windows` says what to do without it
   windows:
     filter: clean.windows
     from: lines

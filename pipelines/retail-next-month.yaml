@@ -13,7 +13,7 @@ extends: retail-base.yaml
 stages:
   lines:
     columns: [user, item, time, count]
-    optional: count
+    optional: [time, count]
   windows: # the log's first months give shorter windows, which are only learned from
     warm_up: 12
     shortest: 2

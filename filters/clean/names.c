@@ -7,6 +7,7 @@ typedef struct {
     arena *memory;
     dictionary *pairs; /* each word is a `naming` */
     int64_t *counts;   /* [pairs->count] */
+    int64_t rows;      /* the counts together */
 } tally;
 
 typedef struct {
@@ -25,21 +26,27 @@ static void count_batch(tally *self, const column *items, const column *names, i
             self->counts =
                 arena_reserve(self->memory, self->counts, (size_t)code + 1, sizeof(int64_t));
         self->counts[code]++;
+        self->rows++;
     }
 }
 
-static void choose_names(const tally *self, column *names, int64_t items) {
+/* Gives whether the names are the items' own. Those of customers or orders are not: each goes with
+ * several items, and most of an item's rows disagree. names: [items] */
+static bool choose_names(const tally *self, column *names, int64_t items) {
     int64_t *most = NEW(self->memory, int64_t, items);
+    int64_t agreeing = 0;
     for (int64_t item = 0; item < items; item++)
         names->codes[item] = NO_CODE;
     for (int32_t code = 0; code < self->pairs->count; code++) {
         naming pair;
         memcpy(&pair, dictionary_word(self->pairs, code).start, sizeof pair);
         if (self->counts[code] > most[pair.item]) {
+            agreeing += self->counts[code] - most[pair.item];
             most[pair.item] = self->counts[code];
             names->codes[pair.item] = pair.name;
         }
     }
+    return 2 * agreeing >= self->rows || self->pairs->count / 2 < names->words->count;
 }
 
 static status run(stage *self) {
@@ -52,7 +59,8 @@ static status run(stage *self) {
     const column *given = table_find(batch, "name");
     if (given && given->type != COLUMN_TEXT)
         return refuse("the column `name` must be text, not %s", column_type_names[given->type]);
-    column *names = given ? table_add(result, "name", COLUMN_TEXT, given->words) : NULL;
+    table *named = table_new(memory);
+    column *names = given ? table_add(named, "name", COLUMN_TEXT, given->words) : NULL;
     while (batch) {
         if (names)
             count_batch(&seen, table_find(batch, "item"), table_find(batch, "name"), batch->rows);
@@ -61,10 +69,14 @@ static status run(stage *self) {
     table_resize(result, items->words->count);
     for (int32_t item = 0; item < result->rows; item++)
         items->codes[item] = item;
-    if (names)
-        choose_names(&seen, names, result->rows);
-    else
+    table_resize(named, result->rows);
+    if (!names)
         report_note("the rows have no column `name`, so the items go without names");
+    else if (choose_names(&seen, names, result->rows))
+        table_share(result, "name", names);
+    else
+        report_note("the column `name` does not follow the item, so it may name customers or "
+                    "orders; the items go without names until another column is read as `name`");
     return stage_emit(self, "items", result);
 }
 
@@ -72,7 +84,8 @@ const filter clean_names = {
     .name = "clean.names",
     .summary = "Give each item the name that its rows most often have",
     .details = "Of equally frequent names, the first wins. Memory grows with the distinct names, "
-               "not with the rows. Rows without a column `name` give just the items.",
+               "not with the rows. Rows without a column `name` give just the items, and so do "
+               "names that do not follow the item, such as the customers'.",
     .inputs = PORTS({"rows", "items", "a log or a catalogue, with a column `name`"}),
     .outputs = PORTS({"items", "items", "item and name, one row for each item"}),
     .run = run,

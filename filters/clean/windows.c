@@ -97,9 +97,12 @@ static status check(const outline *self) {
 
 static status survey(schedule *self, const table *rows) {
     const column *times = table_find(rows, "time");
+    if (rows->rows == 0)
+        return refuse("no row reaches it; see what the stages before it dropped");
     if (!times)
         return refuse("windows need the date of each purchase, and the rows have no time column; "
-                      "name it where they are read, as in `columns: {time: InvoiceDate}`");
+                      "name it where they are read, as in `columns: {time: InvoiceDate}`, or with "
+                      "a retail pipeline's param `time_column`");
     int32_t through = 0;
     TRY(parse_month("through", self->with->through, &through));
     int64_t end = self->with->through ? calendar_first_day(through + 1) : INT64_MAX;

@@ -16,9 +16,11 @@ PURCHASES = [
 ]
 
 
-def run(sluice, data, *words, command="run", pipeline=None):
+def run(sluice, data, *words, command="run", pipeline=None, **expected):
     pipeline = pipeline or sluice.root / "pipelines" / "retail-base.yaml"
-    return sluice(command, pipeline, "--set", f"data={data}", "--out", sluice.out, *words)
+    return sluice(
+        command, pipeline, "--set", f"data={data}", "--out", sluice.out, *words, **expected
+    )
 
 
 def plain_log(sluice):
@@ -35,7 +37,7 @@ def test_invoice_lines_are_cleaned_judged_and_named(sluice):
         lines += [bad.format("2023-01-01")]
     lines += ["1,9x,n,1,2023-01-01,1,", "1,0a,typo,1,2023-04-01,1,newcomer"]
     data = sluice.write("log.csv", "\n".join([HEADER, *lines]).encode("cp1252"))
-    done = run(sluice, data, "--set=encoding=CP1252", "--set=k=2")
+    done = run(sluice, data, "--set=encoding=CP1252", "--set=k=2", "--set=invoice_column=Invoice")
     stages = sluice.record()["stages"]
     assert stages["purchases"]["outputs"]["rows"]["rows"] == len(PURCHASES) + 1
     assert list(stages["quality"]["rounds"]) == MONTHS[12:]
@@ -56,9 +58,34 @@ def test_invoice_lines_are_cleaned_judged_and_named(sluice):
 
 def test_a_plain_log_needs_no_invoice_price_or_name(sluice):
     done = run(sluice, plain_log(sluice), *PLAIN)
-    assert "left out `price > 0`" in done.stderr
+    assert "left out `price " in done.stderr
     assert sluice.metrics()["quality"]["hit@3"] == 1
     assert sluice.rows("recommendations.csv")[0]["item"] == "sku-0a"
+
+
+@pytest.mark.parametrize(
+    ("invoice", "price", "kept"),
+    [("C1001", "2.5", 1), ("", "", 1), ("1", "£0.50", 1), ("1", "£0.00", 0), ("1", "£-2", 0)],
+)
+def test_another_shops_codes_and_prices_lose_no_purchase(sluice, invoice, price, kept):
+    lines = [f"CA-7,SKU{what},n,1,{day},2.5,{who}" for who, what, day in PURCHASES]
+    lines += [f"{invoice},SKU9,n,1,2023-01-01,{price},0"]
+    run(sluice, sluice.write("log.csv", "\n".join([HEADER, *lines])))
+    rows = sluice.record()["stages"]["purchases"]["outputs"]["rows"]["rows"]
+    assert rows == len(PURCHASES) + kept
+
+
+@pytest.mark.parametrize("pipeline", ["base", "next-month"])
+@pytest.mark.parametrize(
+    ("log", "message"),
+    [
+        ("user,item\na,b\n", "`time_column`"),
+        ("user,item,date,price\na,b,2024-01-01,0\n", "no row reaches it"),
+    ],
+)
+def test_a_log_without_dates_or_purchases_is_refused(sluice, pipeline, log, message):
+    path = sluice.root / "pipelines" / f"retail-{pipeline}.yaml"
+    assert message in run(sluice, sluice.write("log.csv", log), pipeline=path, status=2).stderr
 
 
 def test_a_sweep_chooses_on_months_before_the_scored_ones(sluice):

@@ -56,7 +56,9 @@ def test_every_comparison_is_judged_on_the_same_month_and_customers(sluice):
 
 def test_a_log_too_short_for_ten_windows_is_refused(sluice):
     log = [row for row in generated(sluice) if row["time"] >= "2023-03"]
-    assert "needs 10 earlier rounds" in run(sluice, write(sluice, log), status=2).stderr
+    said = run(sluice, write(sluice, log), status=2).stderr
+    assert "needs 10 earlier rounds" in said
+    assert "a log with at least 1 more month " in said
 
 
 def test_online_retail_gives_the_documented_figures(sluice, data):

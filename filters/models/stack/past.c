@@ -161,11 +161,12 @@ static status refuse_early(const past *self) {
         return refuse("there is nothing to learn from: no window holds all that an earlier round "
                       "predicted; give clean.windows a longer `train` or a shorter `step`");
     int needed = (int)self->rules.windows;
+    int lacking = MAX(1, needed - (self->count - 1));
     return refuse("there is nothing to learn from: a stack needs %d earlier round%s, the last with "
-                  "a test period that has ended, and has had %d; give clean.windows a `warm_up` of "
-                  "%d or more and a log long enough for it%s",
-                  needed, needed == 1 ? "" : "s", self->count - 1, needed,
-                  needed == 1 ? "" : ", or lower `windows`");
+                  "a test period that has ended, and has had %d; give a log with at least %d more "
+                  "month%s of rows, or see that clean.windows has a `warm_up` of %d or more%s",
+                  needed, needed == 1 ? "" : "s", self->count - 1, lacking, lacking == 1 ? "" : "s",
+                  needed, needed == 1 ? "" : ", or lower `windows`");
 }
 
 status past_put_inputs(const past *self, parts *weights) {
