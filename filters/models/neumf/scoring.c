@@ -10,8 +10,15 @@
 /* Pairs that go through the layers together: few enough to stay in the nearest cache. */
 enum { CHUNK = 64 };
 
+/* Every item's half, for lone queries: a block shares the work of finding it. Made on first use. */
+typedef struct {
+    arena *memory;
+    matrix mlp; /* [items, the first layer's width] */
+} kept_halves;
+
 typedef struct {
     neumf net;
+    kept_halves *kept;
     model alike; /* the tables, as a model of factors.h, for similar items */
 } state;
 
@@ -44,6 +51,8 @@ status neumf_load(model *self, const parts *weights) {
     parts *vectors = parts_new(self->memory);
     put_vectors(vectors, "users", net->users);
     put_vectors(vectors, "items", net->items);
+    loaded->kept = NEW(self->memory, kept_halves, 1);
+    loaded->kept->memory = arena_new(self->memory);
     loaded->alike = *self;
     self->state = loaded;
     return factors_load(&loaded->alike, vectors, 0, NULL, NULL, NULL);
@@ -90,18 +99,47 @@ static const float *score_chunk(const neumf *net, nn_tape *tape, neumf_half user
     return neumf_logits(net, users, borrow_half(tape, items))->values;
 }
 
+static neumf_half find_halves(const neumf *net, nn_tape *tape, int32_t first, int32_t count) {
+    int32_t numbers[CHUNK];
+    for (int32_t at = 0; at < count; at++)
+        numbers[at] = first + at;
+    nn_tape_reset(tape, 0);
+    return neumf_items(net, tape, numbers, count);
+}
+
+static void keep_halves(const neumf *net, nn_tape *tape, kept_halves *kept) {
+    kept->mlp = matrix_new(kept->memory, net->item_count, (int32_t)net->with->hidden.values[0]);
+    for (int32_t first = 0; first < net->item_count; first += CHUNK) {
+        const nn_value *half =
+            find_halves(net, tape, first, MIN(CHUNK, net->item_count - first)).mlp;
+        memcpy(matrix_row(&kept->mlp, first), half->values,
+               sizeof(float) * half->rows * half->width);
+    }
+}
+
+static neumf_half recall_halves(const state *self, nn_tape *tape, int32_t first, int32_t count) {
+    const nn_parameter *gmf = self->net.items.gmf;
+    const matrix *mlp = &self->kept->mlp;
+    nn_tape_reset(tape, 0);
+    return (neumf_half){
+        gmf ? nn_input(tape, gmf->values + (int64_t)first * gmf->width, count, gmf->width) : NULL,
+        mlp->values ? nn_input(tape, matrix_row(mlp, first), count, mlp->width) : NULL};
+}
+
 void neumf_rank(const model *self, const queries *asked, shortlist *lists) {
-    const neumf *net = &((const state *)self->state)->net;
+    const state *loaded = self->state;
+    const neumf *net = &loaded->net;
     const neumf_half *users = user_halves(net, asked);
     nn_tape *item_tape = new_tape(asked->memory, net);
     nn_tape *pair_tape = new_tape(asked->memory, net);
+    bool lone = asked->count == 1;
+#pragma omp critical(neumf_halves)
+    if (lone && net->items.mlp && !loaded->kept->mlp.values)
+        keep_halves(net, item_tape, loaded->kept);
     for (int32_t first = 0; first < net->item_count; first += CHUNK) {
         int32_t count = MIN(CHUNK, net->item_count - first);
-        int32_t numbers[CHUNK];
-        for (int32_t at = 0; at < count; at++)
-            numbers[at] = first + at;
-        nn_tape_reset(item_tape, 0);
-        neumf_half items = neumf_items(net, item_tape, numbers, count);
+        neumf_half items = lone ? recall_halves(loaded, item_tape, first, count)
+                                : find_halves(net, item_tape, first, count);
         for (int32_t query = 0; query < asked->count; query++)
             if (users[query].gmf || users[query].mlp)
                 shortlist_offer_range(&lists[query], first,

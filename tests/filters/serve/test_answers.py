@@ -38,6 +38,8 @@ def fit(sluice, counts, kind, **options):
         ("many items", "graph_filter", {"factors": 5}),
         ("many items", "graph_filter", {"factors": 5, "low_pass": 3, "sharpening": 0.6}),
         ("many items", "graph_filter", {"factors": 0, "sharpening": 1}),
+        ("many items", "ials", {"factors": 8, "l2": 1}),
+        ("many items", "neumf", {"factors": 8, "epochs": 1, "validation": 0}),
     ],
 )
 def test_a_lone_query_has_the_bits_of_a_block(sluice, serve, shape, kind, options):
