@@ -11,11 +11,14 @@
 
 enum { ALIGNMENT = 64, HUGE_FROM = 4 << 20 };
 
-/* Blocks of this size or more are mapped. AddressSanitizer guards only the heap. */
+/* Blocks of this size or more are mapped. Others are aligned by hand, since memalign is several
+ * times slower than malloc. AddressSanitizer guards only the heap, and only a block's true end. */
 #ifdef __SANITIZE_ADDRESS__
 static atomic_size_t mapped_from = SIZE_MAX;
+#define HEAP_BLOCK(bytes) memalign(ALIGNMENT, bytes)
 #else
 static atomic_size_t mapped_from = 256 << 10;
+#define HEAP_BLOCK(bytes) malloc((bytes) + ALIGNMENT - 1)
 #endif
 
 /* Stands before each block, and links an arena's blocks in a ring. */
@@ -23,7 +26,7 @@ typedef struct header {
     alignas(ALIGNMENT) struct header *older;
     struct header *newer;
     size_t bytes;
-    bool mapped;
+    void *heap;              /* what to free; NULL if it is mapped */
     void (*release)(void *); /* called with `thing` when the block goes */
     void *thing;
 } header;
@@ -49,7 +52,6 @@ static header *checked_mapping(void *mapping, size_t bytes) {
         out_of_memory((double)bytes);
     if (bytes >= HUGE_FROM)
         madvise(mapping, sizeof(header) + bytes, MADV_HUGEPAGE);
-    ((header *)mapping)->mapped = true;
     return mapping;
 }
 
@@ -63,22 +65,22 @@ void arena_recycle(void) {
 
 static header *take(size_t bytes) {
     size_t whole = sizeof(header) + bytes;
-    void *block = NULL;
-    if (bytes >= mapped_from) {
-        block = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        return checked_mapping(block, bytes);
-    }
-    block = memalign(ALIGNMENT, whole);
-    if (!block)
+    if (bytes >= mapped_from)
+        return checked_mapping(
+            mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), bytes);
+    char *heap = HEAP_BLOCK(whole);
+    if (!heap)
         out_of_memory((double)bytes);
-    return memset(block, 0, whole);
+    header *block = memset(heap + -(uintptr_t)heap % ALIGNMENT, 0, whole);
+    block->heap = heap;
+    return block;
 }
 
 static void give_back(header *block) {
-    if (block->mapped)
-        munmap(block, sizeof(header) + block->bytes);
+    if (block->heap)
+        free(block->heap);
     else
-        free(block);
+        munmap(block, sizeof(header) + block->bytes);
 }
 
 static void *link_in(header *block, size_t bytes) {
@@ -156,15 +158,15 @@ void *arena_resize(arena *self, void *block, size_t count, size_t size) {
         return arena_alloc(self, count, size);
     header *old = (header *)block - 1;
     size_t bytes = product(count, size);
-    if (old->mapped && bytes >= old->bytes) {
+    if (!old->heap && bytes >= old->bytes) {
         void *moved =
             mremap(old, sizeof(header) + old->bytes, sizeof(header) + bytes, MREMAP_MAYMOVE);
         return link_in(checked_mapping(moved, bytes), bytes);
     }
     header *fresh = take(bytes);
-    bool mapped = fresh->mapped;
+    void *heap = fresh->heap;
     memcpy(fresh, old, sizeof(header) + (bytes < old->bytes ? bytes : old->bytes));
-    fresh->mapped = mapped;
+    fresh->heap = heap;
     give_back(old);
     return link_in(fresh, bytes);
 }
