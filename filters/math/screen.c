@@ -36,6 +36,7 @@ struct screen {
     int32_t depth; /* the width, rounded up to QUAD */
     int32_t tiles;
     int32_t *order;      /* [items], longest first */
+    int32_t *places;     /* [items]: where each stands in `order` */
     uint8_t *bytes;      /* [tiles, depth * TILE_ITEMS] */
     tile_bounds *bounds; /* [tiles] */
 };
@@ -44,6 +45,7 @@ struct screen {
 typedef struct {
     int32_t count;
     matrix *bonuses;             /* or NULL */
+    const uint64_t *excluded;    /* [tiles]: a bit for each item that no list wants; or NULL */
     int8_t *bytes;               /* [BLOCK, depth] */
     int32_t query[BLOCK];        /* its place in the block */
     double per_score[BLOCK];     /* 1 / (its length * unit) */
@@ -99,8 +101,10 @@ static void order_by_length(screen *self) {
         self->unit = fmax(self->unit, length);
     }
     sort_rows(sorted, NEW(scratch, keyed_row, count), count);
-    for (int32_t at = 0; at < count; at++)
+    for (int32_t at = 0; at < count; at++) {
         self->order[at] = sorted[at].row;
+        self->places[sorted[at].row] = at;
+    }
 }
 
 /* spare: [depth], zero past the width */
@@ -140,6 +144,7 @@ screen *screen_new(arena *memory, const matrix *items, float ceiling) {
     self->depth = (items->width + QUAD - 1) / QUAD * QUAD;
     self->tiles = (int32_t)(((int64_t)items->rows + TILE_ITEMS - 1) / TILE_ITEMS);
     self->order = NEW(memory, int32_t, items->rows);
+    self->places = NEW(memory, int32_t, items->rows);
     self->bytes = NEW(memory, uint8_t, (int64_t)self->tiles * self->depth * TILE_ITEMS);
     self->bounds = NEW(memory, tile_bounds, self->tiles);
 
@@ -218,6 +223,19 @@ INLINE void find_limits(const searches *open, tile_bounds tile, int32_t *limits)
     }
 }
 
+/* All are scored before any is offered, so that their vectors are fetched side by side. */
+INLINE void offer_passed(const screen *self, const float *query, const int32_t *members,
+                         uint64_t passed, shortlist *list) {
+    scored found[TILE_ITEMS];
+    int32_t count = 0;
+    for (; passed; passed &= passed - 1) {
+        int32_t item = members[__builtin_ctzll(passed)];
+        found[count++] = (scored){item, screen_score(self, query, item)};
+    }
+    for (int32_t at = 0; at < count; at++)
+        shortlist_offer(list, found[at].item, found[at].score);
+}
+
 INLINE void rank_block_body(const screen *self, searches *open, const float *const *queries,
                             int32_t count, shortlist *lists) {
     enum { TILES_BETWEEN_CHECKS = 4 };
@@ -235,17 +253,19 @@ INLINE void rank_block_body(const screen *self, searches *open, const float *con
         tile_compare(self->bytes + tile * self->depth * TILE_ITEMS, self->depth, open->bytes,
                      open->count, limits, passed);
         uint64_t present = UINT64_MAX >> (TILE_ITEMS - items_in_tile(self, tile));
+        present &= open->excluded ? ~open->excluded[tile] : UINT64_MAX;
+        const int32_t *members = self->order + tile * TILE_ITEMS;
         for (int32_t at = 0; at < open->count; at++) {
-            if (!passed[at])
+            uint64_t bits = passed[at] & present;
+            if (!bits)
                 continue;
             int32_t query = open->query[at];
-            for (uint64_t bits = passed[at] & present; bits; bits &= bits - 1) {
-                int32_t item = self->order[tile * TILE_ITEMS + __builtin_ctzll(bits)];
-                if (open->bonuses)
-                    offer_raised(self, queries[query], item,
-                                 matrix_row(open->bonuses, item) + query, &lists[query]);
-                else
-                    shortlist_offer(&lists[query], item, screen_score(self, queries[query], item));
+            if (!open->bonuses)
+                offer_passed(self, queries[query], members, bits, &lists[query]);
+            for (; open->bonuses && bits; bits &= bits - 1) {
+                int32_t item = members[__builtin_ctzll(bits)];
+                offer_raised(self, queries[query], item, matrix_row(open->bonuses, item) + query,
+                             &lists[query]);
             }
             open->needed[at] = needed_for(open, at, &lists[query]);
         }
@@ -258,10 +278,22 @@ KERNEL(void, rank_block,
         shortlist *lists),
        (self, open, queries, count, lists))
 
+/* What a user has seen scores high, so it would pass the screen only to be turned away. */
+static const uint64_t *excluded_by(const screen *self, arena *scratch, const shortlist *list) {
+    uint64_t *bits = NEW(scratch, uint64_t, self->tiles);
+    for (int32_t at = 0; at < list->excluded_count && list->excluded[at] < self->items.rows; at++) {
+        uint32_t place = (uint32_t)self->places[list->excluded[at]];
+        bits[place / TILE_ITEMS] |= 1ULL << place % TILE_ITEMS;
+    }
+    return bits;
+}
+
 void screen_rank(const screen *self, arena *scratch, const float *const *queries, int32_t count,
                  shortlist *lists) {
     int64_t room = (count < BLOCK ? count : BLOCK) + TILE_QUERIES;
     searches open = {.bytes = NEW(scratch, int8_t, room * self->depth)};
+    if (count == 1)
+        open.excluded = excluded_by(self, scratch, lists);
     for (int64_t first = 0; first < count; first += BLOCK) {
         int32_t size = count - first < BLOCK ? (int32_t)(count - first) : BLOCK;
         rank_block(self, &open, queries + first, size, lists + first);

@@ -5,13 +5,14 @@
 #ifdef __x86_64__
 #include <immintrin.h>
 
-FOR_AVX512 static void compare_avx512(const uint8_t *tile, int64_t depth, const int8_t *queries,
-                                      const int32_t *limits, uint64_t *passed) {
+/* count: a constant, at most TILE_QUERIES */
+FOR_AVX512 INLINE void compare_avx512(const uint8_t *tile, int64_t depth, const int8_t *queries,
+                                      const int count, const int32_t *limits, uint64_t *passed) {
     enum { WIDE = 16, PARTS = TILE_ITEMS / WIDE };
     __v16si sums[TILE_QUERIES][PARTS] = {0};
     for (int64_t at = 0; at < depth; at += QUAD) {
         const __m512i_u *items = (const __m512i_u *)(tile + at * TILE_ITEMS);
-        for (int query = 0; query < TILE_QUERIES; query++) {
+        for (int query = 0; query < count; query++) {
             __m512i quad = _mm512_broadcastd_epi32(_mm_loadu_si32(queries + query * depth + at));
             for (int part = 0; part < PARTS; part++)
                 sums[query][part] =
@@ -19,7 +20,7 @@ FOR_AVX512 static void compare_avx512(const uint8_t *tile, int64_t depth, const 
         }
     }
 #pragma GCC unroll 4
-    for (int query = 0; query < TILE_QUERIES; query++) {
+    for (int query = 0; query < count; query++) {
         __m512i limit = _mm512_set1_epi32(limits[query]);
         __mmask16 bits[PARTS];
         for (int part = 0; part < PARTS; part++)
@@ -27,6 +28,16 @@ FOR_AVX512 static void compare_avx512(const uint8_t *tile, int64_t depth, const 
         passed[query] =
             _mm512_kunpackd(_mm512_kunpackw(bits[3], bits[2]), _mm512_kunpackw(bits[1], bits[0]));
     }
+}
+
+FOR_AVX512 static void compare_all_avx512(const uint8_t *tile, int64_t depth, const int8_t *queries,
+                                          int32_t count, const int32_t *limits, uint64_t *passed) {
+    if (count == 1) {
+        compare_avx512(tile, depth, queries, 1, limits, passed);
+        return;
+    }
+    for (int64_t at = 0; at < count; at += TILE_QUERIES)
+        compare_avx512(tile, depth, queries + at * depth, TILE_QUERIES, limits + at, passed + at);
 }
 
 FOR_AVX2 static uint64_t compare_avx2(const uint8_t *tile, int64_t depth, const int8_t *query,
@@ -70,8 +81,7 @@ void tile_compare(const uint8_t *tile, int32_t depth, const int8_t *queries, int
     switch (vector_level_in_use) {
 #ifdef __x86_64__
     case LEVEL_AVX512:
-        for (int64_t at = 0; at < count; at += TILE_QUERIES)
-            compare_avx512(tile, depth, queries + at * depth, limits + at, passed + at);
+        compare_all_avx512(tile, depth, queries, count, limits, passed);
         break;
     case LEVEL_AVX2:
         for (int64_t at = 0; at < count; at++)

@@ -65,7 +65,10 @@ static void check(trial self) {
             lists[query].excluded_count = query % COUNT_OF(excluded);
         }
         const screen *index = screen_new(memory, &items, ceiling);
-        screen_rank(index, memory, queries, self.queries, lists);
+        int32_t together = self.queries - self.queries / 4;
+        screen_rank(index, memory, queries, together, lists);
+        for (int32_t lone = together; lone < self.queries; lone++)
+            screen_rank(index, memory, queries + lone, 1, lists + lone);
         for (int32_t query = 0; query < self.queries; query++)
             check_list(&self, index, queries[query], &lists[query]);
     }
@@ -80,7 +83,7 @@ Test(screen, is_exact_at_any_width) {
 Test(screen, is_exact_for_any_number_of_items_queries_and_places) {
     check((trial){.items = 1, .queries = 1, .width = 5, .k = 3});
     check((trial){.items = 64, .queries = 3, .width = 5, .k = 100});
-    check((trial){.items = 65, .queries = 515, .width = 5, .k = 1});
+    check((trial){.items = 65, .queries = 687, .width = 5, .k = 1});
     check((trial){.items = 300, .queries = 5, .width = 5, .k = 250});
     check((trial){.items = 300, .queries = 5, .width = 5, .k = 0});
 }
