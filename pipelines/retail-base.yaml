@@ -12,6 +12,7 @@ params:
   time_column: auto
   quantity_column: auto
   name_column: auto
+  not_customers: NULL, null, \N, NA, N/A, NaN, nan, None, Guest, guest
   # Each of these is used if the log has such a column.
   price_column: Price
   stock_code_column: StockCode
@@ -38,8 +39,9 @@ stages:
     filter: clean.drop
     from: log
     where: # a price is read as text, so that it may have any currency
-      - price not matches [1-9] # free
-      - price matches ^[^0-9]*- # refunded
+      - user in ${not_customers}
+      - price matches ^[^1-9]*0[^1-9]*$ # free
+      - price matches ^[^0-9]*-.*[0-9] # refunded
       - invoice starts_with C
       - stock_code in ${not_products}
     optional: [price, invoice, stock_code]

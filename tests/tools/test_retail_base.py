@@ -63,16 +63,15 @@ def test_a_plain_log_needs_no_invoice_price_or_name(sluice):
     assert sluice.rows("recommendations.csv")[0]["item"] == "sku-0a"
 
 
-@pytest.mark.parametrize(
-    ("invoice", "price", "kept"),
-    [("C1001", "2.5", 1), ("", "", 1), ("1", "£0.50", 1), ("1", "£0.00", 0), ("1", "£-2", 0)],
-)
-def test_another_shops_codes_and_prices_lose_no_purchase(sluice, invoice, price, kept):
+def test_another_shops_log_loses_only_what_is_no_purchase(sluice):
     lines = [f"CA-7,SKU{what},n,1,{day},2.5,{who}" for who, what, day in PURCHASES]
-    lines += [f"{invoice},SKU9,n,1,2023-01-01,{price},0"]
-    run(sluice, sluice.write("log.csv", "\n".join([HEADER, *lines])))
-    rows = sluice.record()["stages"]["purchases"]["outputs"]["rows"]["rows"]
-    assert rows == len(PURCHASES) + kept
+    lines += [f",kept,n,1,2023-01-01,{price},0" for price in ("", "n/a", "-", "£0.50", "10 €")]
+    lines += [f"1,lost,n,1,2023-01-01,{price},0" for price in ("£0.00", "£-2", "-$2")]
+    lines += [f"1,lost,n,1,2023-01-01,1,{who}" for who in ("NULL", "\\N", "Guest")]
+    run(sluice, sluice.write("log.csv", "\n".join([HEADER, *lines])), "--set=k=9")
+    assert sluice.record()["stages"]["purchases"]["outputs"]["rows"]["rows"] == len(PURCHASES) + 5
+    items = {row["item"] for row in sluice.rows("recommendations.csv")}
+    assert items == {"SKU0a", "SKU0b", "SKU1a", "SKU1b", "kept"}
 
 
 @pytest.mark.parametrize("pipeline", ["base", "next-month"])

@@ -30,6 +30,22 @@ def test_it_finds_each_customers_staple_and_writes_everything(sluice, quantity):
     assert (sluice.out / "model.sluice").is_file()
 
 
+def test_no_list_depends_on_its_own_month_or_a_later_one(sluice):
+    def backtest(later_seed):
+        lines = ["customer_id,item_id,date,quantity"]
+        for at, month in enumerate(MONTHS):
+            is_late = month >= MONTHS[13]
+            draws = np.random.default_rng([at, later_seed * is_late])
+            for who in range(40):
+                for what in [50 + who // 4, *draws.integers(0, 30 + later_seed * is_late, 4)]:
+                    lines += [f"c{who},p{what},{month}-01,{draws.integers(1, 9)}"]
+        run(sluice, sluice.write("log.csv", "\n".join([lines[0], *reversed(lines[1:])])))
+        rows = sluice.rows("backtest.csv")
+        return [[row for row in rows if row["round"] == month] for month in MONTHS[12:]]
+
+    assert [a == b for a, b in zip(backtest(1), backtest(9), strict=True)] == [True, True, False]
+
+
 def test_online_retail_reaches_the_target_by_an_independent_count(sluice, data, monkeypatch):
     monkeypatch.syspath_prepend(sluice.root / "tools")
     scoring = importlib.import_module("bench.scoring")
