@@ -24,7 +24,8 @@ struct exchange {
     double received;
 };
 
-exchange *exchange_new(service *host, struct MHD_Connection *connection, seat *own) {
+exchange *exchange_new(service *host, struct MHD_Connection *connection, seat *own,
+                       const char *query) {
     arena *memory = arena_new(NULL);
     exchange *self = NEW(memory, exchange, 1);
     self->host = host;
@@ -32,6 +33,10 @@ exchange *exchange_new(service *host, struct MHD_Connection *connection, seat *o
     self->asked = (request){.memory = memory, .service = host, .connection = connection};
     self->asked.peer =
         mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    char *copy = text_from(memory, span_of(query));
+    self->asked.query = copy;
+    while ((copy = strchr(copy, '+')))
+        *copy = ' ';
     self->out.code = 200;
     self->out.memory = memory;
     seat_enter(own, SEAT_READING);

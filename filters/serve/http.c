@@ -83,11 +83,16 @@ static void on_connection(void *context, struct MHD_Connection *connection, void
         seats_leave(self->seats, *own);
 }
 
+/* The query is taken out of libmicrohttpd's buffer before it reads it. With more parameters than
+ * its memory for a connection holds, about 450, version 0.9.75 would never answer. */
 static void *on_request_line(void *context, const char *url, struct MHD_Connection *connection) {
-    (void)url;
-    return exchange_new(((http *)context)->host, connection,
-                        mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)
-                            ->socket_context);
+    seat *own =
+        mhd.MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+    char *mark = url ? strchr(url, '?') : NULL;
+    exchange *begun = exchange_new(((http *)context)->host, connection, own, mark ? mark + 1 : "");
+    if (mark)
+        mark[1] = '\0';
+    return begun;
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,

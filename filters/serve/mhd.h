@@ -14,7 +14,6 @@
     X(MHD_suspend_connection) \
     X(MHD_resume_connection) \
     X(MHD_get_connection_info) \
-    X(MHD_get_connection_values_n) \
     X(MHD_lookup_connection_value) \
     X(MHD_create_response_from_buffer) \
     X(MHD_add_response_header) \

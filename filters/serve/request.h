@@ -37,9 +37,10 @@ struct request {
     const struct service *service;
     const struct edition *edition; /* the model, which stays until the handler returns */
     const char *method;
+    const char *query; /* what follows the `?`, still escaped, but with spaces for `+` */
     const route *route;
     span parameters[MOST_PATH_PARAMETERS];   /* decoded, in the path's order; {user} is the first */
-    const char *moved[MOST_PATH_PARAMETERS]; /* the names of those that came in the query */
+    const char *moved[MOST_PATH_PARAMETERS]; /* where in the query each is named, if it is */
     json_t *fields; /* checked; read after the gate has let it in. NULL if there are none */
     const struct sockaddr *peer;
     struct MHD_Connection *connection;

@@ -49,14 +49,28 @@ static bool matches(const char *pattern, const char *path, span *values) {
     return *path == '\0';
 }
 
+/* Takes the first `name=value` off a query, still escaped. Gives false after the last. */
+static bool next_pair(const char **rest, span *name, span *value) {
+    *rest += strspn(*rest, "&");
+    *name = (span){*rest, strcspn(*rest, "=&")};
+    const char *after = *rest + name->length;
+    after += *after == '=';
+    *value = (span){after, strcspn(after, "&")};
+    *rest = after + value->length;
+    return *rest > name->start;
+}
+
 /* Takes the id from the query if the path has `-` in its place. */
 static status read_parameter(request *asked, int position, span name, span value) {
-    if (span_equal(value, span_of("-"))) {
-        const char *key = text_from(asked->memory, name);
-        const char *given =
-            mhd.MHD_lookup_connection_value(asked->connection, MHD_GET_ARGUMENT_KIND, key);
-        asked->moved[position] = given ? key : NULL;
-        value = given ? span_of(given) : value;
+    span key;
+    span given;
+    bool moved = span_equal(value, span_of("-"));
+    for (const char *rest = asked->query; moved && next_pair(&rest, &key, &given);) {
+        if (span_equal(key, name)) {
+            asked->moved[position] = key.start;
+            value = given;
+            break;
+        }
     }
     TRY(unescape(asked->memory, &value));
     if (text_characters(value) > LONGEST_ID)
@@ -98,22 +112,10 @@ bool route_takes_body(const route *self) {
     return self->fields && (same(self->method, "POST") || same(self->method, "PUT"));
 }
 
-typedef struct {
-    request *asked;
-    const char *moved[MOST_PATH_PARAMETERS]; /* those not met yet */
-    status outcome;
-} query_reader;
-
-static status add_parameter(query_reader *self, span name, span value) {
-    request *asked = self->asked;
-    if (name.length + value.length == 0)
-        return OK;
-    for (int at = 0; at < MOST_PATH_PARAMETERS; at++) {
-        if (self->moved[at] && span_equal(name, span_of(self->moved[at]))) {
-            self->moved[at] = NULL;
+static status add_parameter(request *asked, span name, span value) {
+    for (int at = 0; at < MOST_PATH_PARAMETERS; at++)
+        if (asked->moved[at] == name.start)
             return OK;
-        }
-    }
     TRY(unescape(asked->memory, &name));
     TRY(unescape(asked->memory, &value));
     if (route_takes_body(asked->route))
@@ -123,21 +125,11 @@ static status add_parameter(query_reader *self, span name, span value) {
     return fields_add_parameter(asked->route->fields, name, value, asked->fields);
 }
 
-static enum MHD_Result visit_parameter(void *context, enum MHD_ValueKind kind, const char *name,
-                                       size_t name_length, const char *value, size_t value_length) {
-    (void)kind;
-    query_reader *self = context;
-    self->outcome =
-        add_parameter(self, (span){name, name_length}, (span){value ? value : "", value_length});
-    return self->outcome == OK ? MHD_YES : MHD_NO;
-}
-
 status router_read_fields(request *asked, span body) {
-    query_reader reader = {.asked = asked};
-    memcpy((void *)reader.moved, (const void *)asked->moved, sizeof reader.moved);
-    mhd.MHD_get_connection_values_n(asked->connection, MHD_GET_ARGUMENT_KIND, visit_parameter,
-                                    &reader);
-    TRY(reader.outcome);
+    span name;
+    span value;
+    for (const char *rest = asked->query; next_pair(&rest, &name, &value);)
+        TRY(add_parameter(asked, name, value));
     if (route_takes_body(asked->route))
         TRY(fields_parse(asked->memory, body, &asked->fields));
     else if (body.length > 0 && !span_equal(body, span_of("{}")))

@@ -91,6 +91,12 @@ def test_what_is_too_large_is_refused(server):
     server.post("/v1/batch", {"requests": [one | {"k": 201}] * 1000}).refused(413)
 
 
+def test_a_query_may_hold_thousands_of_parameters(server):
+    best, second = server.top("u1", k=2).items
+    assert server.top("u1", deny=["a"] * 3000 + [best], k=1).items == [second]
+    assert server.top("u1", deny=["a"] * 5000).status == 414
+
+
 def is_closed(connection):
     connection.setblocking(False)
     try:
