@@ -52,9 +52,10 @@ static bool fed(const outline *self, const char *input) {
     return self->sources[port_position(self->filter->inputs, input)] != NULL;
 }
 
-/* Only clean.windows, or a program, makes rounds with times. */
+/* Only clean.windows, a saved stream or a program gives rounds with times. */
 static bool may_give_windows(const outline *self) {
-    bool may = self->filter->external || same(self->filter->name, "clean.windows");
+    bool may = self->filter->external ||
+               text_position(NAMES("clean.windows", "ingest.stream"), self->filter->name) >= 0;
     for (int at = 0; !may && at < MOST_PORTS; at++)
         may = self->sources[at] && may_give_windows(self->sources[at]);
     return may;

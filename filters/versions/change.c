@@ -46,7 +46,7 @@ static status write_stored(const char *path, json_t *content) {
         return fail("cannot write %s: %m", path);
     bool whole = json_dumpf(content, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
     if (fclose(file) == 0 && whole)
-        return sync_path(path);
+        return OK;
     status outcome = fail("cannot write %s: %m", path);
     unlink(path);
     return outcome;
@@ -56,9 +56,10 @@ static status history_draft(arena *memory, const char *folder, integer_list serv
     json_t *numbers = json_array();
     for (int i = 0; i < served.count; i++)
         json_array_append_new(numbers, json_integer(served.values[i]));
-    return write_stored(
-        text_format(memory, "%s/" NEXT_HISTORY, folder),
-        json_keep(memory, json_pack("{si so}", "format", VERSIONS_FORMAT, "served", numbers)));
+    const char *path = text_format(memory, "%s/" NEXT_HISTORY, folder);
+    TRY(write_stored(path, json_keep(memory, json_pack("{si so}", "format", VERSIONS_FORMAT,
+                                                       "served", numbers))));
+    return sync_path(path);
 }
 
 static status move_in(const char *folder, const char *from, const char *to) {
@@ -80,7 +81,7 @@ status version_begin(arena *memory, const char *hidden, const char **draft) {
     return folder_make(*draft);
 }
 
-static status make_read_only(const char *path) {
+static status seal(const char *path) {
     struct stat about;
     if (stat(path, &about) == 0) /* a file system may have no such modes */
         chmod(path, about.st_mode & 0444);
@@ -92,7 +93,7 @@ static status seal_model(arena *memory, const new_version *added) {
     checksum sum;
     TRY(checksum_of_file(path, -1, &sum));
     json_object_set_new(json_object_get(added->record, "model"), "checksum", json_string(sum.text));
-    return make_read_only(path);
+    return seal(path);
 }
 
 static status seal_record(arena *memory, const new_version *added) {
@@ -103,7 +104,7 @@ static status seal_record(arena *memory, const new_version *added) {
                                                  (json_int_t)added->number, "published", moment));
     json_object_update(record, added->record);
     TRY(write_stored(path, record));
-    TRY(make_read_only(path));
+    TRY(seal(path));
     return sync_path(added->draft);
 }
 
@@ -136,7 +137,10 @@ status versions_add(const char *folder, new_version *added) {
     if (added->promote)
         TRY(history_draft(scratch, folder, served));
     TRY(move_in(folder, added->draft, version_path(scratch, folder, added->number, NULL)));
-    return added->promote ? history_commit(scratch, folder) : OK;
+    if (added->promote)
+        TRY_AT(history_commit(scratch, folder),
+               "version %" PRId64 " is published, but may not be current", added->number);
+    return OK;
 }
 
 status versions_promote(const char *folder, int64_t number) {

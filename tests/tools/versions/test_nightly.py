@@ -84,6 +84,25 @@ def test_a_recipe_takes_in_the_stages_after_the_split(sluice, shelf):
     assert judged["current_value"] < judged["value"]
 
 
+def test_a_stack_is_refitted_with_its_base_model_on_the_same_windows(sluice, shelf):
+    windows = {"filter": "clean.windows", "from": "log", "train": 2, "scored": 1, "warm_up": 2}
+    sources = {"rows": "split.train", "models": "base", "items": "log.items"}
+    stages = {
+        "log": {"filter": "ingest.sample", "rows": 4000},
+        "split": {**windows, "final": True},
+        "base": {"filter": "train.popular", "from": "split.train"},
+        "fit": {"filter": "train.stack", "from": sources, "grower": "sluice", "trees": 5},
+        "top": {"filter": "predict.top", "from": {"model": "fit", "users": "split.test"}},
+        "quality": {"filter": "evaluate.ranking", "from": {"ranked": "top", "truth": "split.test"}},
+        "publish": {**shelf.stages()["publish"], "promote": "no_worse"},
+    }
+    sluice.run(stages, "--threads", 1)
+    sluice.run(stages, "--threads", 1, "--set", "fit.trees=1")
+    judged = review(shelf, 2)
+    assert judged["current_value"] == pytest.approx(review(shelf, 1)["value"])
+    assert judged["current_value"] != pytest.approx(judged["value"])
+
+
 def test_a_loss_must_be_both_small_and_within_chance(shelf):
     shelf.night("fit.neighbors=30")
     assert "is worse" in shelf.night("model=popular", "publish.tolerance=1")
