@@ -18,7 +18,7 @@ typedef struct {
 /* The one spelling of a name, without case. Refuses one with nothing to see, or with controls. */
 status account_name(arena *memory, span given, span *name);
 
-/* These two hash the password, which takes 64 MB and some 50 ms whether or not the name exists.
+/* These two hash the password, which takes 64 MB and as long whether or not the name exists.
  * They find nobody if the name is taken, and if either word is wrong. */
 status account_create(database *store, arena *memory, span name, span password, int64_t now,
                       account *made);

@@ -7,6 +7,7 @@
 #include <math.h>
 
 enum { MOST_EVENTS_AT_ONCE = 1000, LONGEST_EVENT_ID = 128, EVENT_ID_BYTES = 12 };
+enum { LARGEST_UNREAD_VALUE = 100 }; /* for a model that has no values to compare with */
 
 static const field one_event[] = {
     {"item", FIELD_TEXT, .required = true, .least = 1, .most = LONGEST_ID},
@@ -65,6 +66,26 @@ static status screen(const request *asked, const caller *who, const recorded_eve
     return OK;
 }
 
+/* Likewise, one rating of 1e30 would wreck the next model. */
+static status screen_values(const sparse *seen, event_list listed) {
+    float least = INFINITY;
+    float most = -INFINITY;
+    for (int32_t at = 0; at < listed.count; at++) {
+        least = fminf(least, (float)listed.each[at].value);
+        most = fmaxf(most, (float)listed.each[at].value);
+    }
+    float low = seen->values ? 1 : 0; /* a scale starts at 1, if not lower */
+    float high = seen->values ? -INFINITY : LARGEST_UNREAD_VALUE;
+    int64_t saved = seen->values ? sparse_entries(seen) : 0;
+    for (int64_t at = 0; at < saved && (least < low || most > high); at++) {
+        low = fminf(low, seen->values[at]);
+        high = fmaxf(high, seen->values[at]);
+    }
+    if (least < low || most > high)
+        return refuse("a value must be from %g to %g, unless it comes with the API key", low, high);
+    return OK;
+}
+
 static status record(request *asked, reply *out) {
     caller who;
     TRY(caller_of(asked, out, &who));
@@ -85,6 +106,8 @@ static status record(request *asked, reply *out) {
         };
         TRY_AT(screen(asked, &who, &listed.each[at], now), "events[%d]", at);
     }
+    if (!who.has_key)
+        TRY(screen_values(&asked->edition->model->taken.seen, listed));
     int32_t added = 0;
     status result = journal_record(book_of(asked), asked->parameters[0], listed, now, &added);
     if (result == REFUSED)

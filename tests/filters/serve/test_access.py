@@ -106,6 +106,20 @@ def test_an_account_from_start_to_end(serve):
     assert sign_up(server, trained).json["user"] != user
 
 
+@pytest.mark.parametrize(("kind", "limits"), [("ease", "0 to 100"), ("als", "1 to 5")])
+def test_a_visitor_cannot_give_a_wild_value(serve, kind, limits):
+    server = serve(SAVED / f"{kind}.sluice", "--accounts")
+    ana = sign_up(server, "ana").json
+
+    def record(value, key=ana["token"]):
+        events = [{"item": "i3"}, {"item": "i4", "value": value}]
+        return server.post(f"/v1/users/{ana['user']}/events", {"events": events}, key=key)
+
+    assert record(5).status == record(1e30, server.key).status == 201
+    for wild in (-1, 1e30):
+        assert limits in record(wild).refused(422)
+
+
 def test_a_token_expires(serve):
     server = serve(EASE, "--accounts", "--session-hours", 0.2 / 3600)
     ana = sign_up(server, "ana").json
