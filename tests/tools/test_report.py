@@ -63,6 +63,13 @@ def test_an_item_gets_its_most_frequent_name_from_the_cache_too(sluice, named_lo
         assert sampled_names(sluice) == {"x": "Tea", "y": None, "z": "One"}
 
 
+def test_an_item_is_not_named_after_one_of_its_customers(sluice, named_log):
+    rows = [f"{who},{what},Mrs {who}" for who in "abc" for what in "xy"]
+    sluice.write("log.csv", "\n".join(["user,item,name", *rows, "d,z,Tea"]))
+    sluice.run(named_log)
+    assert sampled_names(sluice) == {"x": None, "y": None, "z": "Tea"}
+
+
 def test_damaged_names_in_the_cache_are_made_again(sluice, named_log):
     sluice.run(named_log, cache=True)
     [names] = (sluice.folder / ".cache").rglob("*.16")

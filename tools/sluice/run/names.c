@@ -75,15 +75,19 @@ static status count_stream(election *self, const char *path) {
     }
 }
 
-/* Of names that are equally frequent, the one that came first. */
+/* Of names that are equally frequent, the one that came first. Where most of an item's rows
+ * disagree with it, the column may name customers, and the item goes without. */
 static void name_places(const election *self) {
     for (int i = 0; i < self->place_count; i++) {
         const ballot *votes =
             &self->ballots[dictionary_find(self->items, item_at(self->places[i]))];
         int32_t winner = 0;
-        for (int32_t name = 1; name < votes->names->count; name++)
+        int64_t rows = 0;
+        for (int32_t name = 0; name < votes->names->count; name++) {
             winner = votes->counts[name] > votes->counts[winner] ? name : winner;
-        if (votes->names->count)
+            rows += votes->counts[name];
+        }
+        if (rows > 0 && 2 * votes->counts[winner] >= rows)
             json_object_set_new(self->places[i], "name",
                                 json_of_excerpt(dictionary_word(votes->names, winner)));
     }
