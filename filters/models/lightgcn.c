@@ -5,7 +5,8 @@
 
 extern const model_kind lightgcn_model;
 
-static const option options[] = {CONVOLUTION_OPTIONS, {0}};
+/* Its validation figure rises until the learning rate has fallen to 0, so nothing is held out. */
+static const option options[] = {CONVOLUTION_OPTIONS(128, 0), {0}};
 
 static nn_value *mean_of(nn_value *const *layers, int count) {
     nn_value *sum = layers[0];
@@ -18,7 +19,7 @@ const convolution_design lightgcn_design = {
     .kind = &lightgcn_model,
     .combine = mean_of,
     .defaults[OBJECTIVE_SOFTMAX] =
-        {.learning_rate = 0.05, .l2 = 0.01, .negatives = 512, .steps_per_epoch = 8, .epochs = 60},
+        {.learning_rate = 0.05, .l2 = 0.01, .negatives = 256, .steps_per_epoch = 8, .epochs = 40},
     .defaults[OBJECTIVE_BPR] =
         {.learning_rate = 0.02, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 200},
 };

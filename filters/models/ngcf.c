@@ -6,7 +6,7 @@
 extern const model_kind ngcf_model;
 
 static const option options[] = {
-    CONVOLUTION_OPTIONS,
+    CONVOLUTION_OPTIONS(64, 0.2),
     OPTION_REAL(convolution_settings, message_dropout, 0.1, .max = 0.9,
                 .help = "share of each layer's numbers that are zeroed in a training step"),
     {0},

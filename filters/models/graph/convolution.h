@@ -27,8 +27,8 @@ typedef struct {
     double message_dropout;
 } convolution_settings;
 
-#define CONVOLUTION_OPTIONS                                                                        \
-    OPTION_FACTORS(convolution_settings, 64),                                                      \
+#define CONVOLUTION_OPTIONS(width, held_out)                                                       \
+    OPTION_FACTORS(convolution_settings, width),                                                   \
         OPTION_INT(convolution_settings, layers, 3, .min = 1, .max = MOST_LAYERS,                  \
                    .help = "how many edges away a node's messages reach"),                         \
         OPTION_CHOICE(convolution_settings, loss, "softmax", .choices = objective_names,           \
@@ -41,7 +41,7 @@ typedef struct {
         OPTION_REAL(convolution_settings, popularity, 0.4, .max = 2,                               \
                     .help = "softmax adds this times log(1 + an item's users) to its score, so "   \
                             "that the vectors need not learn it"),                                 \
-        NEURAL_OPTIONS(convolution_settings, UNSET, UNSET, UNSET, 5, UNSET, 0.2),                  \
+        NEURAL_OPTIONS(convolution_settings, UNSET, UNSET, UNSET, 5, UNSET, held_out),             \
         NN_OPTION_L2(convolution_settings, shared.loop, UNSET,                                     \
                      "penalty on half the squared length of each example's vectors in layer 0"),   \
         OPTION_CHOICE(convolution_settings, schedule, "linear", .choices = rate_schedule_names,    \
