@@ -89,7 +89,7 @@ conformance: ## check a server against its OpenAPI file, with Schemathesis
 	@$(PACKAGES) install build test bench
 	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/schemathesis
 	SLUICE_BINARY=$(BUILD)/sluice SCHEMATHESIS=$(BUILD)/schemathesis/bin/schemathesis \
-		$(PYTHON) -m pytest --capture no tests/filters/serve/conformance.py
+		$(PYTHON) -m pytest --capture no --tb line tests/filters/serve/conformance.py
 
 C_FILES = $(shell find pipes filters tools tests -name '*.[ch]')
 LINTERS := $(BUILD)/linters/bin

@@ -17,5 +17,5 @@ def test_the_server_does_what_its_openapi_file_says(sluice, serve):
     program = Path(os.environ["SCHEMATHESIS"]).resolve()
     words = [program, "--config-file", Path(__file__).with_name("schemathesis.toml"), "run"]
     words += [f"{server.address}/v1/openapi.json", "-H", f"Authorization: Bearer {server.key}"]
-    subprocess.run(words, cwd=sluice.folder, check=True)
+    assert subprocess.call(words, cwd=sluice.folder) == 0
     assert "failed" not in server.log
