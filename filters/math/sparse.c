@@ -148,6 +148,24 @@ sparse sparse_stack(arena *memory, const sparse *upper, const sparse *lower) {
     return result;
 }
 
+sparse sparse_scaled(arena *memory, const sparse *self, const float *of_row,
+                     const float *of_column) {
+    sparse result = *self;
+    result.values = NEW(memory, float, sparse_entries(self));
+    for (int32_t row = 0; row < self->rows; row++)
+        FOR_ENTRIES (at, self, row)
+            result.values[at] =
+                sparse_value(self, at) * (of_row[row] * of_column[self->indices[at]]);
+    return result;
+}
+
+int32_t *sparse_column_lengths(arena *memory, const sparse *self) {
+    int32_t *lengths = NEW(memory, int32_t, self->columns);
+    for (int64_t at = 0; at < sparse_entries(self); at++)
+        lengths[self->indices[at]]++;
+    return lengths;
+}
+
 void sparse_put(parts *tree, const char *name, const sparse *self) {
     parts *branch = parts_child(tree, name);
     parts_put(branch, "starts", ELEMENT_I64, SHAPE((int64_t)self->rows + 1), self->starts);

@@ -65,6 +65,12 @@ sparse sparse_slice(arena *memory, const sparse *self, int32_t first, int32_t co
 /* One matrix under the other. Both have values, or neither. */
 sparse sparse_stack(arena *memory, const sparse *upper, const sparse *lower);
 
+/* Each entry times of_row [rows] and of_column [columns]. Shares all but the values with `self`. */
+sparse sparse_scaled(arena *memory, const sparse *self, const float *of_row,
+                     const float *of_column);
+/* [columns]: how many entries each has. */
+int32_t *sparse_column_lengths(arena *memory, const sparse *self);
+
 /* Stores the branch `name` with starts, indices and any values, without copying. */
 void sparse_put(parts *tree, const char *name, const sparse *self);
 /* Refuses anything but a well-formed matrix of this shape. */

@@ -110,7 +110,8 @@ static status fit(const training *data, const void *own, parts *weights) {
         TRY(find_vectors(data, made, factors, &vectors));
     report_fact("factors", "%d", vectors.width);
     if (vectors.width != with->factors && with->low_pass > 0)
-        report_note("the low-pass part has %d factors", vectors.width);
+        report_note("the low-pass part has %d %s", vectors.width,
+                    vectors.width == 1 ? "factor" : "factors");
 
     if (tabulates(liked)) {
         if (factors > 0)

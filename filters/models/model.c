@@ -25,9 +25,7 @@ parts *model_store(const model *self, parts *tree) {
         *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
 
     const sparse *liked = &self->taken.liked;
-    int32_t *fans = NEW(self->memory, int32_t, liked->columns);
-    for (int64_t at = 0; at < sparse_entries(liked); at++)
-        fans[liked->indices[at]]++;
+    const int32_t *fans = sparse_column_lengths(self->memory, liked);
     float *popularity = parts_add(tree, "popularity", ELEMENT_F32, SHAPE(liked->columns));
     for (int32_t item = 0; item < liked->columns; item++)
         popularity[item] = (float)fans[item];

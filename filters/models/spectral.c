@@ -45,18 +45,6 @@ static float *row_weights(arena *memory, const sparse *strengths, double lean) {
     return weights;
 }
 
-/* Shares all but the values with `self`. */
-static sparse weighted(arena *memory, const sparse *self, const float *of_row,
-                       const float *of_column) {
-    sparse result = *self;
-    result.values = NEW(memory, float, sparse_entries(self));
-    for (int32_t row = 0; row < self->rows; row++)
-        FOR_ENTRIES (at, self, row)
-            result.values[at] =
-                sparse_value(self, at) * (of_row[row] * of_column[self->indices[at]]);
-    return result;
-}
-
 static signals signals_new(arena *memory, const spectral_filter *self, int32_t columns) {
     return (signals){.on_users = matrix_new(memory, self->normalized.rows, columns),
                      .on_items = matrix_new(memory, self->normalized.columns, columns),
@@ -220,10 +208,10 @@ spectral_filter *spectral_new(arena *memory, const sparse *liked, spectral_form 
     *self = (spectral_filter){.scorer = {score_all, explain},
                               .form = form,
                               .degrees = row_sums(memory, &fans),
-                              .normalized = weighted(memory, liked, of_user, of_item),
-                              .fans = weighted(memory, &fans, of_item, of_user),
-                              .outward = weighted(memory, &fans, of_offer, of_user),
-                              .offers = weighted(memory, liked, of_user, of_offer)};
+                              .normalized = sparse_scaled(memory, liked, of_user, of_item),
+                              .fans = sparse_scaled(memory, &fans, of_item, of_user),
+                              .outward = sparse_scaled(memory, &fans, of_offer, of_user),
+                              .offers = sparse_scaled(memory, liked, of_user, of_offer)};
     arena_free(fans.values);
     return self;
 }
