@@ -1,10 +1,14 @@
 #include "filters/models/neural.h"
 
 #include "filters/models/validation.h"
+#include "pipes/files.h"
 #include "pipes/report.h"
 
 #include <math.h>
 #include <sys/param.h>
+
+/* A model that reaches less of popularity's validation figure than this has failed to learn. */
+#define POOR_SHARE 0.7
 
 enum {
     SEARCHES = 32,
@@ -22,6 +26,7 @@ enum {
 typedef struct {
     const neural_model *model;
     int32_t negatives;
+    const char *subject;
     arena *memory; /* cleared for each phase */
     const sparse *liked;
     int32_t *user_of; /* [liked entries] */
@@ -110,10 +115,20 @@ static nn_lesson begin_phase(phase *self, const histories *taken, uint64_t seed)
         self->model->read(lesson.context, self->memory, taken);
     lesson.examples = sparse_entries(self->liked);
     lesson.seed = seed;
+    lesson.subject = self->subject;
     lesson.context = self;
     lesson.loss = batch_loss;
     lesson.begin_epoch = begin_epoch;
     return lesson;
+}
+
+/* A bounded loss cannot run away, so a rate that is far too high or too low shows only here. */
+static void note_if_poor(const validation_part *part, double reached) {
+    double yardstick = validation_popularity(part);
+    if (reached < POOR_SHARE * yardstick)
+        report_note("the best %s was %.3f, and popularity alone gets %.3f; try another "
+                    "learning_rate, more epochs or another model",
+                    VALIDATION_MEASURE, reached, yardstick);
 }
 
 static status train_validated(phase *self, const training *data, const nn_settings *with) {
@@ -124,13 +139,16 @@ static status train_validated(phase *self, const training *data, const nn_settin
     lesson.validate_every = MAX(lesson.validate_every, howmany(FEWEST_STEPS, steps));
     nn_outcome outcome;
     TRY(nn_train(&lesson, with, &outcome));
+    note_if_poor(&self->part, outcome.best);
 
+    lesson = begin_phase(self, &data->taken, random_hash(data->seed, 2));
+    if (outcome.untouched)
+        return OK;
     nn_settings rest = *with;
     rest.epochs = MAX(1, howmany(outcome.best_epoch, CONTINUATION));
     report_note("went on with the %s held-out pairs too, for %s more %s",
                 text_count(sparse_entries(&self->part.held)).text, text_count(rest.epochs).text,
                 rest.epochs == 1 ? "epoch" : "epochs");
-    lesson = begin_phase(self, &data->taken, random_hash(data->seed, 2));
     lesson.pace = nn_pace_linear;
     lesson.epochs_before = outcome.epochs;
     return nn_train(&lesson, &rest, NULL);
@@ -160,11 +178,21 @@ static int64_t batch_items(const training *data, const neural_settings *with) {
     return MIN(batch_for(data, with), sparse_entries(&data->taken.liked)) * (1 + with->negatives);
 }
 
+static const char *subject_of(arena *memory, const training *data) {
+    const sparse *liked = &data->taken.liked;
+    span starts = {(const char *)liked->starts, ((size_t)liked->rows + 1) * sizeof(int64_t)};
+    span items = {(const char *)liked->indices, (size_t)sparse_entries(liked) * sizeof(int32_t)};
+    return text_format(memory, "%s %s %llx", checksum_of(starts).text, checksum_of(items).text,
+                       (unsigned long long)data->seed);
+}
+
 status neural_fit(const neural_model *self, const training *data, const neural_settings *with,
                   parts *weights) {
     SCRATCH(scratch);
-    phase current = {
-        .model = self, .negatives = (int32_t)with->negatives, .memory = arena_new(data->memory)};
+    phase current = {.model = self,
+                     .negatives = (int32_t)with->negatives,
+                     .subject = subject_of(scratch, data),
+                     .memory = arena_new(data->memory)};
     neural_settings settled = *with;
     settled.loop.batch = batch_for(data, with);
     if (batch_items(data, with) > MOST_ITEMS)

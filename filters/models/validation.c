@@ -114,6 +114,19 @@ static void judge_block(const validation_part *self, const model *fitted, int32_
         figures[first + query] = ndcg(&lists[query], &self->held, first + query);
 }
 
+static double judge(const validation_part *self, const model *fitted) {
+    SCRATCH(scratch);
+    int32_t judged = self->held.rows;
+    double *figures = NEW(scratch, double, judged);
+#pragma omp parallel for schedule(dynamic)
+    for (int32_t first = 0; first < judged; first += BLOCK)
+        judge_block(self, fitted, first, figures);
+    double total = 0;
+    for (int32_t row = 0; row < judged; row++)
+        total += figures[row];
+    return total / judged;
+}
+
 double validation_measure(const validation_part *self, const model_kind *kind,
                           const parts *weights) {
     SCRATCH(scratch);
@@ -122,16 +135,18 @@ double validation_measure(const validation_part *self, const model_kind *kind,
     dictionary items = {.count = self->rest.seen.columns};
     model fitted = {
         .memory = scratch, .kind = kind, .users = &users, .items = &items, .taken = self->rest};
-    if (kind->load(&fitted, weights) != OK)
-        return NAN;
+    return kind->load(&fitted, weights) == OK ? judge(self, &fitted) : NAN;
+}
 
-    int32_t judged = self->held.rows;
-    double *figures = NEW(scratch, double, judged);
-#pragma omp parallel for schedule(dynamic)
-    for (int32_t first = 0; first < judged; first += BLOCK)
-        judge_block(self, &fitted, first, figures);
-    double total = 0;
-    for (int32_t row = 0; row < judged; row++)
-        total += figures[row];
-    return total / judged;
+double validation_popularity(const validation_part *self) {
+    SCRATCH(scratch);
+    const sparse *liked = &self->rest.liked;
+    const int32_t *counts = sparse_column_lengths(scratch, liked);
+    float *fans = NEW(scratch, float, liked->columns);
+    for (int32_t item = 0; item < liked->columns; item++)
+        fans[item] = (float)counts[item];
+    return judge(self, &(model){.kind = model_kind_named("popular"),
+                                .items = &(dictionary){.count = liked->columns},
+                                .popularity = fans,
+                                .by_popularity = best_first(scratch, fans, liked->columns)});
 }

@@ -20,3 +20,5 @@ validation_part validation_hold_out(arena *memory, const histories *taken, doubl
  * they have not seen. NaN if the weights do not load. Uses threads. */
 double validation_measure(const validation_part *self, const model_kind *kind,
                           const parts *weights);
+/* The same figure for popularity among the other pairs. */
+double validation_popularity(const validation_part *self);

@@ -19,6 +19,8 @@ enum {
 #define FINISHED_WAIT 0.1
 /* More than one batch differs from another by chance, as a share of the loss. */
 #define FUTILE_RISE 0.25
+/* A learning rate at which every model still learns well. */
+#define HIGHEST_ADVISED 0.01
 
 /* What a seed is drawn for. */
 enum { FOR_ORDER, FOR_CALLER, FOR_STEPS };
@@ -37,8 +39,8 @@ static status diverged(nn_course *self, int64_t epoch, const char *sign) {
     const char *rescued = nn_course_rescue(self);
     return refuse(
         "training diverged in epoch %lld: %s. Lower learning_rate from %g to, say, %g. %s",
-        (long long)(self->lesson->epochs_before + epoch), sign, rate, fmin(rate / 10, 0.1),
-        rescued);
+        (long long)(self->lesson->epochs_before + epoch), sign, rate,
+        fmin(rate / 10, HIGHEST_ADVISED), rescued);
 }
 
 /* Adds the gradient of the examples at some positions of the epoch's order to the tape's, and gives
@@ -249,7 +251,8 @@ status nn_train(const nn_lesson *lesson, const nn_settings *with, nn_outcome *ou
         *outcome =
             (nn_outcome){.epochs = (int64_t)self.now.epochs,
                          .best_epoch = (int64_t)(judged ? self.now.best_epoch : self.now.epochs),
-                         .best = judged ? self.now.best : NAN};
+                         .best = judged ? self.now.best : NAN,
+                         .untouched = self.optimizer->steps == 0};
     return OK;
 }
 

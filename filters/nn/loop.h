@@ -69,6 +69,10 @@ typedef struct {
     /* For a lesson that follows another on the same network: its epochs are numbered on from here,
      * and `resume` does not apply to it. The optimiser starts afresh. */
     int64_t epochs_before;
+    /* Stands for the examples, and for how some were held out. `resume` refuses weights that
+     * learned from others, which might be today's test rows. NULL for a model without that option.
+     */
+    const char *subject;
 
     /* The callbacks below may be NULL, and may use threads. So that training can resume, none may
      * depend on what an earlier epoch left in `context`, nor `begin_epoch` on the weights. */
@@ -87,6 +91,7 @@ typedef struct {
     int64_t epochs;     /* that were run; neither counts `epochs_before` */
     int64_t best_epoch; /* whose weights are left */
     double best;        /* its validation figure, or NaN */
+    bool untouched;     /* `resume` brought all the epochs, so no step was taken */
 } nn_outcome;
 
 /* Refuses, with advice, if training diverges. `outcome` may be NULL. */

@@ -1,7 +1,7 @@
 /* The stored forms of training. Both are checkpoints:
  *
  *   in progress   identity, standing, points, weights/, and until it is finished moments/, best/
- *   rescued       round, epochs, weights/ */
+ *   rescued       round, subject, epochs, weights/ */
 
 #include "filters/nn/course.h"
 #include "pipes/report.h"
@@ -139,12 +139,17 @@ void nn_course_resume(nn_course *self) {
                 (double)self->lesson->epochs_before + self->now.epochs + !self->now.finished);
 }
 
+static const char *subject_of(const nn_course *self) {
+    return self->lesson->subject ? self->lesson->subject : "";
+}
+
 static status write_rescue(nn_course *self, const char *path, double epochs) {
     SCRATCH(scratch);
     parts *tree = parts_new(scratch);
     nn_course_restore_best(self);
     nn_network_put(self->lesson->network, parts_child(tree, "weights"));
     parts_put_text(tree, "round", checkpoint_round());
+    parts_put_text(tree, "subject", subject_of(self));
     parts_put_number(tree, "epochs", epochs);
     TRY(folder_make(path_folder(scratch, path)));
     return checkpoint_write(path, tree);
@@ -154,7 +159,8 @@ const char *nn_course_rescue(nn_course *self) {
     const char *path = checkpoint_rescue_path();
     double epochs = (double)self->lesson->epochs_before + self->now.best_epoch;
     if (!self->now.has_best)
-        return "No epoch ended well, so there is no checkpoint";
+        return self->lesson->validate ? "That was before any validation, so there is no checkpoint"
+                                      : "No epoch ended well, so there is no checkpoint";
     if (!path)
         return "This command keeps no checkpoint";
     if (write_rescue(self, path, epochs) != OK)
@@ -168,8 +174,10 @@ const char *nn_course_rescue(nn_course *self) {
 static status take_rescued(nn_course *self, const parts *saved, bool *taken) {
     SCRATCH(scratch);
     const char *round;
+    const char *subject;
     double epochs;
     if (parts_get_text(saved, "round", &round) != OK ||
+        parts_get_text(saved, "subject", &subject) != OK ||
         parts_get_number(saved, "epochs", &epochs) != OK || epochs < 1 || epochs > INT32_MAX)
         return refuse("it is not a checkpoint that was kept when training diverged");
     /* Weights from another round may have learned this round's test rows. */
@@ -179,9 +187,12 @@ static status take_rescued(nn_course *self, const parts *saved, bool *taken) {
                     *round ? "round " : "training without rounds", SHOW(span_of(round)));
         return OK;
     }
+    if (!same(subject, subject_of(self)))
+        return refuse("it learned from other rows or with another seed, so it may have seen the "
+                      "rows that are now held out");
     parts *wanted = parts_new(scratch);
     nn_network_put(self->lesson->network, parts_child(wanted, "weights"));
-    TRY_AT(fill(wanted, saved), "it is from another model, other sizes or other data");
+    TRY_AT(fill(wanted, saved), "it is from another model or other sizes");
     self->now.epochs = (double)(int64_t)epochs;
     report_note("went on from the weights of epoch %.0f", self->now.epochs);
     return OK;

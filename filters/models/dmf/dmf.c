@@ -112,11 +112,20 @@ static void store_vectors(const nn_network *network, const tower *side, matrix *
     }
 }
 
+/* In training, an empty column is mostly an item whose one liked pair is hidden, so the tower
+ * thinks well of it. That must not lift the items that were rated and never liked. */
+static void silence_disliked(const towers *self, matrix *items) {
+    for (int32_t item = 0; self->top_rating > 0 && item < items->rows; item++)
+        if (sparse_length(&self->item.input, item) == 0)
+            memset(matrix_row(items, item), 0, items->width * sizeof(float));
+}
+
 static void store(void *context, parts *weights) {
     const towers *self = context;
     embeddings fitted = factors_add(weights, self->data, self->with->factors, 0);
     store_vectors(self->network, &self->user, &fitted.users);
     store_vectors(self->network, &self->item, &fitted.items);
+    silence_disliked(self, &fitted.items);
     hidden_put(weights, &self->with->hidden);
     parts_put_number(weights, "top_rating", self->top_rating);
     nn_network user_tower = *self->network;

@@ -103,3 +103,18 @@ def test_a_ready_pipeline_ranks_the_last_item_among_sampled_ones(sluice, name):
     sluice("run", sluice.root / f"pipelines/{name}.yaml", *words, "--out", sluice.out)
     assert sluice.metrics()["quality"]["hit@10"] > 0.8
     assert len(sluice.rows("predictions.csv")) == USERS * (ITEMS + 1) - len(ROWS)
+
+
+def test_dmf_does_not_recommend_what_was_only_disliked(sluice):
+    rare = [(user(who), f"rare{who}", 5) for who in range(USERS)]
+    stages = fitted(sluice, "dmf", [*ROWS, *rare, (user(0), "bad", 1)], feedback="rating")
+    found = scores(answers(sluice, stages | {"top": predict("top", k=1000)})["top"])
+    assert {score for (_, what), score in found.items() if what == "bad"} == {0}
+
+
+@pytest.mark.parametrize(("rate", "noted"), [(1e-9, True), (0.01, False)])
+def test_a_model_that_ranks_far_worse_than_popularity_says_so(sluice, rate, noted):
+    hits = [(user(who), f"hit{at}", 5) for who in range(USERS) for at in range(who % 2, 12, 2)]
+    stages = fitted(sluice, "neumf", ROWS + hits, learning_rate=rate, epochs=5)
+    notes = answers(sluice, stages | {"top": predict("top")})["notes"]
+    assert ("popularity alone gets" in notes) == noted

@@ -92,3 +92,27 @@ def test_the_weights_from_before_divergence_can_be_used(sluice):
     assert "other sizes" in sluice.run(stages(resume=path, factors=5), status=2).stderr
     model = sluice.write("model.sluice", stopped_in_time)
     assert "checkpoint" in sluice.run(stages(resume=model), status=2).stderr
+
+
+def rescued(sluice):
+    """Settings that diverge after a validation, and those that take the kept weights as they are."""
+    wild = {"optimizer": "sgd", "learning_rate": 0.01, "l2": 205}
+    said = sluice.run(stages(**wild), status=2).stderr
+    path, epochs = re.search(r"set resume to (\S+) .* epochs to (\d+)", said).groups()
+    return wild, {"resume": path, "epochs": int(epochs)}
+
+
+def test_stopping_at_the_kept_weights_takes_no_further_step(sluice):
+    wild, stop = rescued(sluice)
+    sluice.run(stages(**wild, **stop))
+    model, curves = result(sluice)
+    assert "loss" not in curves
+    sluice.run(stages(**stop))
+    assert result(sluice)[0] == model
+
+
+def test_kept_weights_are_refused_for_other_pairs_of_the_same_users_and_items(sluice):
+    fewer = stages(**rescued(sluice)[1])
+    fewer["split"] = {"filter": "clean.split", "from": "log", "by": "last"}
+    fewer["fit"]["from"] = "split.train"
+    assert "other rows" in sluice.run(fewer, status=2).stderr
