@@ -8,9 +8,9 @@
 /* kind(input weights + bias) */
 nn_value *nn_dense(nn_value *input, nn_layer layer, activation kind);
 /* The same, where the input is `count` rows of a sparse matrix: those listed, or the first if
- * `rows` is NULL. Unless `skipped` is NULL, row i is read without its column skipped[i]. */
-nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *rows,
-                          const int32_t *skipped, int32_t count, nn_layer layer, activation kind);
+ * `rows` is NULL. */
+nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *rows, int32_t count,
+                          nn_layer layer, activation kind);
 /* left right', the product of every pair of rows: [left->rows, right->rows] */
 nn_value *nn_products(nn_value *left, nn_value *right);
 

@@ -20,31 +20,20 @@ typedef struct {
     activation kind;
     const sparse *matrix;
     const int32_t *rows;
-    const int32_t *skipped;
     int64_t work;
 } sparse_state;
 
-static bag bag_between(const sparse *matrix, int64_t first, int64_t end) {
-    return (bag){(int32_t)(end - first), matrix->indices + first,
-                 matrix->values ? matrix->values + first : NULL};
-}
-
-/* The entries of input row `at` in these columns: those before the skipped one, and those after. */
-static void find_bags(const sparse_state *state, int32_t at, nn_rows columns, bag bags[2]) {
+/* The entries of input row `at` in these columns. */
+static bag find_bag(const sparse_state *state, int32_t at, nn_rows columns) {
     const sparse *matrix = state->matrix;
     int32_t row = state->rows ? state->rows[at] : at;
-    int64_t start = matrix->starts[row];
-    int64_t first = start;
-    int64_t end = matrix->starts[row + 1];
-    if (columns.first > 0)
-        first += sorted_below(matrix->indices + start, sparse_length(matrix, row), columns.first);
-    if (columns.end < matrix->columns)
-        end =
-            start + sorted_below(matrix->indices + start, sparse_length(matrix, row), columns.end);
-    int64_t gap = state->skipped ? sparse_find(matrix, row, state->skipped[at]) : -1;
-    bool split = gap >= first && gap < end;
-    bags[0] = bag_between(matrix, first, split ? gap : end);
-    bags[1] = bag_between(matrix, split ? gap + 1 : end, end);
+    const int32_t *indices = matrix->indices + matrix->starts[row];
+    int32_t length = sparse_length(matrix, row);
+    int32_t first = columns.first > 0 ? sorted_below(indices, length, columns.first) : 0;
+    int32_t end =
+        columns.end < matrix->columns ? sorted_below(indices, length, columns.end) : length;
+    return (bag){end - first, indices + first,
+                 matrix->values ? matrix->values + matrix->starts[row] + first : NULL};
 }
 
 /* Takes the entries below `limit` off the front of a bag. */
@@ -71,11 +60,11 @@ static void prefetch_front(bag self, int32_t pieces) {
 typedef void visit(nn_value *self, int32_t row, bag entries);
 
 static void sweep_rows(nn_value *self, int32_t first, int32_t count, nn_rows columns, visit *use) {
-    bag bags[SWEPT_ROWS][2];
+    bag bags[SWEPT_ROWS];
     int64_t entries = 0;
     for (int32_t at = 0; at < count; at++) {
-        find_bags(self->state, first + at, columns, bags[at]);
-        entries += bags[at][0].count + bags[at][1].count;
+        bags[at] = find_bag(self->state, first + at, columns);
+        entries += bags[at].count;
     }
     int64_t reach = columns.end - columns.first;
     int64_t blocks =
@@ -85,10 +74,9 @@ static void sweep_rows(nn_value *self, int32_t first, int32_t count, nn_rows col
         int32_t limit = columns.first + (int32_t)(reach * block / blocks);
         for (int32_t at = 0; at < count; at++) {
             if (at + AHEAD < count)
-                prefetch_front(bags[at + AHEAD][0], (int32_t)(blocks - block + 1));
-            for (bag *rest = bags[at]; rest < bags[at] + 2; rest++)
-                if (rest->count)
-                    use(self, first + at, block < blocks ? take_below(rest, limit) : *rest);
+                prefetch_front(bags[at + AHEAD], (int32_t)(blocks - block + 1));
+            if (bags[at].count)
+                use(self, first + at, block < blocks ? take_below(&bags[at], limit) : bags[at]);
         }
     }
 }
@@ -140,11 +128,9 @@ static void scatter_to_weights(nn_value *self, nn_rows part) {
 static void place_rows(const nn_value *self, nn_account *account) {
     int32_t placed = account->used_count;
     for (int32_t row = 0; row < self->rows && account->used_count < account->leaf.rows; row++) {
-        bag bags[2];
-        find_bags(self->state, row, (nn_rows){0, account->leaf.rows}, bags);
-        for (int half = 0; half < 2; half++)
-            for (int32_t at = 0; at < bags[half].count; at++)
-                nn_account_place(account, bags[half].rows[at]);
+        bag entries = find_bag(self->state, row, (nn_rows){0, account->leaf.rows});
+        for (int32_t at = 0; at < entries.count; at++)
+            nn_account_place(account, entries.rows[at]);
     }
     memset(nn_slope(&account->leaf, placed), 0,
            (size_t)nn_size(self, (nn_rows){placed, account->used_count}) * sizeof(float));
@@ -164,16 +150,16 @@ static void sparse_backward(nn_value *self, nn_rows all) {
     nn_spread(self, scatter_to_weights, weights->rows, state->work);
 }
 
-nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *rows,
-                          const int32_t *skipped, int32_t count, nn_layer layer, activation kind) {
+nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *rows, int32_t count,
+                          nn_layer layer, activation kind) {
     static const nn_operation product = {sparse_forward, sparse_backward, .reads_result = true,
                                          .whole_forward = true, .whole_backward = true};
     assert(input->columns == layer.weights->rows);
     int64_t entries = count;
     for (int32_t at = 0; at < count; at++)
         entries += sparse_length(input, rows ? rows[at] : at);
-    sparse_state *state = NN_STATE(tape, sparse_state, fusable(kind), input, rows, skipped,
-                                   entries * layer.weights->width);
+    sparse_state *state =
+        NN_STATE(tape, sparse_state, fusable(kind), input, rows, entries * layer.weights->width);
     nn_value *const *inputs = NN_INPUTS(nn_leaf(tape, layer.weights), nn_leaf(tape, layer.bias));
     return with_unfused(nn_apply(&product, count, layer.weights->width, inputs, state), kind);
 }

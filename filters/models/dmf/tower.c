@@ -26,7 +26,7 @@ static nn_value *climb(const tower *self, nn_value *sums) {
 
 static nn_value *first_sums(nn_tape *tape, const tower *self, const sparse *input,
                             const int32_t *rows, int32_t count) {
-    return nn_sparse_dense(tape, input, rows, NULL, count, self->layers[0], ACTIVATION_NONE);
+    return nn_sparse_dense(tape, input, rows, count, self->layers[0], ACTIVATION_NONE);
 }
 
 nn_value *tower_vectors(const tower *self, nn_tape *tape, const sparse *rows) {
@@ -110,6 +110,6 @@ nn_value *tower_blind_vectors(const tower *self, nn_tape *tape, const int32_t *r
         pairs->starts[row + 1] = kept;
     }
     nn_layer unbiased = {self->layers[0].weights};
-    nn_value *own = nn_sparse_dense(tape, pairs, NULL, NULL, count, unbiased, ACTIVATION_NONE);
+    nn_value *own = nn_sparse_dense(tape, pairs, NULL, count, unbiased, ACTIVATION_NONE);
     return climb(self, nn_add_scaled(shared_sums(tape, self, rows, count, mask), own, -1));
 }

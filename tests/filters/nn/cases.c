@@ -22,11 +22,10 @@ static const int32_t classes[] = {2, -1, 0, 4};
 static const float targets[] = {0, 1, 0.25F, 1, 0.6F, 0};
 static const nn_sequences packed = {4, (const int32_t[]){0, 3, 3, 4, 9}};
 
-static const int32_t chosen_rows[] = {2, 0, 1, 2};
-static const int32_t skipped[] = {3, -1, 0, 1};
-static int64_t starts[] = {0, 2, 2, 5};
-static int32_t indices[] = {0, 3, 0, 3, 4};
-static const sparse valued = {3, 5, starts, indices, (float[]){1, 2, 0.5F, -1, 3}};
+static const int32_t chosen_rows[] = {3, 0, 1, 2};
+static int64_t starts[] = {0, 2, 2, 5, 7};
+static int32_t indices[] = {0, 3, 0, 3, 4, 0, 4};
+static const sparse valued = {4, 5, starts, indices, (float[]){1, 2, 0.5F, -1, 3, 0.5F, 3}};
 static const sparse ones = {3, 5, starts, indices, NULL};
 
 static const nn_graph one_way = {
@@ -57,9 +56,8 @@ CASE(dense_to_one, nn_dense(a, LAYER(1, 2), ACTIVATION_SIGMOID))
 CASE(dense_wide, nn_dense(a, LAYER(1, 2), ACTIVATION_TANH))
 CASE(dense_tall, nn_dense(a, LAYER(1, 2), ACTIVATION_TANH))
 CASE(dense_without_bias, nn_dense(a, LAYER(1, 2), ACTIVATION_LEAKY_RELU))
-CASE(sparse,
-     nn_sparse_dense(given->tape, &valued, chosen_rows, skipped, 4, LAYER(0, 1), ACTIVATION_TANH))
-CASE(sparse_ones, nn_sparse_dense(given->tape, &ones, NULL, NULL, 3, LAYER(0, 1), ACTIVATION_NONE))
+CASE(sparse, nn_sparse_dense(given->tape, &valued, chosen_rows, 4, LAYER(0, 1), ACTIVATION_TANH))
+CASE(sparse_ones, nn_sparse_dense(given->tape, &ones, NULL, 3, LAYER(0, 1), ACTIVATION_NONE))
 CASE(sparse_by_rows, sparse_case(given))
 CASE(products, nn_products(a, b))
 CASE(products_with_itself, nn_products(a, a))

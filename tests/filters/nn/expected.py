@@ -7,7 +7,7 @@ from reference import branch, case, weights, write
 from torch.nn import functional as f
 
 TARGETS = torch.tensor([0, 1, 0.25, 1, 0.6, 0], dtype=torch.float64)
-# The chosen rows of the sparse matrix, without their skipped columns.
+# The chosen rows of the sparse matrix.
 SPARSE = torch.tensor(
     [[0.5, 0, 0, 0, 3], [1, 0, 0, 2, 0], [0, 0, 0, 0, 0], [0.5, 0, 0, -1, 3]], dtype=torch.float64
 )

@@ -102,7 +102,7 @@ static void expect_sparse_as_dense(int32_t rows, int32_t columns, int32_t cells)
         nn_tape *tape = nn_tape_new(memory, network, NN_TRAINING, 2);
         tape->work_per_thread = 1;
         nn_value *result =
-            by_rows ? nn_sparse_dense(tape, &ones, NULL, NULL, rows, layer, ACTIVATION_TANH)
+            by_rows ? nn_sparse_dense(tape, &ones, NULL, rows, layer, ACTIVATION_TANH)
                     : nn_dense(nn_input(tape, full.values, rows, columns), layer, ACTIVATION_TANH);
         nn_backward(nn_l2(result, 3.0F / (float)rows), 1);
         nn_optimizer_step(nn_optimizer_new(memory, network, NN_SGD, 1), &tape, 1, 2);
