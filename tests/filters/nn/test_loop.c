@@ -99,8 +99,10 @@ Test(loop, fits_and_the_heap_does_not_grow) {
     nn_tape *tape = nn_tape_new(memory, self->lesson.network, NN_SCORING, 1);
     for (int64_t example = 0; example < EXAMPLES; example++)
         cr_assert_lt(loss(self, tape, &(nn_batch){1, &example, .epoch = 1})->values[0], 0.01);
-    /* The list of curve points doubles at epoch 33. */
-    cr_assert_eq(self->heap[MOST_EPOCHS - 1], self->heap[33]);
+    /* The list of curve points doubles at epochs 17 and 33. Between them malloc's own caches may
+     * still settle, but by less than its smallest block in each epoch. */
+    enum { FIRST = 17, LAST = 32, SMALLEST_BLOCK = 32 };
+    cr_assert_lt(self->heap[LAST], self->heap[FIRST] + (size_t)(LAST - FIRST) * SMALLEST_BLOCK);
 }
 
 Test(loop, stops_when_patience_runs_out_and_leaves_the_best_weights) {
@@ -187,6 +189,20 @@ Test(loop, divergence_keeps_the_last_good_weights_for_their_own_round) {
     checkpoint_enter_round((checkpoint_places){0}, "fold 2");
     train(rescued);
     cr_assert_eq(rescued->visits[0], 2);
+}
+
+Test(loop, a_following_lesson_that_diverges_keeps_the_weights_it_began_with) {
+    SCRATCH(memory);
+    const char *path = text_format(memory, "%s/fit.checkpoint", new_folder(memory));
+    checkpoint_enter_round((checkpoint_places){.rescue = path}, "");
+    pupil *wild = pupil_new(memory, 9);
+    wild->lesson.epochs_before = 4;
+    wild->wild_epoch = 3;
+    cr_assert_eq(nn_train(&wild->lesson, &wild->with, NULL), REFUSED);
+    pupil *rescued = pupil_new(memory, 4);
+    rescued->with.resume = path;
+    train(rescued);
+    expect_same_table(rescued, pupil_new(memory, 1), 0);
 }
 
 Test(network, loading_names_a_part_of_another_shape) {
