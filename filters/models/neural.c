@@ -9,6 +9,8 @@
 
 /* A model that reaches less of popularity's validation figure than this has failed to learn. */
 #define POOR_SHARE 0.7
+/* One that keeps less of its own best figure than this has been spoiled. */
+#define SPOILED_SHARE 0.5
 
 enum {
     SEARCHES = 32,
@@ -31,6 +33,7 @@ typedef struct {
     const sparse *liked;
     int32_t *user_of; /* [liked entries] */
     validation_part part;
+    double best; /* validation figure of the first phase */
 } phase;
 
 /* Below the liked item at position p lie liked[p] - p others, so one search finds the other item
@@ -102,6 +105,17 @@ static double validate(void *context) {
     return validation_measure(&self->part, self->model->kind, weights);
 }
 
+/* Learning the held-out pairs should only raise their figure. But a fresh optimiser's first steps
+ * are its largest, and at a high rate they can switch a layer off for good. */
+static bool spoiled(void *context) {
+    const phase *self = context;
+    if (validate(context) >= SPOILED_SHARE * self->best)
+        return false;
+    report_note(
+        "undid those epochs, which made the model far worse; learning_rate may be too high");
+    return true;
+}
+
 static nn_lesson begin_phase(phase *self, const histories *taken, uint64_t seed) {
     arena_clear(self->memory);
     self->liked = &taken->liked;
@@ -123,12 +137,12 @@ static nn_lesson begin_phase(phase *self, const histories *taken, uint64_t seed)
 }
 
 /* A bounded loss cannot run away, so a rate that is far too high or too low shows only here. */
-static void note_if_poor(const validation_part *part, double reached) {
-    double yardstick = validation_popularity(part);
-    if (reached < POOR_SHARE * yardstick)
+static void note_if_poor(const phase *self) {
+    double yardstick = validation_popularity(&self->part);
+    if (self->best < POOR_SHARE * yardstick)
         report_note("the best %s was %.3f, and popularity alone gets %.3f; try another "
                     "learning_rate, more epochs or another model",
-                    VALIDATION_MEASURE, reached, yardstick);
+                    VALIDATION_MEASURE, self->best, yardstick);
 }
 
 static status train_validated(phase *self, const training *data, const nn_settings *with) {
@@ -139,7 +153,8 @@ static status train_validated(phase *self, const training *data, const nn_settin
     lesson.validate_every = MAX(lesson.validate_every, howmany(FEWEST_STEPS, steps));
     nn_outcome outcome;
     TRY(nn_train(&lesson, with, &outcome));
-    note_if_poor(&self->part, outcome.best);
+    self->best = outcome.best;
+    note_if_poor(self);
 
     lesson = begin_phase(self, &data->taken, random_hash(data->seed, 2));
     if (outcome.untouched)
@@ -150,6 +165,7 @@ static status train_validated(phase *self, const training *data, const nn_settin
                 text_count(sparse_entries(&self->part.held)).text, text_count(rest.epochs).text,
                 rest.epochs == 1 ? "epoch" : "epochs");
     lesson.pace = nn_pace_linear;
+    lesson.spoiled = spoiled;
     lesson.epochs_before = outcome.epochs;
     return nn_train(&lesson, &rest, NULL);
 }

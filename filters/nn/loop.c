@@ -152,7 +152,8 @@ static status end_epoch(nn_course *self) {
             text_format(self->memory, "the loss rose from %.3g to %.3g", now->first_loss, loss));
     nn_course_plot(self, (nn_point){false, now->epochs, loss});
     if (!lesson->validate) {
-        if (!now->has_best || loss < now->best)
+        /* A lesson that follows another falls back on that one's weights, which were judged. */
+        if (!lesson->epochs_before && (!now->has_best || loss < now->best))
             nn_course_keep_best(self, loss);
         return OK;
     }
@@ -187,7 +188,8 @@ static status run_epochs(nn_course *self) {
         TRY(outcome);
         TRY(end_epoch(self));
     }
-    if (lesson->validate && now->has_best)
+    bool spoiled = lesson->spoiled && lesson->spoiled(lesson->context);
+    if (now->has_best && (lesson->validate || spoiled))
         nn_course_restore_best(self);
     now->finished = true;
     if (checkpoint_due(&self->kept, FINISHED_WAIT))

@@ -85,6 +85,8 @@ typedef struct {
     const char *measure;    /* its curve's name, such as "validation ndcg@10" */
     bool lower_is_better;   /* as for an error */
     int64_t validate_every; /* epochs; 0 means 1. The last epoch is always judged. */
+    /* For a lesson that follows another, asked at its end. If so, its work is undone. */
+    bool (*spoiled)(void *context);
 } nn_lesson;
 
 typedef struct {

@@ -115,7 +115,9 @@ static void store_vectors(const nn_network *network, const tower *side, matrix *
 /* In training, an empty column is mostly an item whose one liked pair is hidden, so the tower
  * thinks well of it. That must not lift the items that were rated and never liked. */
 static void silence_disliked(const towers *self, matrix *items) {
-    for (int32_t item = 0; self->top_rating > 0 && item < items->rows; item++)
+    const histories *all = &self->data->taken;
+    bool any_disliked = sparse_entries(&all->seen) > sparse_entries(&all->liked);
+    for (int32_t item = 0; any_disliked && item < items->rows; item++)
         if (sparse_length(&self->item.input, item) == 0)
             memset(matrix_row(items, item), 0, items->width * sizeof(float));
 }

@@ -104,12 +104,15 @@ typedef struct {
     int64_t pairs[2]; /* read in each phase */
     int64_t met[2];   /* in its batches */
     int64_t wrong;
+    bool spoils;   /* in its second phase */
+    float started; /* the weight, as the latest phase began */
 } spy;
 
 static void spy_read(void *context, arena *memory, const histories *taken) {
     (void)memory;
     spy *self = context;
     self->liked = &taken->liked;
+    self->started = self->weight->values[0];
     self->pairs[self->phases++] = sparse_entries(self->liked);
 }
 
@@ -127,15 +130,24 @@ static nn_value *spy_loss(void *context, nn_tape *tape, const neural_batch *batc
     return nn_l2(nn_use(tape, self->weight), 1);
 }
 
-static spy spied_fit(arena *memory, int32_t users, double validation) {
-    spy self = {.data = {.memory = memory, .taken = random_histories(memory, users, 20, 5)}};
+static void spy_store(void *context, parts *weights) {
+    spy *self = context;
+    if (self->spoils && self->phases == 2)
+        factors_add(weights, &self->data, 1, 0);
+    else
+        store_backwards(&self->data, weights);
+}
+
+static spy spied_fit(arena *memory, int32_t users, double validation, bool spoils) {
+    spy self = {.data = {.memory = memory, .taken = random_histories(memory, users, 20, 5)},
+                .spoils = spoils};
     nn_network *network = nn_network_new(memory, 0);
     self.weight = nn_parameter_new(network, "weight", 1, 1, 1, 0);
     neural_model watched = {.kind = model_kind_named("factors"),
                             .lesson = {.network = network, .context = &self, .whole_batches = true},
                             .read = spy_read,
                             .loss = spy_loss,
-                            .store = store_backwards};
+                            .store = spy_store};
     neural_settings with = {.loop = {.epochs = 9, .batch = 8, .learning_rate = 0.01, .patience = 2},
                             .negatives = 3,
                             .validation = validation};
@@ -146,7 +158,7 @@ static spy spied_fit(arena *memory, int32_t users, double validation) {
 
 Test(neural, held_out_pairs_join_only_after_the_stop) {
     SCRATCH(memory);
-    spy seen = spied_fit(memory, 100, 0.2);
+    spy seen = spied_fit(memory, 100, 0.2, false);
     int64_t all = sparse_entries(&seen.data.taken.liked);
     cr_assert_eq(seen.phases, 2);
     cr_assert_float_eq((double)seen.pairs[0] / (double)all, 0.8, 0.02);
@@ -154,9 +166,17 @@ Test(neural, held_out_pairs_join_only_after_the_stop) {
     cr_assert(seen.pairs[1] == all && seen.met[1] == all);
 }
 
+Test(neural, a_last_phase_that_spoils_the_ranking_is_undone) {
+    SCRATCH(memory);
+    for (int spoils = 0; spoils < 2; spoils++) {
+        spy seen = spied_fit(memory, 100, 0.2, spoils);
+        cr_assert_eq(seen.weight->values[0] == seen.started, spoils);
+    }
+}
+
 Test(neural, without_enough_to_validate_on_every_epoch_has_every_pair) {
     SCRATCH(memory);
-    spy runs[] = {spied_fit(memory, 100, 0), spied_fit(memory, 5, 0.2)};
+    spy runs[] = {spied_fit(memory, 100, 0, false), spied_fit(memory, 5, 0.2, false)};
     for (int at = 0; at < COUNT_OF(runs); at++) {
         cr_assert_eq(runs[at].phases, 1);
         cr_assert_eq(runs[at].met[0], 9 * sparse_entries(&runs[at].data.taken.liked));
