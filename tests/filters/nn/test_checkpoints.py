@@ -95,7 +95,7 @@ def test_the_weights_from_before_divergence_can_be_used(sluice):
 
 
 def rescued(sluice):
-    """Settings that diverge after a validation, and those that take the kept weights as they are."""
+    """Settings that diverge after a validation, and those that stop at the kept weights."""
     wild = {"optimizer": "sgd", "learning_rate": 0.01, "l2": 205}
     said = sluice.run(stages(**wild), status=2).stderr
     path, epochs = re.search(r"set resume to (\S+) .* epochs to (\d+)", said).groups()
