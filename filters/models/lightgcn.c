@@ -6,7 +6,7 @@
 extern const model_kind lightgcn_model;
 
 /* Its validation figure rises until the learning rate has fallen to 0, so nothing is held out. */
-static const option options[] = {CONVOLUTION_OPTIONS(128, 0), {0}};
+static const option options[] = {CONVOLUTION_OPTIONS(128, 0.55, 0), {0}};
 
 static nn_value *mean_of(nn_value *const *layers, int count) {
     nn_value *sum = layers[0];
@@ -18,6 +18,8 @@ static nn_value *mean_of(nn_value *const *layers, int count) {
 const convolution_design lightgcn_design = {
     .kind = &lightgcn_model,
     .combine = mean_of,
+    .warmth = 3.5,
+    .cooling = 1.0 / 3,
     .defaults[OBJECTIVE_SOFTMAX] =
         {.learning_rate = 0.05, .l2 = 0.01, .negatives = 256, .steps_per_epoch = 8, .epochs = 40},
     .defaults[OBJECTIVE_BPR] =

@@ -6,7 +6,7 @@
 extern const model_kind ngcf_model;
 
 static const option options[] = {
-    CONVOLUTION_OPTIONS(64, 0.2),
+    CONVOLUTION_OPTIONS(64, 0.4, 0.2),
     OPTION_REAL(convolution_settings, message_dropout, 0.1, .max = 0.9,
                 .help = "share of each layer's numbers that are zeroed in a training step"),
     {0},
@@ -23,6 +23,8 @@ const convolution_design ngcf_design = {
     .kind = &ngcf_model,
     .interacts = true,
     .combine = side_by_side,
+    .warmth = 1.8,
+    .cooling = 0.25,
     .defaults[OBJECTIVE_SOFTMAX] =
         {.learning_rate = 0.04, .l2 = 0.01, .negatives = 128, .steps_per_epoch = 8, .epochs = 25},
     .defaults[OBJECTIVE_BPR] =

@@ -27,7 +27,7 @@ typedef struct {
     double message_dropout;
 } convolution_settings;
 
-#define CONVOLUTION_OPTIONS(width, held_out)                                                       \
+#define CONVOLUTION_OPTIONS(width, prior, held_out)                                                \
     OPTION_FACTORS(convolution_settings, width),                                                   \
         OPTION_INT(convolution_settings, layers, 3, .min = 1, .max = MOST_LAYERS,                  \
                    .help = "how many edges away a node's messages reach"),                         \
@@ -38,7 +38,7 @@ typedef struct {
                     .help =                                                                        \
                         "what softmax divides the cosines by; unset, it is lower for a larger "    \
                         "catalogue"),                                                              \
-        OPTION_REAL(convolution_settings, popularity, 0.4, .max = 2,                               \
+        OPTION_REAL(convolution_settings, popularity, prior, .max = 2,                             \
                     .help = "softmax adds this times log(1 + an item's users) to its score, so "   \
                             "that the vectors need not learn it"),                                 \
         NEURAL_OPTIONS(convolution_settings, UNSET, UNSET, UNSET, 5, UNSET, held_out),             \
@@ -78,6 +78,8 @@ typedef struct {
     /* The vectors that are scored. layers: [count] of [rows, factors] */
     nn_value *(*combine)(nn_value *const *layers, int count);
     convolution_defaults defaults[OBJECTIVES];
+    double warmth; /* an unset temperature is warmth / items^cooling */
+    double cooling;
 } convolution_design;
 
 extern const convolution_design lightgcn_design;

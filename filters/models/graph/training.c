@@ -29,7 +29,8 @@ static convolution_settings settled(const convolution_design *design, const trai
         loop->learning_rate = usual->learning_rate;
     /* Among more items, finer differences of angle have to count. */
     if (isnan(with.temperature))
-        with.temperature = fmin(fmax(1.8 * pow(data->taken.liked.columns, -0.25), 0.08), 0.4);
+        with.temperature =
+            fmin(fmax(design->warmth / pow(data->taken.liked.columns, design->cooling), 0.08), 0.4);
     if (isnan(loop->l2))
         loop->l2 = usual->l2;
     if (with.shared.negatives == NO_INTEGER)
