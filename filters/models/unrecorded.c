@@ -40,9 +40,13 @@ void unrecorded_put(parts *tree, const unrecorded *self) {
     sparse_put(tree, "unrecorded/seen", &self->seen);
 }
 
+bool unrecorded_saved(const parts *tree) {
+    return parts_has(tree, "unrecorded/users");
+}
+
 status unrecorded_get(const parts *tree, const sparse *seen, unrecorded *found) {
     *found = (unrecorded){0};
-    if (!parts_has(tree, "unrecorded/users"))
+    if (!unrecorded_saved(tree))
         return OK;
     const tensor *users;
     TRY(parts_get(tree, "unrecorded/users", ELEMENT_I32, SHAPE(ANY_LENGTH), &users));

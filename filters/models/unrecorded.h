@@ -26,4 +26,6 @@ sparse unrecorded_history(arena *memory, const unrecorded *self, const sparse *s
 
 /* Stores nothing if there are no such users. */
 void unrecorded_put(parts *tree, const unrecorded *self);
+/* Whether a saved model learned from a server's events. */
+bool unrecorded_saved(const parts *tree);
 status unrecorded_get(const parts *tree, const sparse *seen, unrecorded *found);

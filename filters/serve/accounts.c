@@ -90,6 +90,8 @@ status account_delete(database *store, span user, bool *existed) {
     removal job = {store, WITH(SQL_TEXT(user)), {scratch}};
     TRY(database_transact(store, remove_all, &job));
     *existed = job.gone.count > 0;
+    if (*existed)
+        database_scrub(store);
     return OK;
 }
 

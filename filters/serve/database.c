@@ -13,6 +13,7 @@ enum {
     FORMAT = 1,
     READERS = 4,
     PATIENCE_MILLISECONDS = 5000,
+    SCRUB_MILLISECONDS = 50,
 };
 
 /* Times are microseconds since 1970 in UTC. */
@@ -204,4 +205,13 @@ status database_transact(database *self, status (*work)(void *job), void *job) {
         sqlite3_exec(writer->link, "ROLLBACK", NULL, NULL, NULL);
     pthread_mutex_unlock(&writer->turn);
     return result;
+}
+
+void database_scrub(database *self) {
+    connection *writer = &self->writer;
+    pthread_mutex_lock(&writer->turn);
+    sqlite3_busy_timeout(writer->link, SCRUB_MILLISECONDS);
+    sqlite3_wal_checkpoint_v2(writer->link, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(writer->link, PATIENCE_MILLISECONDS);
+    pthread_mutex_unlock(&writer->turn);
 }

@@ -46,3 +46,6 @@ status database_read(database *self, const char *sql, const sql_value *given, sq
 status database_write(database *self, const char *sql, const sql_value *given, sql_rows *found);
 /* Keeps all that `work` writes if it gives OK, and otherwise none of it. */
 status database_transact(database *self, status (*work)(void *job), void *job);
+/* Empties the write-ahead log, which still holds copies of deleted rows. It gives up soon if a long
+ * reader, such as a training run, is in the way. */
+void database_scrub(database *self);

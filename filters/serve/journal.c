@@ -66,7 +66,7 @@ static status record_one(recording *job, recorded_event *event) {
             return OK;
         return refuse("the id '%.*s' is taken by a different event", SHOW(event->id));
     }
-    event->time = event->time == NO_INTEGER ? job->now : event->time;
+    event->time = event->time == NO_INTEGER ? job->now++ : event->time;
     job->added++;
     return database_write(job->store, "INSERT INTO events VALUES (?, ?, ?, ?, ?)",
                           WITH(SQL_TEXT(job->user), SQL_TEXT(event->id), SQL_TEXT(event->item),
@@ -124,5 +124,7 @@ status journal_delete(journal *self, span user, span id, span item, int32_t *del
                        "item = coalesce(?, item) RETURNING 1",
                        WITH(SQL_TEXT(user), text_or_null(id), text_or_null(item)), &gone));
     *deleted = gone.count;
+    if (gone.count && !id.start && !item.start)
+        database_scrub(self->store);
     return OK;
 }

@@ -23,9 +23,10 @@ typedef struct journal journal;
  * events. */
 status journal_open(arena *memory, database *store, journal **opened);
 
-/* Records all of the events or none. One with a time of NO_INTEGER gets `now`. One whose id is
- * taken is a retry, and becomes the event that stands; `added` counts the others. Refuses an id
- * that is taken by a different event, and more events than a user may have. */
+/* Records all of the events or none. Those with a time of NO_INTEGER get `now`, a microsecond
+ * apart, so that they keep their order. One whose id is taken is a retry, and becomes the event
+ * that stands; `added` counts the others. Refuses an id that is taken by a different event, and
+ * more events than a user may have. */
 status journal_record(journal *self, span user, event_list events, int64_t now, int32_t *added);
 /* Oldest first. For a user who has had no events since the start, it makes no query. */
 status journal_list(journal *self, arena *memory, span user, event_list *found);

@@ -2,7 +2,10 @@
 #include "filters/write/model.h"
 
 #include "filters/models/catalog.h"
+#include "filters/models/unrecorded.h"
 #include "pipes/outlet.h"
+
+#include <sys/stat.h>
 
 typedef write_model_settings settings;
 
@@ -52,6 +55,13 @@ static status check(const outline *self) {
     return OK;
 }
 
+/* The server keeps its events private, so a copy of them must not be open to every account. */
+static void keep_from_others(const char *path) {
+    struct stat about;
+    if (stat(path, &about) == 0 && S_ISREG(about.st_mode))
+        chmod(path, about.st_mode & (S_IRWXU | S_IRWXG));
+}
+
 status saved_model_write(stage *self, const char *path) {
     if (*stage_round(self)->key && stage_round(self)->role != ROUND_FINAL)
         return OK;
@@ -66,7 +76,10 @@ status saved_model_write(stage *self, const char *path) {
     if (parts_get_text(model, "kind", &kind) == OK)
         report_fact("kind", "%s", kind);
     ((state *)stage_state(self, sizeof(state)))->saved = true;
-    return outlet_save_parts("model", path, *stage_round(self), model);
+    TRY(outlet_save_parts("model", path, *stage_round(self), model));
+    if (unrecorded_saved(model))
+        keep_from_others(path);
+    return OK;
 }
 
 static status run(stage *self) {

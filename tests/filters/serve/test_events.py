@@ -48,6 +48,22 @@ def test_events_are_recorded_listed_and_deleted(serve):
     assert len(listed(server, "other")) == 1
 
 
+def test_the_events_of_one_call_keep_their_order(serve):
+    server = serve(EASE)
+    made = record(server, "u", *({"item": "a", "value": value} for value in range(30, 0, -1)))
+    assert listed(server, "u") == made.json["events"]
+    assert len({event["time"] for event in made.json["events"]}) == 30  # so the last rating stands
+
+
+def test_a_deleted_history_or_account_leaves_no_copy(serve):
+    server = serve(EASE, "--accounts")
+    member = server.post("/v1/accounts", ANA, key=None).json["user"]
+    for user, path in [("a guest", events_of("a guest")), (member, f"/v1/users/{member}/account")]:
+        record(server, user, {"item": "a"})
+        assert server.delete(path).status in (200, 204)
+        assert not any(user.encode() in file.read_bytes() for file in server.state.iterdir())
+
+
 def test_a_retry_is_stored_once_and_a_fault_stores_nothing(serve):
     server = serve(EASE)
     first, again = (record(server, "u", {"item": "a", "id": "x"}) for _ in range(2))
@@ -216,6 +232,23 @@ def test_an_event_that_the_model_cannot_use_changes_no_score(serve, kind):
     assert server.top(user).json["items"] == before
     record(server, user, {"item": before[0]["item"], "value": 5})
     assert server.top(user).json["items"] != before
+
+
+def test_a_model_that_holds_events_is_closed_to_other_accounts(sluice, serve):
+    server = serve(EASE)
+    stages = {
+        "log": write_log(sluice, "log.csv", [("u", "a", 1, LATER), ("v", "b", 1, LATER)], "count"),
+        "rows": {"filter": "ingest.sqlite", "from": "log", "path": server.state / "serving.db"},
+        "fit": {"filter": "train.popular", "from": "rows"},
+        "save": {"filter": "write.model", "from": "fit"},
+        "publish": {"filter": "write.model", "from": "fit", "folder": sluice.folder / "models"},
+    }
+    sluice.run(stages)
+    (sluice.out / "model.sluice").chmod(0o644)
+    record(server, "u", {"item": "b"})
+    sluice.run(stages)
+    for folder in (sluice.out, sluice.folder / "models" / "2"):
+        assert (folder / "model.sluice").stat().st_mode & 0o007 == 0
 
 
 def stored_state(sluice):

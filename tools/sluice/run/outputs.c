@@ -215,6 +215,13 @@ static status write_further_outputs(const job *self, json_t *record) {
     return OK;
 }
 
+/* A private result stays private, and so does one that its stage kept from other accounts. */
+static void inherit_mode(const char *staged, mode_t old) {
+    struct stat made;
+    if (stat(staged, &made) == 0)
+        chmod(staged, old & (S_IRWXU | S_IRWXG | (made.st_mode & S_IROTH ? S_IRWXO : 0)));
+}
+
 /* The records go first and come back last, so they never describe another run's files. */
 static status move_files(const job *self) {
     for (int i = 0; i < self->output_count; i++)
@@ -225,7 +232,7 @@ static status move_files(const job *self) {
         struct stat old;
         if (path_is_stream(targets[i]) || stat(targets[i], &old) != 0)
             continue;
-        chmod(self->outputs[i].staged, old.st_mode & 0777); /* a private result stays private */
+        inherit_mode(self->outputs[i].staged, old.st_mode);
         if (text_position(own_files, self->outputs[i].path) >= 0)
             unlink(targets[i]);
     }
