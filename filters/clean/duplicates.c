@@ -3,6 +3,7 @@
 #include "filters/clean/emit.h"
 #include "filters/math/codes.h"
 #include "filters/math/groups.h"
+#include "filters/models/unrecorded.h"
 
 #include <math.h>
 
@@ -128,6 +129,13 @@ static status merge_column(const merger *self, column *values, rule how) {
     return OK;
 }
 
+/* A server must be able to tell its events from the log, to count them once and to delete them. */
+static bool keeps_events_apart(const settings *with, const table *rows) {
+    return recorded_marks(rows) && text_position(key_names(with), "user") >= 0 &&
+           text_position(key_names(with), "item") >= 0 &&
+           !text_map_get(&with->merge, RECORDED_COLUMN);
+}
+
 static status prepare(arena *memory, const settings *with, merger *job) {
     const column **keys = NULL;
     int width = 0;
@@ -136,6 +144,8 @@ static status prepare(arena *memory, const settings *with, merger *job) {
         TRY(table_require(job->rows, *name, &found));
         PUSH(memory, keys, width) = found;
     }
+    if (keeps_events_apart(with, job->rows))
+        PUSH(memory, keys, width) = recorded_marks(job->rows);
     for (int at = 0; at < with->merge.count; at++)
         TRY(table_require(job->rows, with->merge.keys[at], &found));
     job->alike = groups_by_columns(memory, keys, width, job->rows->rows);
@@ -177,7 +187,7 @@ const filter clean_duplicates = {
                "values. `first` and `last` go by the `time` column if there is one, then by file "
                "order. `mode` is the most frequent value, or the first of several. `sum`, `mean`, "
                "`min` and `max` read text as numbers. A row that lacks part of its key is left as "
-               "it is.",
+               "it is. By user and item, the events of ingest.sqlite merge only with one another.",
     .inputs = PORTS({"rows", "table", "any rows"}),
     .outputs = PORTS({"rows", "table", "one row for each key"}),
     .options = options,

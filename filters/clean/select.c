@@ -1,6 +1,7 @@
 /* clean.select: choose, order and rename columns. */
 
 #include "filters/math/codes.h"
+#include "filters/models/unrecorded.h"
 #include "pipes/filter.h"
 
 typedef struct {
@@ -60,6 +61,14 @@ static status add_renamed(const settings *with, const table *rows, const char *o
     return OK;
 }
 
+/* A model that trained on events without their marks would count them twice when it is served. */
+static void keep_marks(const table *rows, table *chosen) {
+    column *marks = recorded_marks(rows);
+    if (marks && table_find(chosen, "user") && table_find(chosen, "item") &&
+        !table_find(chosen, RECORDED_COLUMN))
+        table_share(chosen, RECORDED_COLUMN, marks);
+}
+
 static status choose(const settings *with, const table *rows, table *chosen) {
     TRY(require_all(rows, with->drop.values, with->drop.count));
     TRY(require_all(rows, with->rename.keys, with->rename.count));
@@ -75,6 +84,8 @@ static status choose(const settings *with, const table *rows, table *chosen) {
         if (with->drop.count == 0 || text_position(with->drop.values, name) < 0)
             TRY(add_renamed(with, rows, name, chosen));
     }
+    if (with->columns.count > 0 && text_position(with->columns.values, RECORDED_COLUMN) < 0)
+        keep_marks(rows, chosen);
     return chosen->width > 0 ? OK : refuse("every column is dropped");
 }
 
@@ -95,7 +106,8 @@ const filter clean_select = {
     .name = "clean.select",
     .summary = "Choose, order and rename columns",
     .details = "`columns` and `drop` take the names from before renaming. A column renamed to "
-               "`rating` or `count` becomes numbers.",
+               "`rating` or `count` becomes numbers. The column `recorded` of ingest.sqlite stays "
+               "with `user` and `item`, unless `drop` names it.",
     .inputs = PORTS({"rows", "table", "any rows"}),
     .outputs = PORTS({"rows", "table", "the same rows, with the chosen columns"}),
     .options = options,

@@ -248,8 +248,8 @@ const filter ingest_sqlite = {
     .details = "It reads one moment's state, while the server goes on writing, and is never "
                "cached. Give it the original log, as `from: log`, to train on both: the "
                "database's rows then take the log's columns. Events have 1 in the column "
-               "`recorded`. Let that column reach the train stage, and put clean.duplicates "
-               "before this one, so that a server counts each event once. In a table or query, "
+               "`recorded`. It must reach the train stage, so that a server counts each event "
+               "once. In a table or query, "
                "the columns user, item, rating, count and time take their roles by name, and a "
                "time is a date or seconds since 1970.",
     .inputs = PORTS({"log", "table", "rows to send ahead of the database's", .optional = true}),

@@ -1,9 +1,14 @@
 #include "filters/models/unrecorded.h"
 
+column *recorded_marks(const table *rows) {
+    column *marks = table_find(rows, RECORDED_COLUMN);
+    return marks && marks->type == COLUMN_INTEGER ? marks : NULL;
+}
+
 unrecorded unrecorded_find(arena *memory, const table *given, const events *rows, feedback meaning,
                            const sparse *seen) {
-    const column *marks = table_find(given, RECORDED_COLUMN);
-    if (!marks || marks->type != COLUMN_INTEGER)
+    const column *marks = recorded_marks(given);
+    if (!marks)
         return (unrecorded){0};
     SCRATCH(scratch);
     int32_t *place = NEW(scratch, int32_t, seen->rows); /* among `users`, from 1 */

@@ -8,6 +8,9 @@
 
 #define RECORDED_COLUMN "recorded"
 
+/* The marks, or NULL. */
+column *recorded_marks(const table *rows);
+
 typedef struct {
     const int32_t *users; /* [seen.rows], ascending; most models have none */
     sparse seen;          /* as in `histories` */

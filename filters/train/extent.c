@@ -25,8 +25,8 @@ static void report_reach(const events *rows, const int64_t *marks) {
 }
 
 void extent_report(const table *given, const events *rows, period dated) {
-    const column *marked = table_find(given, RECORDED_COLUMN);
-    const int64_t *marks = marked && marked->type == COLUMN_INTEGER ? marked->integers : NULL;
+    const column *marked = recorded_marks(given);
+    const int64_t *marks = marked ? marked->integers : NULL;
     long long recorded = 0;
     for (int64_t row = 0; marks && row < rows->count; row++)
         recorded += marks[row] == 1 && rows->users[row] != NO_CODE;

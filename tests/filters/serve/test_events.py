@@ -234,6 +234,70 @@ def test_an_event_that_the_model_cannot_use_changes_no_score(serve, kind):
     assert server.top(user).json["items"] != before
 
 
+def test_cleaning_keeps_events_apart_from_the_log(sluice, serve):
+    server = serve(EASE)
+    record(server, "u", {"item": "a", "value": 4}, {"item": "b"})
+    log = [("u", "a", 2, LATER), ("u", "a", 1, LATER), ("v", "b", 1, LATER)]
+    sluice.run(
+        {
+            "log": write_log(sluice, "log.csv", log, "count"),
+            "rows": {"filter": "ingest.sqlite", "from": "log", "path": server.state / "serving.db"},
+            "few": {"filter": "clean.select", "from": "rows", "columns": ["user", "item", "count"]},
+            "once": {"filter": "clean.duplicates", "from": "few"},
+            "fit": {"filter": "train.ease", "from": "once", "feedback": "count"},
+            "save": {"filter": "write.model", "from": "fit"},
+        }
+    )
+    server.stop()
+    logged = serve(sluice.out / "model.sluice").get("/v1/users/u/history").json["items"]
+    assert logged == [{"item": "a", "value": 3}]
+
+
+def test_a_stack_learns_from_events_and_counts_them_once(sluice, serve):
+    draw = random.Random(1)
+    day = 86_400
+    log = [
+        (f"u{user}", f"i{(user + draw.randrange(6)) % 20}", 1, LATER - draw.randrange(480) * day)
+        for user in range(40)
+        for _ in range(40)
+    ]
+    stages = {
+        "rows": {"filter": "ingest.sqlite", "from": "lines", "path": "${events}"},
+        "windows": {"from": "rows", "scored": 1, "warm_up": 2},
+        "save": {"folder": "models"},
+    }
+    retail = sluice.root / "pipelines" / "retail-next-month.yaml"
+    pipeline = sluice.pipeline(stages, extends=retail, params={"events": ""})
+    data = write_log(sluice, "log.csv", log, "quantity")["path"]
+    users = ["u0", "newcomer"]
+
+    def train(*words):
+        sluice("run", pipeline, "--set", f"data={data}", "--out", sluice.out, *words)
+        rows = sluice.rows("recommendations.csv")
+        return {
+            user: [(row["item"], float(row["score"])) for row in rows if row["user"] == user]
+            for user in users
+        }
+
+    def served():
+        return {user: entries[:3] for user, entries in lists_of(server, users).items()}
+
+    written = train()
+    server = serve(sluice.folder / "models")
+    assert served()["u0"] == written["u0"]
+    for user in users:
+        events = [{"item": item, "value": 2, "time": LATER + day} for item in ("i1", "i15")]
+        record(server, user, *events)
+    assert served()["u0"] != written["u0"]
+
+    written = train("--set", "events=state/serving.db")
+    wait_for(lambda: server.get("/v1/model").json["version"] == "2")
+    assert served() == written
+    assert "i15" not in server.get("/v1/users/u0/history").items
+    server.delete(events_of("newcomer"))
+    assert all(entry["fallback"] for entry in server.top("newcomer").json["items"])
+
+
 def test_a_model_that_holds_events_is_closed_to_other_accounts(sluice, serve):
     server = serve(EASE)
     stages = {
