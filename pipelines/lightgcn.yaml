@@ -8,9 +8,12 @@ extends: holdout.yaml
 name: lightgcn
 params:
   model: lightgcn
+  feedback: binary # or count or rating; the graph and the model must agree
 stages:
   graph:
     filter: graph.bipartite
     from: split.train
+    feedback: ${feedback}
   fit:
     from: {rows: split.train, graph: graph}
+    feedback: ${feedback}

@@ -68,6 +68,13 @@ static void match_strengths(sparse *edges, const sparse *liked) {
                     text_count(unjoined).text);
 }
 
+static bool all_alike(const sparse *self) {
+    for (int64_t at = 1; at < sparse_entries(self); at++)
+        if (sparse_value(self, at) != sparse_value(self, 0))
+            return false;
+    return true;
+}
+
 status edges_read(arena *memory, const table *rows, const training *data, bool keep_others,
                   sparse *edges) {
     SCRATCH(scratch);
@@ -84,6 +91,9 @@ status edges_read(arena *memory, const table *rows, const training *data, bool k
                       text_count(rows->rows).text);
     report_rows("merged", events_used(&given) - sparse_entries(edges),
                 "of the graph with another of the same user and item: weights add up");
+    if (all_alike(edges) && !all_alike(liked))
+        report_note("the graph's edges all weigh the same, so the counts play no part in training; "
+                    "build it with the model's feedback");
     match_strengths(edges, liked);
     return OK;
 }
@@ -145,17 +155,6 @@ static float *discounts(arena *memory, const sparse *joined, double added, doubl
     return found;
 }
 
-static sparse scaled(arena *memory, const sparse *joined, const float *by_row,
-                     const float *by_column) {
-    sparse result = *joined;
-    result.values = NEW(memory, float, sparse_entries(joined));
-    for (int32_t node = 0; node < joined->rows; node++)
-        FOR_ENTRIES (at, joined, node)
-            result.values[at] =
-                sparse_value(joined, at) * (by_row[node] * by_column[joined->indices[at]]);
-    return result;
-}
-
 adjacency adjacency_new(arena *memory, const sparse *edges, const numbering *nodes,
                         normalization kind) {
     sparse joined = both_ways(memory, edges, nodes);
@@ -163,9 +162,10 @@ adjacency adjacency_new(arena *memory, const sparse *edges, const numbering *nod
     const float *receiving = discounts(memory, &joined, 0, power);
     const float *sending = discounts(memory, &joined, 0, 1 - power);
     adjacency self = {.to_newcomer = discounts(memory, &joined, 1, 1 - power)};
-    self.graph.incoming = scaled(memory, &joined, receiving, sending);
-    self.graph.outgoing = kind == NORMALIZE_SYMMETRIC ? self.graph.incoming
-                                                      : scaled(memory, &joined, sending, receiving);
+    self.graph.incoming = sparse_scaled(memory, &joined, receiving, sending);
+    self.graph.outgoing = kind == NORMALIZE_SYMMETRIC
+                              ? self.graph.incoming
+                              : sparse_scaled(memory, &joined, sending, receiving);
     arena_free(joined.values);
     return self;
 }

@@ -118,3 +118,19 @@ def test_the_ready_pipeline(sluice, model):
     assert sluice.record()["stages"]["fit"]["filter"] == f"train.{model}"
     assert sluice.metrics()["quality"]["recall@10"] > 0.5
     assert sluice.rows("recommendations.csv")
+
+
+@pytest.mark.parametrize(("change", "noted"), [("feedback", False), ("fit.feedback", True)])
+def test_counts_reach_the_ready_pipelines_graph_or_it_is_said(sluice, change, noted):
+    log = source(sluice, "log", ROWS, "user,item,count")["path"]
+    params = [f"data={log}", f"{change}=count", "fit.epochs=1"]
+    settings = [word for param in params for word in ("--set", param)]
+    said = sluice("run", sluice.root / "pipelines/lightgcn.yaml", "--out", sluice.out, *settings)
+    assert "read values as counts" in said.stderr
+    assert ("counts play no part" in said.stderr) == noted
+
+
+def test_each_dropout_of_ngcf_changes_the_model(sluice):
+    rates = [{}, {"message_dropout": 0.3}, {"node_dropout": 0.3}]
+    found = {saved(sluice, None, "ngcf", **{"message_dropout": 0} | each) for each in rates}
+    assert len(found) == len(rates)
