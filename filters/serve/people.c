@@ -41,17 +41,6 @@ static status claim_folder(arena *memory, const char *path) {
     return OK;
 }
 
-static route *all_routes(arena *memory) {
-    const route *tables[] = {event_routes, account_routes, page_routes};
-    route *all = NULL;
-    int count = 0;
-    for (int at = 0; at < COUNT_OF(tables); at++)
-        for (const route *each = tables[at]; each->method; each++)
-            PUSH(memory, all, count) = *each;
-    PUSH(memory, all, count) = (route){0};
-    return all;
-}
-
 status people_open(arena *memory, const service *host, people **opened) {
     people *self = *opened = NEW(memory, people, 1);
     const char *folder = host->with.state;
@@ -63,14 +52,9 @@ status people_open(arena *memory, const service *host, people **opened) {
     TRY(database_open(memory, text_format(memory, "%s/serving.db", folder), &self->store));
     TRY(journal_open(memory, self->store, &self->book));
     self->limits = attempts_new(memory);
-    self->routes = all_routes(memory);
     (void)fprintf(stderr, "the API key is in %s; accounts are %s\n", key_path,
                   host->with.accounts ? "on" : "off");
     return OK;
-}
-
-const route *people_routes(const people *self) {
-    return self->routes;
 }
 
 status refuse_stranger(reply *out) {

@@ -13,8 +13,9 @@ status people_open(arena *memory, const service *host, people **opened);
 /* Called for every request that has a route, before its fields are read. */
 status people_admit(request *asked, reply *out);
 
-/* The routes of events, accounts and the page. */
-const route *people_routes(const people *self);
+extern const route event_routes[];
+extern const route account_routes[];
+extern const route page_routes[];
 
 /* A user's whole history as interactions, in the request's memory; or NULL if the model holds it
  * all already. Every request for a user's recommendations calls it. */

@@ -13,7 +13,6 @@ struct people {
     database *store;
     journal *book;
     attempts *limits; /* belongs to the password lane */
-    route *routes;
 };
 
 /* Who sent a request. With neither the key nor a user, it is nobody. */
@@ -32,7 +31,3 @@ status refuse_stranger(reply *out);
 int64_t time_now(void);
 
 attempts *attempts_new(arena *memory);
-
-extern const route event_routes[];
-extern const route account_routes[];
-extern const route page_routes[];

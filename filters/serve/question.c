@@ -1,6 +1,7 @@
 #include "filters/serve/question.h"
 
 #include "filters/serve/edition.h"
+#include "filters/serve/history.h"
 #include "filters/serve/limits.h"
 #include "filters/serve/people.h"
 
@@ -16,37 +17,22 @@ const field history_fields[] = {
 /* Not UTF-8, and so no model's user. */
 static const span stranger = {"\xff", 1};
 
-/* As the rows of a table of interactions would hold it. */
 static const table *read_history(arena *memory, const model *trained, span user,
                                  const json_t *entries) {
-    table *rows = table_new(memory);
-    table_resize(rows, (int64_t)json_array_size(entries));
-    dictionary_append(table_add(rows, "user", COLUMN_TEXT, NULL)->words, user);
-    column *items = table_add(rows, "item", COLUMN_TEXT, NULL);
-    const char *meaning = trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count";
-    column *values = table_add(rows, meaning, COLUMN_NUMBER, NULL);
-    column *times = table_add(rows, "time", COLUMN_TIME, NULL);
-    for (int64_t row = 0; row < rows->rows; row++) {
-        const json_t *entry = json_array_get(entries, (size_t)row);
-        items->codes[row] = dictionary_add(items->words, given_text(entry, "item"));
-        values->numbers[row] = given_number(entry, "value", NAN);
-        times->integers[row] = given_integer(entry, "time", NO_INTEGER);
+    history given = history_new(memory, trained, user, (int64_t)json_array_size(entries));
+    for (size_t at = 0; at < json_array_size(entries); at++) {
+        const json_t *entry = json_array_get(entries, at);
+        history_add(&given, given_text(entry, "item"), given_number(entry, "value", NAN),
+                    given_integer(entry, "time", NO_INTEGER));
     }
-    return rows;
+    return history_end(&given);
 }
 
 /* rows: the interactions of one user, whose code is 0 */
 static sparse supply_history(const model *trained, const table *rows, queries *question) {
     static const int32_t first_code[] = {0};
     arena *memory = question->memory;
-    const dictionary *ids = table_find(rows, "item")->words;
-    events taken =
-        events_reread(memory, rows, trained->feedback.kind, trained->kind->predicts_ratings);
-    for (int64_t row = 0; row < taken.count; row++)
-        if (taken.items[row] != NO_CODE)
-            taken.items[row] =
-                dictionary_find(trained->items, dictionary_word(ids, taken.items[row]));
-    const column *marks = table_find(rows, RECORDED_COLUMN);
+    const column *marks = recorded_marks(rows);
     question->supplied = (supplied_histories){
         .rows = rows,
         .by_user = groups_of_all(memory, rows->rows),
@@ -54,7 +40,7 @@ static sparse supply_history(const model *trained, const table *rows, queries *q
         .last = INT64_MAX,
         .recorded = marks ? marks->integers : NULL,
     };
-    return events_merge(memory, &taken, trained->feedback, 1, trained->items->count);
+    return history_seen(memory, trained, rows);
 }
 
 static status read_attribute(column *into, const json_t *value) {
@@ -93,9 +79,9 @@ status question_read(const request *asked, span user, const json_t *fields, quer
     static const int32_t unfitted[] = {NO_CODE};
     const model *trained = asked->edition->model;
     arena *memory = asked->memory;
-    const json_t *history = json_object_get(fields, "history");
+    const json_t *entries = json_object_get(fields, "history");
     json_t *profile = json_object_get(fields, "profile");
-    if (!user.start && !history && !profile)
+    if (!user.start && !entries && !profile)
         return refuse("give a user, a history or a profile");
     int32_t *identity = NEW(memory, int32_t, 1);
     *identity = user.start ? dictionary_find(trained->users, user) : NO_CODE;
@@ -103,10 +89,10 @@ status question_read(const request *asked, span user, const json_t *fields, quer
     TRY_AT(read_profile(trained, profile, question), "profile");
 
     const table *rows = NULL;
-    if (user.start && !history)
+    if (user.start && !entries)
         TRY(people_recall(asked, user, &rows));
-    if (history || (!rows && question->profiles && *identity == NO_CODE))
-        rows = read_history(memory, trained, user.start ? user : stranger, history);
+    if (entries || (!rows && question->profiles && *identity == NO_CODE))
+        rows = read_history(memory, trained, user.start ? user : stranger, entries);
     if (rows)
         question->users = unfitted;
     sparse seen = rows ? supply_history(trained, rows, question)

@@ -2,42 +2,16 @@
 
 #include "filters/math/calendar.h"
 #include "filters/models/stack/stack.h"
+#include "filters/serve/history.h"
 
 #include <math.h>
 #include <sys/param.h>
-
-typedef struct {
-    const model *trained;
-    table *rows; /* user, item, value, time; with room for more than `count` */
-    int64_t count;
-} history;
-
-static history history_new(arena *memory, const model *trained, span user) {
-    table *rows = table_new(memory);
-    dictionary_add(table_add(rows, "user", COLUMN_TEXT, dictionary_new(memory, "user"))->words,
-                   user);
-    table_add(rows, "item", COLUMN_TEXT, dictionary_new(memory, trained->items->space));
-    table_add(rows, trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count", COLUMN_NUMBER,
-              NULL);
-    table_add(rows, "time", COLUMN_TIME, NULL);
-    return (history){trained, rows};
-}
-
-static void add_row(history *self, span item, double value, int64_t time) {
-    if (self->count == self->rows->rows)
-        table_resize(self->rows, 2 * self->count + 64);
-    column **columns = self->rows->columns;
-    columns[0]->codes[self->count] = 0;
-    columns[1]->codes[self->count] = dictionary_add(columns[1]->words, item);
-    columns[2]->numbers[self->count] = value;
-    columns[3]->integers[self->count++] = time;
-}
 
 /* Where each row counts as 1, a saved total has to become that many rows. */
 static void add_saved(history *self, int32_t item, double value, int64_t time) {
     int64_t copies = self->trained->feedback.kind == FEEDBACK_ROWS ? (int64_t)value : 1;
     for (int64_t copy = 0; copy < copies; copy++)
-        add_row(self, dictionary_word(self->trained->items, item), value, time);
+        history_add(self, dictionary_word(self->trained->items, item), value, time);
 }
 
 /* Shares a pair's count among the days first .. end) of a diary. Days past the logged total are
@@ -75,14 +49,7 @@ static void add_logged(history *self, int32_t user, const sparse *logged) {
 
 static bool is_as_saved(const model *trained, int32_t user, const table *rows) {
     SCRATCH(scratch);
-    events all =
-        events_reread(scratch, rows, trained->feedback.kind, trained->kind->predicts_ratings);
-    const dictionary *items = table_find(rows, "item")->words;
-    for (int64_t row = 0; row < all.count; row++)
-        if (all.items[row] != NO_CODE)
-            all.items[row] =
-                dictionary_find(trained->items, dictionary_word(items, all.items[row]));
-    sparse now = events_merge(scratch, &all, trained->feedback, 1, trained->items->count);
+    sparse now = history_seen(scratch, trained, rows);
     sparse saved = sparse_slice(scratch, &trained->taken.seen, user, 1);
     bool alike = sparse_entries(&now) == sparse_entries(&saved);
     for (int64_t at = 0; alike && at < sparse_entries(&now); at++)
@@ -101,13 +68,13 @@ status recall_history(journal *book, arena *memory, const model *trained, span u
     if (recorded.count == 0 && unrecorded_row(&trained->unrecorded, number) < 0)
         return OK;
     sparse logged = unrecorded_history(memory, &trained->unrecorded, &trained->taken.seen, number);
-    history whole = history_new(memory, trained, user);
+    history whole = history_new(memory, trained, user, sparse_entries(&logged) + recorded.count);
     add_logged(&whole, number, &logged);
     int64_t first_event = whole.count;
     for (int32_t at = 0; at < recorded.count; at++)
-        add_row(&whole, recorded.each[at].item, recorded.each[at].value, recorded.each[at].time);
-    table_resize(whole.rows, whole.count);
-    column *marks = table_add(whole.rows, RECORDED_COLUMN, COLUMN_INTEGER, NULL);
+        history_add(&whole, recorded.each[at].item, recorded.each[at].value,
+                    recorded.each[at].time);
+    column *marks = table_add(history_end(&whole), RECORDED_COLUMN, COLUMN_INTEGER, NULL);
     for (int64_t row = first_event; row < whole.count; row++)
         marks->integers[row] = 1;
     /* To a stack, an old item on a new day is news. */

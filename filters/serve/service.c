@@ -23,13 +23,13 @@ static status catch_signals(int *stop) {
     return *stop >= 0 ? OK : fail("cannot wait for signals: %m");
 }
 
-static const route *join_routes(arena *memory, const route *first, const route *second) {
+static const route *all_routes(arena *memory) {
+    const route *tables[] = {model_routes, event_routes, account_routes, page_routes};
     route *all = NULL;
     int count = 0;
-    for (; first->path; first++)
-        PUSH(memory, all, count) = *first;
-    for (; second->path; second++)
-        PUSH(memory, all, count) = *second;
+    for (int at = 0; at < COUNT_OF(tables); at++)
+        for (const route *each = tables[at]; each->path; each++)
+            PUSH(memory, all, count) = *each;
     PUSH(memory, all, count) = (route){0};
     return all;
 }
@@ -53,7 +53,7 @@ status service_run(const char *path, const serve_settings *with) {
     TRY(http_listen(memory, self, &door));
     TRY(live_open(memory, path, &self->live));
     TRY(people_open(memory, self, &self->people));
-    self->routes = join_routes(memory, model_routes, people_routes(self->people));
+    self->routes = all_routes(memory);
     self->meters = meters_new(memory, self->routes);
     arena_recycle();
     TRY(live_watch(memory, self->live, self->meters));

@@ -165,11 +165,13 @@ status versions_roll_back(const char *folder, int64_t *now_current) {
     int64_t current = last_of(served);
     if (current == NO_VERSION)
         return refuse("%s has no current version", folder);
-    while (--served.count > 0) {
+    for (int total = served.count; --served.count > 0;) {
         json_t *record;
         *now_current = last_of(served);
-        if (*now_current == current ||
-            access(version_path(scratch, folder, *now_current, NULL), F_OK) != 0)
+        bool met = false; /* as the current one, or as one that was passed over */
+        for (int later = served.count; later < total; later++)
+            met |= served.values[later] == *now_current;
+        if (met || access(version_path(scratch, folder, *now_current, NULL), F_OK) != 0)
             continue;
         if (version_verify(scratch, folder, *now_current, &record) == OK) {
             TRY(history_draft(scratch, folder, served));

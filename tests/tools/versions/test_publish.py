@@ -119,6 +119,8 @@ def test_rollbacks_walk_back_through_what_was_served(shelf):
 def test_a_damaged_version_never_becomes_current(shelf):
     for model in ("popular", "item_knn", "popular", "popular", "popular"):
         shelf.publish(model)
+    for number in (4, 5):
+        shelf("promote", number)
     shelf.rewrite("2/model.sluice", lambda _: (shelf.folder / "1/model.sluice").read_bytes())
     shelf.rewrite("3/version.json", lambda old: old[:200])
     shelf.damage(4)
