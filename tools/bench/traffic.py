@@ -62,6 +62,11 @@ class Server:
         self.process.terminate()
         self.process.wait(PATIENCE)
 
+    def own_megabytes(self) -> float:
+        """Without libraries, whose share of PSS moves as other programs come and go."""
+        held = self.process.memory_info()
+        return float(held.rss - held.shared) / 1e6
+
     def megabytes(self) -> float:
         family = [self.process, *self.process.children(recursive=True)]
         return sum(map(proportional_bytes, family)) / 1e6

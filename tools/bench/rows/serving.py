@@ -136,12 +136,12 @@ def alone(work: str, server: Server, requests: Path) -> Outcome:
 
 def long_run(log: Log, server: Server, requests: Path) -> Outcome:
     server.burst(requests, 1)
-    before = server.megabytes()
+    before = server.own_megabytes()
     trial = Trial(server)
     while (answered := sum(burst.requests for burst in trial.bursts)) < LONG_RUN:
         trial.bursts.append(server.burst(requests, SECONDS, len(trial.bursts)))
-    after = server.megabytes()
-    note = f"{before:.1f} MB before {answered:,} requests, and {after:.1f} MB after"
+    after = server.own_megabytes()
+    note = f"{before:.1f} MB of its own before {answered:,} requests, and {after:.1f} MB after"
     faults = {"growth": after > before + MOST_GROWTH}
     return lone_outcome(f"HTTP, a million requests, {log.name}", trial, note, faults)
 
