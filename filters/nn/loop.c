@@ -266,7 +266,3 @@ double nn_train_bytes(double weights) {
 double nn_pace_linear(double done) {
     return 1 - done;
 }
-
-double nn_pace_cosine(double done) {
-    return (1 + cos(M_PI * done)) / 2;
-}

@@ -101,6 +101,5 @@ status nn_train(const nn_lesson *lesson, const nn_settings *with, nn_outcome *ou
 /* The memory that this many weights take while they train, without the activations. */
 double nn_train_bytes(double weights);
 
-/* For `pace`: from 1 down to 0, in a line or along half a cosine wave. */
+/* For `pace`: from 1 down to 0 in a line. */
 double nn_pace_linear(double done);
-double nn_pace_cosine(double done);

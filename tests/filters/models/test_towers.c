@@ -3,7 +3,7 @@
 #include "filters/models/dmf/dmf.h"
 #include "filters/models/dmf/tower.h"
 #include "filters/models/neumf/network.h"
-#include "tests/filters/nn/reference.h"
+#include "tests/filters/models/comparing.h"
 
 #include <criterion/criterion.h>
 #include <math.h>
@@ -19,39 +19,6 @@ static const neural_batch batch = {.count = 3,
                                    .entries = (const int64_t[]){2, 0, 4},
                                    .users = (const int32_t[]){1, 0, 1},
                                    .items = (const int32_t[]){0, 0, 4, 2, 4, 3, 3, 1, 2}};
-
-static void take_weights(const nn_network *network, const parts *weights) {
-    for (int at = 0; at < network->count; at++) {
-        const nn_parameter *each = network->parameters[at];
-        const tensor *given;
-        cr_assert_eq(
-            parts_get(weights, each->name, ELEMENT_F32, SHAPE(each->rows, each->width), &given), OK,
-            "%s", error_message());
-        memcpy(each->values, given->data, tensor_bytes(given));
-    }
-}
-
-/* By the way that a saved model answers. */
-static void expect_scores(const neural_model *net, const training *data, const parts *expected) {
-    arena *memory = data->memory;
-    parts *weights = parts_new(memory);
-    net->store(net->lesson.context, weights);
-    model fitted = {.memory = memory,
-                    .users = &(dictionary){.count = USERS},
-                    .items = &(dictionary){.count = ITEMS}};
-    cr_assert_eq(net->kind->load(&fitted, weights), OK, "%s", error_message());
-    sparse pairs = sparse_new(memory, USERS, ITEMS, (int64_t)USERS * ITEMS, false);
-    for (int32_t at = 0; at < USERS * ITEMS; at++) {
-        pairs.starts[at / ITEMS + 1] = at + 1;
-        pairs.indices[at] = at % ITEMS;
-    }
-    queries asked = {
-        .memory = memory, .count = USERS, .users = (int32_t[]){0, 1, 2, 3}, .taken = data->taken};
-    float scores[USERS * ITEMS];
-    net->kind->score(&fitted, &asked, &pairs, scores);
-    reference_expect(expected, "scores",
-                     &(nn_value){.rows = USERS * ITEMS, .width = 1, .values = scores});
-}
 
 static void compare(const char *kind, neural_model (*make)(const training *, const void *),
                     const char *name, const char *choice) {
@@ -69,7 +36,9 @@ static void compare(const char *kind, neural_model (*make)(const training *, con
     take_weights(net.lesson.network, parts_child(expected, "weights"));
     if (net.read)
         net.read(net.lesson.context, memory, &data.taken);
-    expect_scores(&net, &data, expected);
+    queries asked = {
+        .memory = memory, .count = USERS, .users = (int32_t[]){0, 1, 2, 3}, .taken = data.taken};
+    expect_scores(&net, USERS, &asked, expected);
 
     nn_tape *tape = nn_tape_new(memory, net.lesson.network, NN_TRAINING, 1);
     nn_value *loss = net.loss(net.lesson.context, tape, &batch);

@@ -137,7 +137,7 @@ static pupil *judged_pupil(arena *memory, const char *prefix) {
     pupil *self = pupil_new(memory, 5);
     self->dropout = 0.2;
     self->lesson.validate = validate;
-    self->lesson.pace = nn_pace_cosine;
+    self->lesson.pace = nn_pace_linear;
     checkpoint_enter_round((checkpoint_places){prefix}, "");
     return self;
 }
