@@ -41,7 +41,6 @@ stages:
     leaf_weight: 10
     l2: 10
     variety: 0.7
-    grower: sluice
   top:
     from: {model: stack, users: windows.test}
   save:

@@ -30,7 +30,7 @@ INLINE void add_inputs(const tree_rows *self, const packed *from, int32_t first,
     const uint8_t *codes[together];
     int64_t width = self->width;
     for (int at = 0; at < together; at++)
-        codes[at] = self->codes + (int64_t)self->chosen[first + at] * self->count;
+        codes[at] = self->codes + (int64_t)(first + at) * self->count;
     for (int32_t entry = 0; entry < from->count; entry++) {
         totals *cells = from->histograms[entry] + first * width;
         totals numbers = from->numbers[entry];
@@ -46,7 +46,7 @@ INLINE void histogram_add_body(const tree_rows *self, int32_t first, int32_t end
     int32_t count = 0;
     for (int32_t row = first; row < end; row++) {
         from.rows[count] = row;
-        count += (of_leaf[self->leaves[row]] != NO_HISTOGRAM) & self->drawn[row];
+        count += of_leaf[self->leaves[row]] != NO_HISTOGRAM;
     }
     from.count = count;
     int64_t cells = (int64_t)self->inputs * self->width;

@@ -10,15 +10,13 @@ typedef double totals __attribute__((vector_size(2 * sizeof(double))));
 enum { HISTOGRAM_ROWS = 2048, NO_HISTOGRAM = -1 };
 
 typedef struct {
-    const uint8_t *codes; /* [all inputs, count] */
+    const uint8_t *codes; /* [inputs, count] */
     int32_t count;
     const float *firsts; /* [count]: the two numbers of each row */
     const float *seconds;
-    uint8_t *leaves;      /* [count] */
-    const uint8_t *drawn; /* [count]: 0 for a row to leave out, otherwise 1 */
+    uint8_t *leaves; /* [count] */
     int32_t inputs;
-    const int32_t *chosen; /* [inputs]: which of all inputs they are */
-    int32_t width;         /* above every code */
+    int32_t width; /* above every code */
 } tree_rows;
 
 /* Applies the split that makes the leaf `added` to the rows first .. end). */

@@ -61,7 +61,7 @@ static bool may_give_windows(const outline *self) {
     return may;
 }
 
-static status check_learners(text_list names, const learner_settings *learning) {
+static status check_learners(text_list names) {
     if (names.count == 0)
         return refuse("`learners` is empty; name one or more");
     for (int at = 0; at < names.count; at++) {
@@ -69,7 +69,7 @@ static status check_learners(text_list names, const learner_settings *learning) 
         if (text_position(names.values, kind->name) < at)
             return refuse("`learners` names %s twice", kind->name);
         if (kind->check)
-            TRY(kind->check(learning));
+            TRY(kind->check());
     }
     return OK;
 }
@@ -77,7 +77,7 @@ static status check_learners(text_list names, const learner_settings *learning) 
 static status check(const outline *self) {
     const stack_settings *with = train_own_settings(self->settings);
     TRY(train_check(self));
-    TRY(check_learners(with->learners, &with->learning));
+    TRY(check_learners(with->learners));
     if (!fed(self, "rows"))
         return OK;
     if (!may_give_windows(self->sources[0]))

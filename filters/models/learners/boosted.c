@@ -1,22 +1,16 @@
 /* boosted: gradient-boosted trees, whose leaves add up to the log-odds or to a ranking score.
  *
- * XGBoost or grower.c grows each tree. The gradients always come from here, since XGBoost's ranking
+ * XGBoost grows each tree. The gradients come from here, since XGBoost's ranking
  * objectives differ from version to version. The trees are stored and scored as a forest. */
 
 #include "filters/math/activation.h"
 #include "filters/math/gradients.h"
-#include "filters/math/random.h"
 #include "filters/models/learners/booster.h"
-#include "filters/models/learners/grower.h"
 #include "filters/models/learners/xgboost.h"
 
 #include <sys/param.h>
 
 enum { ROWS_PER_TASK = 2048, LISTS_PER_TASK = 64 };
-enum { SLOPE, CURVATURE }; /* the two totals */
-
-/* Less weight or gain than this may be only what rounding left of a difference. */
-#define NEGLIGIBLE 1e-6
 
 /* The groups that have both labels, since no other has an order to learn. Leaves only their rows in
  * `coded`. The result has no values. */
@@ -88,9 +82,8 @@ static status new_loss(arena *memory, const examples *data, learner_objective ob
 }
 
 /* Frees the codes as soon as XGBoost has its copy. */
-static status grow_by_xgboost(const loss *to_lower, const binned *coded,
-                              const learner_settings *with, uint64_t seed, forest *trees,
-                              double *gains) {
+static status grow(const loss *to_lower, const binned *coded, const learner_settings *with,
+                   uint64_t seed, forest *trees, double *gains) {
     SCRATCH(scratch);
     /* Two more copies of the codes at the peak, and its own gradients and lists of rows. */
     TRY(memory_require(coded->count * (2.0 * coded->bins.inputs + 72), "boosting"));
@@ -106,56 +99,6 @@ static status grow_by_xgboost(const loss *to_lower, const binned *coded,
     return booster_copy_trees(&growing, with->depth, trees, gains);
 }
 
-/* XGBoost's criterion (Chen and Guestrin 2016): a leaf lowers the loss by half of this. */
-static double worth(const learner_settings *with, totals all) {
-    return all[SLOPE] * all[SLOPE] / (all[CURVATURE] + with->l2);
-}
-
-static bool is_heavy_enough(const learner_settings *with, totals all) {
-    return all[CURVATURE] >= MAX(with->leaf_weight, NEGLIGIBLE);
-}
-
-static cut choose(const void *with, const totals *by_code, int32_t codes, totals all) {
-    double whole = worth(with, all);
-    totals below = {0};
-    cut best = {0};
-    for (int32_t code = 0; code < codes; below += by_code[code++]) {
-        if (!is_heavy_enough(with, below) || !is_heavy_enough(with, all - below))
-            continue;
-        double gain = worth(with, below) + worth(with, all - below) - whole;
-        if (gain > best.gain + NEGLIGIBLE)
-            best = (cut){code, gain, gain};
-    }
-    return best;
-}
-
-static float leaf_value(const void *context, totals all) {
-    const learner_settings *with = context;
-    double step = is_heavy_enough(with, all) ? -all[SLOPE] / (all[CURVATURE] + with->l2) : 0;
-    return (float)(with->learning_rate * step);
-}
-
-static status grow_here(const loss *to_lower, const binned *coded, const learner_settings *with,
-                        uint64_t seed, forest *trees, double *gains) {
-    SCRATCH(scratch);
-    criterion rules = {choose,           leaf_value,      with,
-                       (int)with->depth, with->row_share, with->input_share};
-    grower *growing;
-    TRY(grower_new(scratch, coded, rules, &growing));
-    float *sums = NEW(scratch, float, coded->count);
-    while (trees->trees < with->trees) {
-        find_gradients(to_lower, sums);
-        grower_add_tree(growing, to_lower->slopes, to_lower->curvatures,
-                        random_hash(seed, (uint64_t)trees->trees), trees, gains);
-        grower_add_leaves(growing, trees, sums);
-    }
-    return OK;
-}
-
-static status check(const learner_settings *with) {
-    return with->grower == GROWER_XGBOOST ? xgboost_check() : OK;
-}
-
 static status fit(const examples *data, const learner_settings *with, uint64_t seed, parts *weights,
                   double *gains) {
     SCRATCH(scratch);
@@ -164,8 +107,7 @@ static status fit(const examples *data, const learner_settings *with, uint64_t s
     loss to_lower;
     TRY(new_loss(scratch, data, with->objective, &coded, &to_lower));
     forest trees = forest_new(scratch, &coded.bins, (int32_t)with->trees, (int)with->depth);
-    TRY((with->grower == GROWER_XGBOOST ? grow_by_xgboost : grow_here)(&to_lower, &coded, with,
-                                                                       seed, &trees, gains));
+    TRY(grow(&to_lower, &coded, with, seed, &trees, gains));
     for (int32_t leaf = 0; leaf <= trees.starts[1]; leaf++)
         trees.leaves[leaf] += to_lower.start;
     forest_put(weights, &trees);
@@ -180,7 +122,7 @@ static void predict(const learner *self, arena *scratch, const float *values, in
 
 const learner_kind boosted_learner = {
     .name = "boosted",
-    .check = check,
+    .check = xgboost_check,
     .fit = fit,
     .load = forest_learner_load,
     .predict = predict,

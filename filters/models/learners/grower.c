@@ -1,7 +1,5 @@
 #include "filters/models/learners/grower.h"
 
-#include "filters/math/random.h"
-
 #include <omp.h>
 #include <sys/param.h>
 
@@ -14,56 +12,39 @@ typedef struct {
     int32_t larger;
 } siblings;
 
-struct grower {
+typedef struct {
     const binned *coded;
     criterion rules;
     tree_rows rows;
-    uint8_t *drawn;     /* [examples] */
-    int32_t *inputs;    /* [all inputs], with the chosen first */
     int shares;         /* of the rows, one for each thread */
-    int64_t cells;      /* in a histogram: [chosen inputs, width] */
+    int64_t cells;      /* in a histogram: [inputs, width] */
     totals *histograms; /* [leaves that may split, cells] */
     totals *counted;    /* [shares, pairs, cells] */
-    cut *cuts;          /* [leaves that may split, chosen inputs] */
+    cut *cuts;          /* [leaves that may split, inputs] */
 
     totals of_leaf[MOST_LEAVES];
     int32_t pair_count;
     siblings pairs[MOST_LEAVES / 2];
     const forest_split *splits; /* [pair_count]: those that made the pairs; NULL for the root */
-};
+} grower;
 
-status grower_new(arena *memory, const binned *coded, criterion rules, grower **made) {
+static status prepare(arena *memory, grower *self) {
+    const binned *coded = self->coded;
     const bins *cuts = &coded->bins;
-    grower *self = *made = NEW(memory, grower, 1);
-    *self = (grower){.coded = coded, .rules = rules};
-    self->rows = (tree_rows){.codes = coded->codes,
-                             .count = coded->count,
-                             .inputs = MAX(1, (int32_t)(rules.input_share * cuts->inputs))};
+    self->rows = (tree_rows){.codes = coded->codes, .count = coded->count, .inputs = cuts->inputs};
     for (int32_t input = 0; input < cuts->inputs; input++)
         self->rows.width = MAX(self->rows.width, bins_of_input(cuts, input) + 1);
     self->shares = MAX(1, MIN(omp_get_max_threads(), coded->count / ROWS_PER_SHARE));
     self->cells = (int64_t)self->rows.inputs * self->rows.width;
-    int64_t leaves = 1 << (rules.depth - 1);
+    int64_t leaves = 1 << (self->rules.depth - 1);
     int64_t counted = self->shares * howmany(leaves, 2);
     TRY(memory_require((double)((leaves + counted) * self->cells) * sizeof(totals),
-                       "growing trees of this depth"));
+                       "growing a tree of this depth"));
     self->histograms = NEW(memory, totals, leaves * self->cells);
     self->counted = NEW(memory, totals, counted * self->cells);
     self->cuts = NEW(memory, cut, leaves * self->rows.inputs);
     self->rows.leaves = NEW(memory, uint8_t, coded->count);
-    self->rows.drawn = self->drawn = memset(NEW(memory, uint8_t, coded->count), 1, coded->count);
-    self->rows.chosen = self->inputs = NEW(memory, int32_t, cuts->inputs);
     return OK;
-}
-
-static void draw(grower *self, uint64_t seed) {
-    generator draws = random_stream(seed, 0);
-    int32_t all = self->coded->bins.inputs;
-    for (int32_t input = 0, taken = 0; input < all; input++)
-        if ((int32_t)random_below(&draws, (uint64_t)(all - input)) < self->rows.inputs - taken)
-            self->inputs[taken++] = input;
-    for (int32_t row = 0; self->rules.row_share < 1 && row < self->rows.count; row++)
-        self->drawn[row] = random_uniform(&draws) < self->rules.row_share;
 }
 
 static int32_t share_start(const grower *self, int share) {
@@ -105,7 +86,7 @@ static totals total_below(const totals *by_code, int32_t code) {
 
 static void find_cut(const grower *self, int32_t leaf, int32_t input) {
     const totals *by_code = histogram_of(self, leaf, input);
-    int32_t codes = bins_of_input(&self->coded->bins, self->inputs[input]) + 1;
+    int32_t codes = bins_of_input(&self->coded->bins, input) + 1;
     self->cuts[leaf * self->rows.inputs + input] =
         self->rules.choose(self->rules.context, by_code, codes, total_below(by_code, codes));
 }
@@ -138,9 +119,8 @@ static void split_leaf(grower *self, int32_t leaf, forest *trees, double *gains)
         best = cuts[input].merit > cuts[best].merit ? input : best;
     if (cuts[best].merit == 0)
         return;
-    gains[self->inputs[best]] += cuts[best].gain;
-    int32_t added =
-        forest_add_split(trees, (forest_split){leaf, self->inputs[best], cuts[best].code});
+    gains[best] += cuts[best].gain;
+    int32_t added = forest_add_split(trees, (forest_split){leaf, best, cuts[best].code});
     totals staying = total_below(histogram_of(self, leaf, best), cuts[best].code);
     self->of_leaf[added] = self->of_leaf[leaf] - staying;
     self->of_leaf[leaf] = staying;
@@ -173,30 +153,18 @@ static void grow_level(grower *self, forest *trees, double *gains) {
     }
 }
 
-void grower_add_tree(grower *self, const float *firsts, const float *seconds, uint64_t seed,
-                     forest *trees, double *gains) {
-    draw(self, seed);
-    self->rows.firsts = firsts;
-    self->rows.seconds = seconds;
-    memset(self->rows.leaves, 0, (size_t)self->rows.count);
-    self->splits = NULL;
-    self->pair_count = 1;
-    self->pairs[0] = (siblings){0, NO_HISTOGRAM};
+status grow_tree(const binned *coded, criterion rules, const float *firsts, const float *seconds,
+                 forest *trees, double *gains) {
+    SCRATCH(scratch);
+    grower self = {.coded = coded, .rules = rules, .pair_count = 1, .pairs = {{0, NO_HISTOGRAM}}};
+    TRY(prepare(scratch, &self));
+    self.rows.firsts = firsts;
+    self.rows.seconds = seconds;
     float *leaves = forest_add_tree(trees);
-    for (int level = 0; level < self->rules.depth && self->pair_count > 0; level++)
-        grow_level(self, trees, gains);
+    for (int level = 0; level < rules.depth && self.pair_count > 0; level++)
+        grow_level(&self, trees, gains);
     int32_t splits = trees->starts[trees->trees] - trees->starts[trees->trees - 1];
     for (int32_t leaf = 0; leaf <= splits; leaf++)
-        leaves[leaf] = self->rules.leaf_value(self->rules.context, self->of_leaf[leaf]);
-}
-
-void grower_add_leaves(const grower *self, const forest *trees, float *sums) {
-    const float *leaves = forest_leaves(trees, trees->trees - 1);
-#pragma omp parallel for if (self->shares > 1)
-    for (int64_t first = 0; first < self->rows.count; first += HISTOGRAM_ROWS) {
-        int32_t end = (int32_t)MIN(first + HISTOGRAM_ROWS, self->rows.count);
-        move_rows(self, (int32_t)first, end);
-        for (int64_t row = first; row < end; row++)
-            sums[row] += leaves[self->rows.leaves[row]];
-    }
+        leaves[leaf] = rules.leaf_value(rules.context, self.of_leaf[leaf]);
+    return OK;
 }

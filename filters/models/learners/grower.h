@@ -1,4 +1,4 @@
-/* Grows trees a level at a time, from histograms of two numbers that each example has. What the
+/* Grows a tree a level at a time, from histograms of two numbers that each example has. What the
  * numbers mean is the criterion's business, but the second should grow with the count of rows. */
 #pragma once
 
@@ -17,17 +17,9 @@ typedef struct {
     float (*leaf_value)(const void *context, totals all);
     const void *context;
     int depth;
-    double row_share; /* drawn anew for each tree */
-    double input_share;
 } criterion;
 
-typedef struct grower grower;
-
-/* `coded` must outlive it. Refuses if it would not fit in memory. */
-status grower_new(arena *memory, const binned *coded, criterion rules, grower **made);
-/* Adds a tree to `trees`, and its splits' gains to gains [inputs]. Uses threads.
- * firsts, seconds: [examples] */
-void grower_add_tree(grower *self, const float *firsts, const float *seconds, uint64_t seed,
-                     forest *trees, double *gains);
-/* Adds each example's leaf of the tree just grown, the last of `trees`, to sums [examples]. */
-void grower_add_leaves(const grower *self, const forest *trees, float *sums);
+/* Adds a tree to `trees`, and its splits' gains to gains [inputs]. Uses threads. Refuses if it
+ * would not fit in memory. firsts, seconds: [examples] */
+status grow_tree(const binned *coded, criterion rules, const float *firsts, const float *seconds,
+                 forest *trees, double *gains);

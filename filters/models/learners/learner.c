@@ -7,7 +7,6 @@ extern const learner_kind tree_learner, network_learner, boosted_learner;
 static const learner_kind *const kinds[] = {&tree_learner, &network_learner, &boosted_learner};
 const char *const learner_names[] = {"tree", "network", "boosted", NULL};
 const char *const learner_objective_names[] = {"logistic", "ranking", NULL};
-const char *const learner_grower_names[] = {"xgboost", "sluice", NULL};
 
 const learner_kind *learner_kind_named(const char *name) {
     int position = text_position(learner_names, name);

@@ -26,8 +26,6 @@ enum { MOST_HIDDEN = 1024 };
 
 typedef enum { OBJECTIVE_LOGISTIC, OBJECTIVE_RANKING } learner_objective;
 extern const char *const learner_objective_names[];
-typedef enum { GROWER_XGBOOST, GROWER_SLUICE } learner_grower;
-extern const char *const learner_grower_names[];
 
 typedef struct {
     int64_t depth; /* tree and boosted */
@@ -39,7 +37,6 @@ typedef struct {
     double leaf_weight;
     double l2;
     learner_objective objective;
-    learner_grower grower;
     int64_t leaf_examples; /* tree */
     double significance;
     int64_t hidden; /* network */
@@ -66,9 +63,6 @@ typedef struct {
         LEARNER_OPTION(                                                                            \
             KIND_CHOICE, type, member, objective, "logistic", .choices = learner_objective_names,  \
             .help = "boosted: fit each label, or the order within each customer's list"),          \
-        LEARNER_OPTION(                                                                            \
-            KIND_CHOICE, type, member, grower, "xgboost", .choices = learner_grower_names,         \
-            .help = "boosted: what grows the trees; sluice is quicker, and needs no library"),     \
         LEARNER_OPTION(KIND_INT, type, member, leaf_examples, "20", .min = 1,                      \
                        .help = "tree: fewest examples in a leaf"),                                 \
         LEARNER_OPTION(KIND_REAL, type, member, significance, "0.2", .above = true, .max = 1,      \
@@ -90,7 +84,7 @@ typedef struct {
     const char *name;
     /* Refuses if this machine lacks what `fit` needs. Call it when a stage is checked. May be
      * NULL. */
-    status (*check)(const learner_settings *with);
+    status (*check)(void);
     /* The rest are for learner.c. `fit` meets both labels, and adds to `gains` [inputs], which
      * starts as zeros, how much each input helped, in any unit. */
     status (*fit)(const examples *data, const learner_settings *with, uint64_t seed, parts *weights,

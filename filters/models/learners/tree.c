@@ -43,6 +43,7 @@ static float leaf_value(const void *context, totals all) {
 
 static status fit(const examples *data, const learner_settings *with, uint64_t seed, parts *weights,
                   double *gains) {
+    (void)seed;
     SCRATCH(scratch);
     TRY(memory_require(data->count * (data->inputs + 10.0), "growing a tree"));
     binned coded = binned_examples(scratch, data, with->bins);
@@ -53,11 +54,9 @@ static status fit(const examples *data, const learner_settings *with, uint64_t s
         ones[row] = 1;
     }
     lesson context = {with, (double)examples_positives(data) / data->count};
-    grower *growing;
-    TRY(grower_new(scratch, &coded,
-                   (criterion){choose, leaf_value, &context, (int)with->depth, 1, 1}, &growing));
-    forest grown = forest_new(scratch, &coded.bins, 1, (int)with->depth);
-    grower_add_tree(growing, labels, ones, seed, &grown, gains);
+    criterion rules = {choose, leaf_value, &context, (int)with->depth};
+    forest grown = forest_new(scratch, &coded.bins, 1, rules.depth);
+    TRY(grow_tree(&coded, rules, labels, ones, &grown, gains));
     forest_put(weights, &grown);
     return OK;
 }

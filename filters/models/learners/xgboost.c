@@ -8,7 +8,7 @@
 #define CALL(name) LIBRARY_CALL(xgboost_calls, name)
 #define ADVICE                                                                                     \
     "boosted trees need XGBoost 1.7 or later: on Debian or Ubuntu, install libxgboost0; or set "   \
-    "`grower: sluice`"
+    "`learners: [tree, network]`"
 
 xgboost_calls xgboost;
 

@@ -248,7 +248,7 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
                 "scored": 1,
                 "final": True,
             },
-            "fit": {"filter": "train.stack", "from": wiring, "grower": "sluice"},
+            "fit": {"filter": "train.stack", "from": wiring},
             "save": {"filter": "write.model", "from": "fit"},
         }
     )

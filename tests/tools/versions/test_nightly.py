@@ -91,7 +91,7 @@ def test_a_stack_is_refitted_with_its_base_model_on_the_same_windows(sluice, she
         "log": {"filter": "ingest.sample", "rows": 4000},
         "split": {**windows, "final": True},
         "base": {"filter": "train.popular", "from": "split.train"},
-        "fit": {"filter": "train.stack", "from": sources, "grower": "sluice", "trees": 5},
+        "fit": {"filter": "train.stack", "from": sources, "trees": 5},
         "top": {"filter": "predict.top", "from": {"model": "fit", "users": "split.test"}},
         "quality": {"filter": "evaluate.ranking", "from": {"ranked": "top", "truth": "split.test"}},
         "publish": {**shelf.stages()["publish"], "promote": "no_worse"},

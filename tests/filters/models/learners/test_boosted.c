@@ -39,43 +39,18 @@ Test(boosted, predictions_equal_those_of_xgboost) {
     }
 }
 
-static const learner *boosted_by(arena *memory, const char *grower, const char *changes,
-                                 const examples *data, uint64_t seed) {
-    const char *with = text_format(memory, "{\"grower\": \"%s\", %s}", grower, changes);
-    return taught(memory, "boosted", data, with, seed);
-}
-
-Test(boosted, both_growers_grow_the_same_trees) {
-    SCRATCH(memory);
-    omp_set_num_threads(2);
-    examples data = lesson(memory, 9001, 7);
-    const char *cases[] = {"\"trees\": 20, \"depth\": 1",
-                           "\"trees\": 5, \"depth\": 8, \"leaf_weight\": 8",
-                           "\"trees\": 8, \"depth\": 4, \"objective\": \"ranking\", \"l2\": 9"};
-    for (int at = 0; at < COUNT_OF(cases); at++) {
-        const learner *theirs = boosted_by(memory, "xgboost", cases[at], &data, 1);
-        const learner *ours = boosted_by(memory, "sluice", cases[at], &data, 1);
-        const float *expected = predictions(memory, theirs, &data);
-        const float *found = predictions(memory, ours, &data);
-        for (int32_t row = 0; row < data.count; row++)
-            cr_assert_float_eq(found[row], expected[row], 1e-5, "case %d, row %d", at, row);
-        for (int32_t input = 0; input < data.inputs; input++)
-            cr_assert_float_eq(ours->importance[input], theirs->importance[input], 1e-4);
-    }
-}
-
 Test(boosted, sampling_follows_the_seed_and_still_learns) {
     SCRATCH(memory);
     omp_set_num_threads(2);
     examples data = lesson(memory, 9001, 8);
-    const char *cases[] = {"\"depth\": 2, \"row_share\": 0.3",
-                           "\"depth\": 2, \"input_share\": 0.6"};
+    const char *cases[] = {"{\"depth\": 2, \"row_share\": 0.3}",
+                           "{\"depth\": 2, \"input_share\": 0.6}"};
     size_t bytes = (size_t)data.count * sizeof(float);
     for (int at = 0; at < COUNT_OF(cases); at++) {
         const float *found[3];
         for (int run = 0; run < 3; run++)
             found[run] =
-                predictions(memory, boosted_by(memory, "sluice", cases[at], &data, run / 2), &data);
+                predictions(memory, taught(memory, "boosted", &data, cases[at], run / 2), &data);
         cr_assert_arr_eq(found[0], found[1], bytes);
         cr_assert_arr_neq(found[0], found[2], bytes);
         cr_assert_lt(error_of(found[0], &data), 0.04);

@@ -1,4 +1,4 @@
-"""Only fitting with `grower: xgboost` needs the library."""
+"""Only fitting boosted trees needs the library."""
 
 import pytest
 
@@ -30,8 +30,8 @@ def test_check_names_the_package_and_the_way_round_it(sluice, hide_xgboost):
     hide_xgboost()
     message = sluice("check", sluice.pipeline(fitting()), status=2).stderr
     assert "install libxgboost0" in message
-    assert "grower: sluice" in message
-    sluice.run(fitting(grower="sluice"))
+    assert "learners: [tree, network]" in message
+    sluice.run(fitting(learners=["tree", "network"]))
     assert sluice.rows("lists.csv")
 
 
