@@ -48,8 +48,8 @@ class Sluice:
         words: list[str | Path] = ["sh", "-c", 'exec "$@" --events 3 3>&1', "sh"]
         words += [self.binary, "stage", name, "--seed", str(seed), *repeated("--set", options)]
         words += repeated("--input", saved(inputs)) + repeated("--output", saved(outputs))
-        environment = {"OMP_WAIT_POLICY": "passive", "OPENBLAS_THREAD_TIMEOUT": "20"}
-        environment |= sluice_kernel_setting(self.binary)
+        environment = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "3000"}
+        environment |= {"OPENBLAS_THREAD_TIMEOUT": "20"} | sluice_kernel_setting(self.binary)
         return Command(words, environment, times_itself=True)
 
 

@@ -27,7 +27,7 @@ UNSEEN_VARIABLES = {
 # Sluice sets these itself, from what the cache already knows.
 OWN_VARIABLES = {
     *("SLUICE_SOCKET", "SLUICE_USES"),
-    *("OMP_NUM_THREADS", "OMP_DYNAMIC", "OMP_WAIT_POLICY"),
+    *("OMP_NUM_THREADS", "OMP_DYNAMIC", "OMP_WAIT_POLICY", "GOMP_SPINCOUNT"),
     *("OPENBLAS_CORETYPE", "OPENBLAS_THREAD_TIMEOUT"),
 }
 NOT_DATA = (

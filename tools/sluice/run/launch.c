@@ -119,9 +119,12 @@ static status command_line(const job *self, int position, int events, text_list 
 /* Libraries read these as they load, so a stage cannot set them for itself. */
 static void set_environment(const job *self) {
     setenv("OMP_NUM_THREADS", text_format(self->memory, "%" PRId64, self->with.threads), true);
-    setenv("OMP_DYNAMIC", "false", true);        /* or results would depend on the machine's load */
-    setenv("OMP_WAIT_POLICY", "passive", false); /* stages share cores, so they must not spin */
-    setenv("OPENBLAS_THREAD_TIMEOUT", "20", false); /* nor NumPy's threads, past 2^20 cycles */
+    setenv("OMP_DYNAMIC", "false", true); /* or results would depend on the machine's load */
+    /* Stages share cores, so a thread spins only through the gap between two short loops. */
+    if (!getenv("OMP_WAIT_POLICY"))
+        setenv("GOMP_SPINCOUNT", "3000", false);
+    setenv("OMP_WAIT_POLICY", "passive", false);
+    setenv("OPENBLAS_THREAD_TIMEOUT", "20", false); /* and NumPy's, for 2^20 cycles */
     if (processor_better_blas_kernel())
         setenv("OPENBLAS_CORETYPE", processor_better_blas_kernel(), false);
 }
