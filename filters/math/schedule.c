@@ -1,6 +1,7 @@
 /* The users are cut into one team per thread. Each epoch deals the items at random into groups, and
  * a liked item is compared with another of its own group. Teams take the groups in rotation, so no
- * two hold the same one, and a group is small enough to stay in the cache meanwhile. */
+ * two hold the same one, and a group is small enough to stay in the cache meanwhile. A team
+ * works on a copy of its group's vectors, since neighbouring rows share cache lines. */
 
 #include "filters/math/schedule.h"
 
@@ -19,7 +20,7 @@ enum {
     MIXED = 256, /* a triple changes places with one of this many before it */
 };
 
-/* One team's steps with one group. */
+/* One team's steps with one group. Items go by their places in the group. */
 typedef struct {
     triple *triples;
     int64_t count;
@@ -33,6 +34,8 @@ struct schedule {
     int32_t first_item[MOST_GROUPS + 1]; /* places in `dealt` */
     int32_t *dealt;                      /* [items], group after group */
     uint8_t *group_of;                   /* [items] */
+    int32_t *place_of;                   /* [items], within the group */
+    matrix copies[MOST_TEAMS];           /* [items of a group, width] */
     triple *triples;                     /* [liked pairs] */
     block *blocks;                       /* [teams, groups] */
 };
@@ -48,6 +51,9 @@ schedule *schedule_new(arena *memory, const sparse *liked, int32_t width) {
     *self = (schedule){.liked = liked, .teams = teams, .groups = groups};
     self->dealt = NEW(memory, int32_t, items);
     self->group_of = NEW(memory, uint8_t, items);
+    self->place_of = NEW(memory, int32_t, items);
+    for (int32_t team = 0; team < teams; team++)
+        self->copies[team] = matrix_new(memory, items / groups + 1, width);
     self->triples = NEW(memory, triple, sparse_entries(liked));
     self->blocks = NEW(memory, block, teams * groups);
     for (int32_t item = 0; item < items; item++)
@@ -65,8 +71,10 @@ schedule *schedule_new(arena *memory, const sparse *liked, int32_t width) {
 static void deal_items(schedule *self, generator draws) {
     random_shuffle(&draws, self->dealt, self->liked->columns, sizeof(int32_t));
     for (int32_t group = 0; group < self->groups; group++)
-        for (int32_t at = self->first_item[group]; at < self->first_item[group + 1]; at++)
+        for (int32_t at = self->first_item[group]; at < self->first_item[group + 1]; at++) {
             self->group_of[self->dealt[at]] = (uint8_t)group;
+            self->place_of[self->dealt[at]] = at - self->first_item[group];
+        }
 }
 
 /* marks: [items] */
@@ -75,13 +83,13 @@ static void mark_row(const sparse *liked, int32_t row, bool *marks, bool value) 
         marks[liked->indices[at]] = value;
 }
 
-/* Completes the triple with an unmarked item of the pool, and adds it. NULL is 0 .. size - 1. */
+/* Completes the triple with the place of an unmarked item of the pool, and adds it.
+ * A pool of NULL is 0 .. size - 1. */
 static inline void add_triple(block *self, triple added, const int32_t *pool, int32_t size,
                               const bool *marks, generator *draws) {
     for (int tries = 0; tries < MOST_DRAWS; tries++) {
-        int32_t drawn = (int32_t)random_below(draws, size);
-        added.other = pool ? pool[drawn] : drawn;
-        if (marks[added.other])
+        added.other = (int32_t)random_below(draws, size);
+        if (marks[pool ? pool[added.other] : added.other])
             continue;
         triple *end = self->triples + self->count++;
         triple *place = end - random_below(draws, self->count < MIXED ? self->count : MIXED);
@@ -109,9 +117,10 @@ static void draw_triples(const schedule *self, int32_t team, generator draws) {
     for (int32_t user = self->first_user[team]; user < self->first_user[team + 1]; user++) {
         mark_row(liked, user, marks, true);
         FOR_ENTRIES (at, liked, user) {
-            int32_t group = self->group_of[liked->indices[at]];
+            int32_t item = liked->indices[at];
+            int32_t group = self->group_of[item];
             const int32_t *bounds = self->first_item + group;
-            add_triple(&blocks[group], (triple){.user = user, .liked = liked->indices[at]},
+            add_triple(&blocks[group], (triple){.user = user, .liked = self->place_of[item]},
                        self->dealt + bounds[0], bounds[1] - bounds[0], marks, &draws);
         }
         mark_row(liked, user, marks, false);
@@ -120,10 +129,19 @@ static void draw_triples(const schedule *self, int32_t team, generator draws) {
 }
 
 static double take_turn(const schedule *self, const pairwise *learner, int32_t team, int32_t turn) {
+    pairwise own = *learner;
+    own.items = &self->copies[team];
+    size_t bytes = (size_t)own.items->width * sizeof(float);
     double loss = 0;
     for (int32_t group = (team + turn) % self->teams; group < self->groups; group += self->teams) {
         block steps = self->blocks[team * self->groups + group];
-        loss += pairwise_descend(learner, steps.triples, steps.count);
+        const int32_t *members = self->dealt + self->first_item[group];
+        int32_t count = self->first_item[group + 1] - self->first_item[group];
+        for (int32_t at = 0; at < count; at++)
+            memcpy(matrix_row(own.items, at), matrix_row(learner->items, members[at]), bytes);
+        loss += pairwise_descend(&own, steps.triples, steps.count);
+        for (int32_t at = 0; at < count; at++)
+            memcpy(matrix_row(learner->items, members[at]), matrix_row(own.items, at), bytes);
     }
     return loss;
 }
