@@ -123,7 +123,9 @@ static status describe_window(stage *self, stack_round *present, const events *p
 status stack_read_window(stage *self, past *earlier, stack_round *present) {
     SCRATCH(scratch);
     events rows;
-    TRY(train_read_events(self, present->memory, &present->shell, scratch, &rows));
+    table *given;
+    TRY(stage_read(self, "rows", &given));
+    TRY(train_read_events(self, given, present->memory, &present->shell, scratch, &rows));
     if (present->shell.period.first == NO_INTEGER)
         return refuse("a stack needs the date of each purchase, and the rows have no times");
     if (present->shell.period.last >= present->label.cutoff)

@@ -152,18 +152,22 @@ static status require_room(const model_kind *kind, const training *data, const v
     return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
 }
 
-status train_read_events(stage *self, arena *memory, model *shell, arena *scratch, events *used) {
+status train_read_events(stage *self, const table *rows, arena *memory, model *shell,
+                         arena *scratch, events *used) {
     const settings *with = stage_settings(self);
     *shell = (model){.memory = memory, .kind = stage_filter(self)->data, .repeats = with->repeats};
-    table *rows;
-    TRY(stage_read(self, "rows", &rows));
     return read_rows(shell, rows, with, scratch, used);
 }
 
 status train_read(stage *self, model *shell) {
     SCRATCH(scratch);
     events used;
-    return train_read_events(self, stage_arena(self), shell, scratch, &used);
+    table *rows;
+    TRY(stage_read(self, "rows", &rows));
+    TRY(train_read_events(self, rows, stage_arena(self), shell, scratch, &used));
+    for (int at = 0; at < rows->width; at++)
+        arena_free(rows->columns[at]->data); /* the fit needs only the shell */
+    return OK;
 }
 
 const void *train_own_settings(const void *all) {

@@ -21,9 +21,10 @@ status train_check(const outline *self);
 
 /* The first half of such a filter's round: it fills the shell's ids, feedback and histories. */
 status train_read(stage *self, model *shell);
-/* The same, with the shell in `memory`. It also gives the rows, numbered as in the shell, which
- * last as long as both `scratch` and the round. */
-status train_read_events(stage *self, arena *memory, model *shell, arena *scratch, events *used);
+/* The same from `rows`, with the shell in `memory`. It also gives them numbered as in the shell,
+ * which last as long as both `scratch` and the round. */
+status train_read_events(stage *self, const table *rows, arena *memory, model *shell,
+                         arena *scratch, events *used);
 /* The kind's own settings, within all those of its filter. */
 const void *train_own_settings(const void *all);
 
