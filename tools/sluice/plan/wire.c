@@ -45,7 +45,8 @@ static status add_edge(planner *self, planned_edge edge, const node *source) {
     for (int i = built->edge_count - 1; i >= 0 && built->edges[i].to_stage == edge.to_stage; i--) {
         if (memcmp(&built->edges[i], &edge, sizeof edge) == 0)
             return refuse_at(source, "'%s' feeds the input '%s' twice", source->text, input->name);
-        if (built->edges[i].to_port == edge.to_port && schema_is_parts(input->type) && !input->several)
+        if (built->edges[i].to_port == edge.to_port && schema_is_parts(input->type) &&
+            !input->several)
             return refuse_at(source, "the input '%s' takes one %s", input->name, input->type);
     }
     PUSH(self->memory, built->edges, built->edge_count) = edge;
