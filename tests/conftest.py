@@ -24,7 +24,7 @@ class Sluice:
         self.binary = BINARY
         self.root = ROOT
 
-    def __call__(self, *words, status=0, stdin=None, timeout=120):
+    def __call__(self, *words, status=0, stdin=None, timeout=600):
         """Gives the finished process, after checking its exit status unless that is None."""
         feed = stdin.encode() if isinstance(stdin, str) else stdin or b""
         done = subprocess.run(

@@ -184,7 +184,7 @@ def test_a_cache_that_cannot_be_used_is_mentioned_once(sluice, monkeypatch):
 
 def test_the_retail_log_as_it_is(sluice, data):
     log = data / "online-retail-ii" / "online_retail_ii.csv.gz"
-    done = sluice("recommend", log, "--model", "item_knn", timeout=600)
+    done = sluice("recommend", log, "--model", "item_knn")
     for said in ("'Customer ID'", "235,287 rows without a user", "(returns)", "--repeats"):
         assert said in done.stderr
     assert {len(offered) for offered in items(done).values()} == {10}

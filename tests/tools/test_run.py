@@ -337,5 +337,5 @@ def test_gowalla_recall_with_the_defaults(sluice, data, model, least):
     sets = [f"{part}={data}/gowalla/{part}.txt" for part in ("train", "test")]
     sets += ["format=adjacency", f"model={model}"]
     pipeline = sluice.root / "pipelines" / "benchmark.yaml"
-    sluice("run", pipeline, "--out", "out", *(f"--set={each}" for each in sets), timeout=600)
+    sluice("run", pipeline, "--out", "out", *(f"--set={each}" for each in sets))
     assert sluice.metrics()["quality"]["recall@20"] >= least
