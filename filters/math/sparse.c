@@ -174,14 +174,19 @@ void sparse_put(parts *tree, const char *name, const sparse *self) {
         parts_put(branch, "values", ELEMENT_F32, SHAPE(sparse_entries(self)), self->values);
 }
 
+bool sparse_starts_are_sound(const int64_t *starts, int32_t rows, int64_t entries) {
+    for (int32_t row = 0; row < rows; row++)
+        if (starts[row + 1] < starts[row])
+            return false;
+    return starts[0] == 0 && starts[rows] == entries;
+}
+
 static bool well_formed(const sparse *self, int64_t entries) {
-    if (self->starts[0] != 0 || sparse_entries(self) != entries)
+    if (!sparse_starts_are_sound(self->starts, self->rows, entries))
         return false;
     for (int32_t row = 0; row < self->rows; row++) {
         int64_t start = self->starts[row];
         int64_t end = self->starts[row + 1];
-        if (end < start || end > entries)
-            return false;
         if (end == start)
             continue;
         int faults = self->indices[start] < 0 || self->indices[end - 1] >= self->columns;

@@ -73,6 +73,8 @@ int32_t *sparse_column_lengths(arena *memory, const sparse *self);
 
 /* Stores the branch `name` with starts, indices and any values, without copying. */
 void sparse_put(parts *tree, const char *name, const sparse *self);
+/* Whether starts [rows + 1], read from any file, go from 0 to `entries` and never fall. */
+bool sparse_starts_are_sound(const int64_t *starts, int32_t rows, int64_t entries);
 /* Refuses anything but a well-formed matrix of this shape. */
 status sparse_get(const parts *tree, const char *name, int32_t rows, int32_t columns,
                   sparse *found);

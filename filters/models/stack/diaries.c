@@ -103,15 +103,12 @@ static bool entry_is_sound(const diaries *self, int64_t at, bool is_first, int32
 }
 
 static bool well_formed(const diaries *self, int64_t entries, int32_t items) {
-    if (self->starts[0] != 0 || self->starts[self->users] != entries)
+    if (!sparse_starts_are_sound(self->starts, self->users, entries))
         return false;
-    for (int32_t user = 0; user < self->users; user++) {
-        if (self->starts[user + 1] < self->starts[user] || self->starts[user + 1] > entries)
-            return false;
+    for (int32_t user = 0; user < self->users; user++)
         FOR_ENTRIES (at, self, user)
             if (!entry_is_sound(self, at, at == self->starts[user], items))
                 return false;
-    }
     return true;
 }
 
