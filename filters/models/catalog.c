@@ -10,6 +10,7 @@
 #include "filters/models/catalog.h"
 
 #include "filters/math/codes.h"
+#include "filters/models/coordinates.h"
 #include "pipes/report.h"
 
 #define BRANCH "catalog"
@@ -43,6 +44,22 @@ static status align(arena *memory, table *rows, dictionary *ids, table **aligned
             table_share(values, rows->columns[at]->name, rows->columns[at]);
     *aligned = table_take(memory, values, row_of, ids->count);
     return OK;
+}
+
+static void replace_numbers(table *items, const char *name, double *numbers) {
+    column *old = table_find(items, name);
+    *old = (column){.name = old->name, .type = COLUMN_NUMBER, .borrowed = true};
+    old->numbers = numbers;
+}
+
+/* Leaves each item with two possible coordinates, or with neither. */
+static coordinates settle_coordinates(arena *memory, table *items) {
+    coordinates found = coordinates_read(memory, items);
+    if (found.latitudes) {
+        replace_numbers(items, "latitude", found.latitudes);
+        replace_numbers(items, "longitude", found.longitudes);
+    }
+    return found;
 }
 
 static element_type element_of(column_type type) {
@@ -79,6 +96,8 @@ status catalog_attach(arena *memory, const parts *tree, table *items, parts **jo
     table *aligned;
     TRY(parts_get_dictionary(tree, "items", &ids));
     TRY(align(memory, items, ids, &aligned));
+    coordinates found = settle_coordinates(memory, aligned);
+    coordinates_report(&found, "items");
     *joined = parts_new(memory);
     int count;
     const tensor *const *all = parts_list(tree, &count);

@@ -5,7 +5,7 @@
 #include "pipes/table.h"
 
 /* The model `tree` with `items`, any table with a column `item`, in place of the catalog that it
- * had. Nothing of `tree` is copied. */
+ * had. Nothing of `tree` is copied. Coordinates that are not possible are counted and dropped. */
 status catalog_attach(arena *memory, const parts *tree, table *items, parts **joined);
 /* Row r describes the model's item r. There is no column `item`; names, if any, are the text
  * column `name`. Any value may be missing. Gives NULL for a model without a catalog. */

@@ -115,6 +115,8 @@ struct model {
     int32_t signal;
     /* No rows, and a column for each attribute of a user that it reads; NULL if it reads none. */
     const table *profile;
+    /* Likewise, for what it reads of a row of history beside its value and time, such as a stay. */
+    const table *details;
 
     dictionary *users; /* both in the order of their ids */
     dictionary *items;

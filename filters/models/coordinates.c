@@ -1,0 +1,54 @@
+#include "filters/models/coordinates.h"
+
+#include "pipes/report.h"
+
+#include <math.h>
+
+/* NaN if it is missing, and infinite if it is no number. */
+static double degrees_at(const column *source, int64_t row) {
+    if (column_missing(source, row))
+        return NAN;
+    if (source->type == COLUMN_NUMBER)
+        return source->numbers[row];
+    if (source->type == COLUMN_INTEGER)
+        return (double)source->integers[row];
+    double parsed;
+    bool is_number = source->type == COLUMN_TEXT &&
+                     text_to_real(dictionary_word(source->words, source->codes[row]), &parsed);
+    return is_number ? parsed : INFINITY;
+}
+
+/* Geocoders write 0, 0 for an address that they cannot find. There is only sea there. */
+static bool is_possible(double north, double east) {
+    return fabs(north) <= 90 && fabs(east) <= 180 && (north != 0 || east != 0);
+}
+
+coordinates coordinates_read(arena *memory, const table *rows) {
+    const column *latitudes = table_find(rows, "latitude");
+    const column *longitudes = table_find(rows, "longitude");
+    if (!latitudes || !longitudes)
+        return (coordinates){0};
+    coordinates found = {NEW(memory, double, rows->rows), NEW(memory, double, rows->rows)};
+    for (int64_t row = 0; row < rows->rows; row++) {
+        double first = degrees_at(latitudes, row);
+        double second = degrees_at(longitudes, row);
+        bool possible = is_possible(first, second);
+        bool missing = isnan(first) || isnan(second);
+        found.latitudes[row] = possible ? first : NAN;
+        found.longitudes[row] = possible ? second : NAN;
+        found.missing += missing;
+        found.impossible += !possible && !missing;
+        found.swapped += !possible && is_possible(second, first);
+    }
+    return found;
+}
+
+void coordinates_report(const coordinates *self, const char *what) {
+    if (self->missing > 0)
+        report_note("%s %s have no coordinates", text_count(self->missing).text, what);
+    if (self->impossible > 0)
+        report_note("%s %s have impossible coordinates, which count as none%s",
+                    text_count(self->impossible).text, what,
+                    2 * self->swapped > self->impossible ? "; are latitude and longitude swapped?"
+                                                         : "");
+}
