@@ -37,6 +37,11 @@ INLINE void activation_apply_body(activation kind, float *results, const float *
         FOR_EACH (at, count)
             results[at] = inputs[at] * smooth_normal_below(inputs[at]);
         break;
+    case ACTIVATION_ELU:
+        FOR_EACH (at, count)
+            results[at] =
+                smooth_choose(inputs[at] < 0, smooth_exp(-fabsf(inputs[at])) - 1, inputs[at]);
+        break;
     }
 }
 KERNEL(void, activation_apply,
@@ -69,6 +74,10 @@ INLINE void activation_chain_body(activation kind, float *slopes, const float *k
             float x = known[at];
             slopes[at] *= smooth_normal_below(x) + x * NORMAL_PEAK * smooth_exp(-0.5F * x * x);
         }
+        break;
+    case ACTIVATION_ELU:
+        FOR_EACH (at, count)
+            slopes[at] *= smooth_choose(known[at] > 0, 1, known[at] + 1);
         break;
     }
 }

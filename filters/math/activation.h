@@ -11,6 +11,7 @@ typedef enum {
     ACTIVATION_SIGMOID,
     ACTIVATION_TANH,
     ACTIVATION_GELU, /* x Phi(x), not the approximation by tanh */
+    ACTIVATION_ELU,  /* e^x - 1 below 0 */
 } activation;
 
 /* `results` may be `inputs`. */

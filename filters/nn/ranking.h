@@ -5,6 +5,7 @@
  *     -log(e^liked / (e^liked + sum of e^negative)) = softplus(log(sum of e^negative) - liked). */
 #pragma once
 
+#include "filters/math/sparse.h"
 #include "filters/nn/tape.h"
 
 /* scale * the dot product of the rows left[i] and right[i]: [count, 1] */
@@ -21,3 +22,23 @@ nn_value *nn_log_partition(nn_value *queries, nn_value *keys, const float *offse
 /* The mean of softplus(other - liked): [1, 1]. liked: [count, 1]; others: [k * count, 1], whose
  * row r is compared with the liked row r % count. */
 nn_value *nn_bpr(nn_value *liked, nn_value *others);
+
+/* Items that some queries like, and items drawn from the catalogue to stand for all the others. */
+typedef struct {
+    int32_t liked;         /* pairs of a query and an item; at least 1 */
+    const int32_t *askers; /* [liked]: each pair's row of the queries */
+    int32_t drawn;         /* at least 1. All queries share them, and they may repeat. */
+    const int32_t *items;  /* [liked + drawn]: the pairs' items, then those drawn */
+    /* [drawn]: the log of how often each is expected among the draws, log(drawn * its chance).
+     * NULL for zeros: with the whole catalogue as the draws, the softmax is exact. */
+    const float *log_expected;
+    /* [queries, any]: further items that are no negatives for a query, in any order; or NULL */
+    const sparse *known;
+} nn_sample;
+
+/* The mean over the liked pairs of  -log(e^s / (e^s + sum of e^(s_drawn - log_expected))):  [1, 1].
+ * A score s is scale * query . vector + bias. The sum leaves out accidental hits: the items that
+ * the query likes or knows. It is found once for each query, however many pairs that has.
+ * vectors: [liked + drawn, queries->width]; biases: [liked + drawn, 1], or NULL */
+nn_value *nn_sampled_softmax(nn_value *queries, nn_value *vectors, nn_value *biases,
+                             nn_sample sample, float scale);
