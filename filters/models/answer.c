@@ -9,8 +9,10 @@ static float fallback_score(const model *self, int32_t item) {
     return -1 / (1 + (item < self->items->count ? self->popularity[item] : 0));
 }
 
-static bool answerable(const model *self, const queries *asked, int32_t query) {
-    if (self->profile && asked->profiles)
+bool answerable(const model *self, const queries *asked, int32_t query) {
+    if (self->kind->answers)
+        return self->kind->answers(self, asked, query);
+    if (self->profile && queries_have_profile(asked, query))
         return true;
     const sparse *history = self->kind->predicts_ratings ? &asked->taken.seen : &asked->taken.liked;
     if (!self->kind->needs_overlap || self->repeats)

@@ -21,6 +21,9 @@ typedef struct {
     scored *entries;    /* [count], best first */
 } ranked_list;
 
+/* Whether the model has anything to say to a query. */
+bool answerable(const model *self, const queries *asked, int32_t query);
+
 /* [asked->count]: lists without denied items, or seen ones unless the model allows repeats. */
 ranked_list *answer_lists(const model *self, const queries *asked, const list_rules *rules);
 

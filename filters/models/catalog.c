@@ -9,42 +9,11 @@
 
 #include "filters/models/catalog.h"
 
-#include "filters/math/codes.h"
 #include "filters/models/coordinates.h"
+#include "filters/models/described.h"
 #include "pipes/report.h"
 
 #define BRANCH "catalog"
-
-/* Row r of the result describes item r, and the column of ids is gone. */
-static status align(arena *memory, table *rows, dictionary *ids, table **aligned) {
-    const column *named = table_find(rows, "item");
-    codes_translate(named->codes, rows->rows, named->words, ids, false);
-    int64_t *row_of = NEW(memory, int64_t, ids->count);
-    memset(row_of, -1, (size_t)ids->count * sizeof *row_of);
-    int32_t lacking = ids->count;
-    for (int64_t row = 0; row < rows->rows; row++) {
-        int32_t id = named->codes[row];
-        if (id == NO_CODE)
-            continue;
-        if (row_of[id] >= 0)
-            return refuse("input 'items' has two rows for the item '%.*s'; keep one with "
-                          "clean.names or clean.duplicates",
-                          SHOW(dictionary_word(ids, id)));
-        row_of[id] = row;
-        lacking--;
-    }
-    if (lacking > 0 && rows->width > 1)
-        report_note("%s of %s items have no name or attributes", text_count(lacking).text,
-                    text_count(ids->count).text);
-
-    table *values = table_new(memory);
-    table_resize(values, rows->rows);
-    for (int at = 0; at < rows->width; at++)
-        if (rows->columns[at] != named)
-            table_share(values, rows->columns[at]->name, rows->columns[at]);
-    *aligned = table_take(memory, values, row_of, ids->count);
-    return OK;
-}
 
 static void replace_numbers(table *items, const char *name, double *numbers) {
     column *old = table_find(items, name);
@@ -93,10 +62,13 @@ static void store(arena *memory, parts *catalog, table *items) {
 
 status catalog_attach(arena *memory, const parts *tree, table *items, parts **joined) {
     dictionary *ids;
-    table *aligned;
+    described aligned;
     TRY(parts_get_dictionary(tree, "items", &ids));
-    TRY(align(memory, items, ids, &aligned));
-    coordinates found = settle_coordinates(memory, aligned);
+    TRY_AT(described_align(memory, items, "item", ids, &aligned), "input 'items'");
+    if (aligned.lacking > 0 && items->width > 1)
+        report_note("%s of %s items have no name or attributes", text_count(aligned.lacking).text,
+                    text_count(ids->count).text);
+    coordinates found = settle_coordinates(memory, aligned.values);
     coordinates_report(&found, "items");
     *joined = parts_new(memory);
     int count;
@@ -104,8 +76,8 @@ status catalog_attach(arena *memory, const parts *tree, table *items, parts **jo
     for (int i = 0; i < count; i++)
         if (strncmp(all[i]->name, BRANCH "/", strlen(BRANCH "/")) != 0)
             parts_put(*joined, all[i]->name, all[i]->type, all[i]->shape, all[i]->data);
-    if (aligned->width)
-        store(memory, parts_child(*joined, BRANCH), aligned);
+    if (aligned.values->width)
+        store(memory, parts_child(*joined, BRANCH), aligned.values);
     return OK;
 }
 

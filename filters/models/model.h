@@ -47,7 +47,26 @@ typedef struct {
     /* A row for each query, with some columns of the model's `profile`; or NULL. They stand in for
      * what the model holds of the user. */
     const table *profiles;
+    const bool *profiled; /* [count]: whose rows of `profiles` count; NULL if all do */
 } queries;
+
+static inline bool queries_have_profile(const queries *asked, int32_t query) {
+    return asked->profiles && (!asked->profiled || asked->profiled[query]);
+}
+
+/* The column whose row `query` stands in for an attribute of that user, even with a missing value.
+ * NULL if the query brought none of that name and type: then what the model holds applies. */
+static inline const column *queries_attribute(const queries *asked, int32_t query, const char *name,
+                                              column_type type) {
+    const column *given =
+        queries_have_profile(asked, query) ? table_find(asked->profiles, name) : NULL;
+    return given && given->type == type ? given : NULL;
+}
+
+/* The model's number for the user, whether or not their history is supplied; or NO_CODE. */
+static inline int32_t queries_identity(const queries *asked, int32_t query) {
+    return (asked->identities ? asked->identities : asked->users)[query];
+}
 
 /* Asks which liked items speak most for each of some listed ones. */
 typedef struct {
@@ -71,6 +90,9 @@ typedef struct {
     /* It scores all unseen items alike for a user who shares no liked item with another, so such
      * a user is better served by a fallback. */
     bool needs_overlap;
+    /* Whoever is named in its `inputs` of the types users and items is among the model's users and
+     * items, even without interactions. Such a user's row of `taken` is empty. */
+    bool knows_described;
 
     /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
     double (*bytes)(const training *data, const void *settings);
@@ -83,9 +105,13 @@ typedef struct {
      * with. They last as long as the model. */
     status (*load)(model *self, const parts *weights);
 
+    /* Whether it has anything to say to a query; if not, the answer is a fallback. NULL means that
+     * it needs a history, or a supplied profile if it reads one. Called from several threads. */
+    bool (*answers)(const model *self, const queries *asked, int32_t query);
+
     /* The next five are called from several threads at once, each with a block of its own, and
      * start no threads. A pair's score is the same bits from `rank` and from `score`, whatever
-     * else is in the block. A query with an empty history may come; its answer is not used. */
+     * else is in the block. A query that it cannot answer may come; its answer is not used. */
 
     /* Offers each query's list every item that could get in. Popularity fills what it leaves
      * empty. NULL for a kind that needs candidates. lists: [asked->count] */
@@ -113,7 +139,8 @@ struct model {
      * "score". `rank` and `score` answer with the one at `signal`. */
     text_list signals;
     int32_t signal;
-    /* No rows, and a column for each attribute of a user that it reads; NULL if it reads none. */
+    /* No rows, and a column of text, numbers or times for each attribute of a user that it reads;
+     * NULL if it reads none. */
     const table *profile;
     /* Likewise, for what it reads of a row of history beside its value and time, such as a stay. */
     const table *details;

@@ -2,6 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
+#include "filters/models/described.h"
 
 #include <inttypes.h>
 
@@ -32,11 +33,25 @@ static dictionary *extended(arena *memory, const dictionary *first, const dictio
     return result;
 }
 
-dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionary *second) {
-    SCRATCH(scratch);
-    dictionary *result = dictionary_new(memory, first->space);
-    add_in_order(result, second ? extended(scratch, first, second) : first);
+dictionary *ids_in_order(arena *memory, const dictionary *words) {
+    dictionary *result = dictionary_new(memory, words->space);
+    add_in_order(result, words);
     return result;
+}
+
+status read_briefing(stage *self, briefing *told) {
+    TRY(read_optional(self, "history", &told->history));
+    return read_optional(self, "profiles", &told->profiles);
+}
+
+dictionary *everyone_known(arena *memory, const model *trained, const briefing *told) {
+    SCRATCH(scratch);
+    const dictionary *known = trained->users;
+    const table *sources[] = {told->history, told->profiles};
+    for (int at = 0; at < COUNT_OF(sources); at++)
+        if (sources[at])
+            known = extended(scratch, known, table_find(sources[at], "user")->words);
+    return ids_in_order(memory, known);
 }
 
 int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
@@ -83,7 +98,33 @@ static status supply_histories(arena *memory, audience *self, const table *histo
     return OK;
 }
 
-status audience_gather(arena *memory, const model *trained, dictionary *ids, const table *history,
+static status supply_profiles(arena *memory, audience *self, const table *profiles) {
+    const table *layout = self->model->profile;
+    if (!layout) {
+        report_note("this %s model reads no profile, so `profiles` changes no score",
+                    self->model->kind->name);
+        return OK;
+    }
+    described aligned;
+    TRY(described_align(memory, profiles, "user", self->ids, &aligned));
+    TRY(described_as(memory, aligned.values, layout, &self->profiles));
+    self->profiled = aligned.present;
+
+    const char **absent = NEW(memory, const char *, layout->width + 1);
+    int count = 0;
+    for (int at = 0; at < layout->width; at++)
+        if (!table_find(self->profiles, layout->columns[at]->name))
+            absent[count++] = layout->columns[at]->name;
+    if (count == layout->width)
+        return refuse("it has none of the columns that the model reads: %s",
+                      text_join(memory, absent, ", "));
+    if (count > 0)
+        report_note("`profiles` lacks some columns that the model reads: %s",
+                    text_join(memory, absent, ", "));
+    return OK;
+}
+
+status audience_gather(arena *memory, const model *trained, dictionary *ids, const briefing *told,
                        audience *gathered) {
     *gathered = (audience){
         .model = trained,
@@ -98,11 +139,13 @@ status audience_gather(arena *memory, const model *trained, dictionary *ids, con
         gathered->rows[who] = user;
     }
     gathered->identities = arena_copy(memory, gathered->users, ids->count * sizeof(int32_t));
-    if (history)
-        TRY(supply_histories(memory, gathered, history));
+    if (told->history)
+        TRY(supply_histories(memory, gathered, told->history));
+    if (told->profiles)
+        TRY_AT(supply_profiles(memory, gathered, told->profiles), "input 'profiles'");
     int32_t strangers = 0;
     for (int32_t who = 0; who < ids->count; who++)
-        strangers += gathered->rows[who] < 0;
+        strangers += gathered->rows[who] < 0 && !(gathered->profiles && gathered->profiled[who]);
     if (strangers > 0)
         report_note("the model does not know %s of %s users; they get a fallback by popularity",
                     text_count(strangers).text, text_count(ids->count).text);
@@ -120,6 +163,8 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
         .identities = self->identities + first,
         .taken = histories_from(memory, seen, self->model->feedback),
         .supplied = supplied,
+        .profiles = self->profiles ? table_view(memory, self->profiles, first, count) : NULL,
+        .profiled = self->profiles ? self->profiled + first : NULL,
     };
 }
 

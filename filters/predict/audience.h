@@ -14,15 +14,21 @@
             .optional = true                                                                       \
     }
 
+#define PROFILES_PORT                                                                              \
+    {                                                                                              \
+        "profiles", "users",                                                                       \
+            "a row for each of some users, whose columns replace what the model holds of them",    \
+            .optional = true                                                                       \
+    }
+
 #define SIGNAL_HELP "which score to use, of a model that has several, such as k20 of user_knn"
 
 status read_model(stage *self, model **found);
 /* As stage_read, but gives NULL for an input that is not connected. */
 status read_optional(stage *self, const char *input, table **rows);
 
-/* The distinct words of one or two dictionaries, in the order of their ids. `second` may be NULL.
- */
-dictionary *ids_in_order(arena *memory, const dictionary *first, const dictionary *second);
+/* The same words, in the order of their ids. */
+dictionary *ids_in_order(arena *memory, const dictionary *words);
 /* [count]: codes of `from` as codes of `to`, with NO_CODE for the words that it lacks. */
 int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
                 dictionary *to);
@@ -35,10 +41,23 @@ typedef struct {
     sparse seen;                 /* the model's histories, then the supplied ones */
     int32_t *rows;               /* [ids]: each one's row of `seen`, or -1 */
     supplied_histories supplied; /* its codes are for each of `ids` */
+    table *profiles;             /* a row for each of `ids`, or NULL */
+    const bool *profiled;        /* [ids]: as in `queries` */
 } audience;
 
-/* Finds the history of each of `ids`, and reports those who have none. `history` may be NULL. */
-status audience_gather(arena *memory, const model *trained, dictionary *ids, const table *history,
+/* What came beside the model, about some users. Any may be NULL. */
+typedef struct {
+    table *history;
+    table *profiles;
+} briefing;
+
+/* Reads HISTORY_PORT and PROFILES_PORT. */
+status read_briefing(stage *self, briefing *told);
+/* The model's users and those whom the briefing names, in the order of their ids. */
+dictionary *everyone_known(arena *memory, const model *trained, const briefing *told);
+
+/* Finds the history and the profile of each of `ids`, and reports those who have neither. */
+status audience_gather(arena *memory, const model *trained, dictionary *ids, const briefing *told,
                        audience *gathered);
 queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count);
 

@@ -123,18 +123,18 @@ static status run(stage *self) {
     arena *memory = stage_arena(self);
     model *trained;
     table *rows;
-    table *history;
+    briefing told;
     TRY(read_model(self, &trained));
     TRY(stage_read(self, "pairs", &rows));
     if (stage_round(self)->role == ROUND_WARM_UP)
         rows = table_like(memory, rows);
     else
         TRY(model_choose_signal(trained, with->signal));
-    TRY(read_optional(self, "history", &history));
+    TRY(read_briefing(self, &told));
 
     audience asked;
     table *result = complete_pairs(memory, rows);
-    TRY(audience_gather(memory, trained, table_find(result, "user")->words, history, &asked));
+    TRY(audience_gather(memory, trained, table_find(result, "user")->words, &told, &asked));
     pair_set pairs = audience_pairs(memory, &asked, result);
     add_scores(result, &asked, &pairs);
     TRY(model_health(trained));
@@ -152,7 +152,7 @@ const filter predict_pairs = {
                "fallback, the mean rating adjusted by what is known of the user and the item. A "
                "warm-up round gives no rows.",
     .inputs = PORTS(MODEL_PORT, {"pairs", "interactions", "only the user and the item are read"},
-                    HISTORY_PORT),
+                    HISTORY_PORT, PROFILES_PORT),
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
     .options = options,
     .run = run,

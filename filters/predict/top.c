@@ -41,10 +41,6 @@ static status check(const outline *self) {
                            self->sources[port_position(self->filter->inputs, "candidates")]);
 }
 
-static const dictionary *users_in(const table *rows) {
-    return rows ? table_find(rows, "user")->words : NULL;
-}
-
 /* Keeps nothing of the rows but who they name. */
 static status read_users(stage *self, dictionary **ids) {
     dictionary *named = dictionary_new(stage_arena(self), "user");
@@ -61,16 +57,16 @@ static status read_users(stage *self, dictionary **ids) {
             nameless += users->codes[row] == NO_CODE;
     }
     report_rows("skipped", nameless, "without a user");
-    *ids = ids_in_order(stage_arena(self), named, NULL);
+    *ids = ids_in_order(stage_arena(self), named);
     return OK;
 }
 
-static status choose_users(stage *self, const model *trained, const table *history,
+static status choose_users(stage *self, const model *trained, const briefing *told,
                            const table *candidates, dictionary **ids) {
     if (stage_has_input(self, "users") && stage_round(self)->role != ROUND_FINAL)
         return read_users(self, ids);
-    *ids = candidates ? ids_in_order(stage_arena(self), users_in(candidates), NULL)
-                      : ids_in_order(stage_arena(self), trained->users, users_in(history));
+    *ids = candidates ? ids_in_order(stage_arena(self), table_find(candidates, "user")->words)
+                      : everyone_known(stage_arena(self), trained, told);
     return OK;
 }
 
@@ -137,7 +133,7 @@ static status run(stage *self) {
     const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
     model *trained;
-    table *history;
+    briefing told;
     table *candidates;
     dictionary *users;
     TRY(read_model(self, &trained));
@@ -152,13 +148,13 @@ static status run(stage *self) {
                     .make = make_lists};
     if (stage_round(self)->role == ROUND_WARM_UP)
         return emit_signals(self, trained, job);
-    TRY(read_optional(self, "history", &history));
+    TRY(read_briefing(self, &told));
     TRY(read_optional(self, "candidates", &candidates));
     TRY(require_ranking(trained->kind, candidates));
-    TRY(choose_users(self, trained, history, candidates, &users));
+    TRY(choose_users(self, trained, &told, candidates, &users));
 
     request wanted = {0};
-    TRY(audience_gather(memory, trained, users, history, &wanted.asked));
+    TRY(audience_gather(memory, trained, users, &told, &wanted.asked));
     pair_set offered = {.items = trained->items};
     if (candidates) {
         offered = audience_pairs(memory, &wanted.asked, candidates);
@@ -184,12 +180,12 @@ const filter predict_top = {
         "Where the model has too little to say, as for an unknown user, popular items fill "
         "the list, with `fallback` 1 and the score -1 / (1 + popularity). Without `users`, "
         "and in a final round, it answers everyone who has candidates, or else everyone "
-        "that the model or `history` knows. In a warm-up round it answers nobody.",
+        "that the model, `history` or `profiles` knows. In a warm-up round it answers nobody.",
     .inputs = PORTS(
         MODEL_PORT, {"users", "users", "whom to answer; only their ids are read", .optional = true},
         HISTORY_PORT,
         {"candidates", "interactions", "rank only these items for each user", .optional = true},
-        {"deny", "items", "items to offer to nobody", .optional = true}),
+        {"deny", "items", "items to offer to nobody", .optional = true}, PROFILES_PORT),
     .outputs = PORTS({"ranked", "ranked", "user, rank, item, score and fallback"}),
     .options = options,
     .check = check,

@@ -19,7 +19,7 @@ static sparse read_candidates(page *shown, const json_t *ids) {
         if (items[at] == NO_CODE)
             dictionary_add(others, id);
     }
-    shown->others = ids_in_order(memory, others, NULL);
+    shown->others = ids_in_order(memory, others);
     for (int32_t at = 0; at < count; at++)
         if (items[at] == NO_CODE)
             items[at] =

@@ -38,13 +38,16 @@ status train_check(const outline *self) {
     return feedback_check((feedback){with->feedback, with->relevant_from});
 }
 
-/* Gives the ids in use, in order, and changes the codes to match. */
-static dictionary *renumber(arena *memory, const dictionary *words, int32_t *codes, int64_t count) {
+/* Gives the ids in use and any in `also`, in order, and changes the codes to match. */
+static dictionary *renumber(arena *memory, dictionary *words, const dictionary *also,
+                            int32_t *codes, int64_t count) {
     SCRATCH(scratch);
-    bool *used = NEW(scratch, bool, words->count);
+    bool *used = NEW(scratch, bool, words->count + (also ? also->count : 0));
     for (int64_t row = 0; row < count; row++)
         if (codes[row] != NO_CODE)
             used[codes[row]] = true;
+    for (int32_t code = 0; also && code < also->count; code++)
+        used[dictionary_add(words, dictionary_word(also, code))] = true;
     dictionary *ids = dictionary_new(memory, words->space);
     const int32_t *order = dictionary_order(scratch, words);
     int32_t *renamed = NEW(scratch, int32_t, words->count);
@@ -79,7 +82,13 @@ static void report_reading(const model *shell, const events *rows) {
         rule = rows->times ? "the latest rating stands" : "the highest rating stands";
     }
     report_rows("merged", merged, "with another of the same user and item: %s", rule);
-    if (pairs == shell->users->count)
+    int32_t active = 0;
+    for (int32_t user = 0; user < seen->rows; user++)
+        active += sparse_length(seen, user) > 0;
+    if (active < seen->rows)
+        report_note("%s of %s users have no interactions", text_count(seen->rows - active).text,
+                    text_count(seen->rows).text);
+    if (pairs == active)
         report_note("no user has a second item, so only popularity can be learned; "
                     "is the user column a row number, an order number or a time?");
     report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
@@ -91,6 +100,7 @@ static void report_reading(const model *shell, const events *rows) {
     report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);
 }
 
+/* Any ids that the shell has already are kept, beside those of the rows. */
 static status read_rows(model *shell, const table *given, const settings *with, arena *scratch,
                         events *used) {
     feedback *meaning = &shell->feedback;
@@ -105,9 +115,11 @@ static status read_rows(model *shell, const table *given, const settings *with, 
     TRY(events_read(scratch, given, meaning->kind, rated_only, &rows));
 
     arena *memory = shell->memory;
-    shell->users = renumber(memory, table_find(given, "user")->words, rows.users, rows.count);
-    shell->items = renumber(memory, table_find(given, "item")->words, rows.items, rows.count);
-    if (shell->users->count == 0)
+    shell->users =
+        renumber(memory, table_find(given, "user")->words, shell->users, rows.users, rows.count);
+    shell->items =
+        renumber(memory, table_find(given, "item")->words, shell->items, rows.items, rows.count);
+    if (events_used(&rows) == 0)
         return refuse("there are no usable rows to train on");
     sparse seen = events_merge(memory, &rows, *meaning, shell->users->count, shell->items->count);
     histories taken = histories_from(memory, seen, *meaning);
@@ -152,19 +164,30 @@ static status require_room(const model_kind *kind, const training *data, const v
     return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
 }
 
+static model empty_shell(stage *self, arena *memory) {
+    const settings *with = stage_settings(self);
+    return (model){.memory = memory, .kind = stage_filter(self)->data, .repeats = with->repeats};
+}
+
 status train_read_events(stage *self, const table *rows, arena *memory, model *shell,
                          arena *scratch, events *used) {
-    const settings *with = stage_settings(self);
-    *shell = (model){.memory = memory, .kind = stage_filter(self)->data, .repeats = with->repeats};
-    return read_rows(shell, rows, with, scratch, used);
+    *shell = empty_shell(self, memory);
+    return read_rows(shell, rows, stage_settings(self), scratch, used);
 }
 
 status train_read(stage *self, model *shell) {
+    return train_read_knowing(self, NULL, NULL, shell);
+}
+
+status train_read_knowing(stage *self, dictionary *users, dictionary *items, model *shell) {
     SCRATCH(scratch);
     events used;
     table *rows;
     TRY(stage_read(self, "rows", &rows));
-    TRY(train_read_events(self, rows, stage_arena(self), shell, scratch, &used));
+    *shell = empty_shell(self, stage_arena(self));
+    shell->users = users;
+    shell->items = items;
+    TRY(read_rows(shell, rows, stage_settings(self), scratch, &used));
     for (int at = 0; at < rows->width; at++)
         arena_free(rows->columns[at]->data); /* the fit needs only the shell */
     return OK;
@@ -184,18 +207,31 @@ static status read_own_inputs(stage *self, const model_kind *kind, training *dat
     return OK;
 }
 
+/* Everyone whom the kind's own inputs of one type name in the column `key`. */
+static dictionary *described_ids(const model_kind *kind, const training *data, const char *type,
+                                 const char *key) {
+    dictionary *ids = dictionary_new(data->memory, key);
+    alignment across = {.memory = data->memory, .to = ids, .add = true};
+    for (int at = 0; kind->knows_described && at < port_count(kind->inputs); at++)
+        if (data->given[at] && same(kind->inputs[at].type, type))
+            alignment_update(&across, table_find(data->given[at], key)->words);
+    return ids;
+}
+
 static status run(stage *self) {
     const void *own = train_own_settings(stage_settings(self));
     const model_kind *kind = stage_filter(self)->data;
+    training data = {.memory = stage_arena(self), .seed = stage_seed(self)};
     model shell;
-    TRY(train_read(self, &shell));
-
-    training data = {.memory = shell.memory,
-                     .taken = shell.taken,
-                     .seed = stage_seed(self),
-                     .users = shell.users,
-                     .items = shell.items};
-    TRY(read_own_inputs(self, kind, &data));
+    if (kind->knows_described)
+        TRY(read_own_inputs(self, kind, &data));
+    TRY(train_read_knowing(self, described_ids(kind, &data, "users", "user"),
+                           described_ids(kind, &data, "items", "item"), &shell));
+    if (!kind->knows_described) /* by now the rows have made room */
+        TRY(read_own_inputs(self, kind, &data));
+    data.taken = shell.taken;
+    data.users = shell.users;
+    data.items = shell.items;
     TRY(require_room(kind, &data, own));
     parts *tree = parts_new(shell.memory);
     parts *weights = model_store(&shell, tree);

@@ -142,13 +142,17 @@ static const shopper *shoppers_of(const stack_inputs *self, const queries *asked
     diaries *given = NEW(asked->memory, diaries, 1);
     if (asked->supplied.rows)
         *given = supplied_diaries(self, asked);
+    else if (asked->profiles)
+        *given = diaries_from(asked->memory, &(events){0}, asked->count);
     for (int32_t query = 0; query < asked->count; query++) {
         int32_t user = asked->users[query];
         if (supplied_with(asked, query))
             all[query] = (shopper){given, query, supplied_user(asked, query, self->shell)};
         else if (user != NO_CODE)
             all[query] = (shopper){&self->taken, user, user};
-        if (asked->profiles)
+        else if (queries_have_profile(asked, query))
+            all[query] = (shopper){given, query, NO_CODE};
+        if (queries_have_profile(asked, query))
             all[query].profile = table_view(asked->memory, asked->profiles, query, 1);
         all[query].cutoff = self->cutoff;
     }

@@ -1,0 +1,55 @@
+#include "filters/models/described.h"
+
+#include "filters/math/codes.h"
+
+status described_align(arena *memory, const table *rows, const char *key, dictionary *ids,
+                       described *aligned) {
+    SCRATCH(scratch);
+    const column *named = table_find(rows, key);
+    alignment across = {.memory = scratch, .to = ids};
+    alignment_update(&across, named->words);
+    *aligned = (described){.present = NEW(memory, bool, ids->count), .lacking = ids->count};
+    int64_t *row_of = NEW(scratch, int64_t, ids->count);
+    memset(row_of, -1, (size_t)ids->count * sizeof *row_of);
+    for (int64_t row = 0; row < rows->rows; row++) {
+        int32_t id = aligned_code(&across, named->codes[row]);
+        if (id == NO_CODE)
+            continue;
+        if (aligned->present[id])
+            return refuse("two rows for the %s '%.*s'; keep one with %sclean.duplicates", key,
+                          SHOW(dictionary_word(ids, id)),
+                          same(key, "item") ? "clean.names or " : "");
+        row_of[id] = row;
+        aligned->present[id] = true;
+        aligned->lacking--;
+    }
+
+    table *values = table_new(memory);
+    table_resize(values, rows->rows);
+    for (int at = 0; at < rows->width; at++)
+        if (rows->columns[at] != named)
+            table_share(values, rows->columns[at]->name, rows->columns[at]);
+    aligned->values = table_take(memory, values, row_of, ids->count);
+    return OK;
+}
+
+status described_as(arena *memory, const table *rows, const table *layout, table **typed) {
+    *typed = table_new(memory);
+    table_resize(*typed, rows->rows);
+    for (int at = 0; at < layout->width; at++) {
+        const column *wanted = layout->columns[at];
+        const column *given = table_find(rows, wanted->name);
+        if (!given)
+            continue;
+        if (wanted->type == COLUMN_TEXT)
+            given = column_as_text(memory, given, rows->rows);
+        column *taken = table_share(*typed, wanted->name, given);
+        if (wanted->type == COLUMN_NUMBER)
+            TRY(column_make_numbers(*typed, taken));
+        if (taken->type != wanted->type)
+            return refuse("the column '%s' has the type %s, where the model learned from %s",
+                          wanted->name, column_type_names[taken->type],
+                          column_type_names[wanted->type]);
+    }
+    return OK;
+}
