@@ -55,6 +55,12 @@ void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dicti
         codes[row] = aligned_code(&words, codes[row]);
 }
 
+int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to) {
+    alignment across = {.memory = memory, .to = to};
+    alignment_update(&across, from);
+    return across.codes;
+}
+
 status codes_require_space(const column *left, const char *left_input, const column *right,
                            const char *right_input) {
     const char *ours = left->words->space;

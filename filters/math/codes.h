@@ -17,6 +17,9 @@ uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t see
 void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
                      bool add);
 
+/* [from->count]: each word's code in `to`, or NO_CODE. */
+int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to);
+
 /* Refuses text columns of two inputs whose ids name different kinds of thing. */
 status codes_require_space(const column *left, const char *left_input, const column *right,
                            const char *right_input);

@@ -9,14 +9,20 @@ static float fallback_score(const model *self, int32_t item) {
     return -1 / (1 + (item < self->items->count ? self->popularity[item] : 0));
 }
 
+static bool has_history(const model *self, const histories *taken, int32_t query) {
+    return sparse_length(self->kind->predicts_ratings ? &taken->seen : &taken->liked, query) > 0;
+}
+
 bool answerable(const model *self, const queries *asked, int32_t query) {
     if (self->kind->answers)
         return self->kind->answers(self, asked, query);
     if (self->profile && queries_have_profile(asked, query))
         return true;
+    if (self->source && asked->source && has_history(self, asked->source, query))
+        return true;
     const sparse *history = self->kind->predicts_ratings ? &asked->taken.seen : &asked->taken.liked;
     if (!self->kind->needs_overlap || self->repeats)
-        return sparse_length(history, query) > 0;
+        return has_history(self, &asked->taken, query);
     float own_like = asked->users[query] == NO_CODE ? 0 : 1;
     FOR_ENTRIES (at, history, query)
         if (self->popularity[history->indices[at]] > own_like)

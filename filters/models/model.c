@@ -8,18 +8,32 @@
  *   period                    i8 [2]: the first and last time in the rows, if they had times
  *   popularity                f4 [items]
  *   predicts_ratings          present if that holds for these weights, though not for their kind
+ *   source/                   a second catalogue, if any: its feedback, relevant_from, users, items
+ *                             and seen/, and the number shared_items
  *   weights/                  whatever the kind needs */
 
 #include "filters/models/model.h"
 
+static void store_catalogue(parts *tree, feedback meaning, const dictionary *users,
+                            const dictionary *items, const sparse *seen) {
+    parts_put_text(tree, "feedback", feedback_names[meaning.kind]);
+    parts_put_number(tree, "relevant_from", meaning.relevant_from);
+    parts_put_dictionary(tree, "users", users);
+    parts_put_dictionary(tree, "items", items);
+    sparse_put(tree, "seen", seen);
+}
+
+static void store_source(parts *branch, const source_domain *source) {
+    store_catalogue(branch, source->feedback, source->users, source->items, &source->taken.seen);
+    parts_put_number(branch, "shared_items", source->shared_items);
+}
+
 parts *model_store(const model *self, parts *tree) {
     parts_put_text(tree, "kind", self->kind->name);
-    parts_put_text(tree, "feedback", feedback_names[self->feedback.kind]);
-    parts_put_number(tree, "relevant_from", self->feedback.relevant_from);
     parts_put_number(tree, "repeats", self->repeats);
-    parts_put_dictionary(tree, "users", self->users);
-    parts_put_dictionary(tree, "items", self->items);
-    sparse_put(tree, "seen", &self->taken.seen);
+    store_catalogue(tree, self->feedback, self->users, self->items, &self->taken.seen);
+    if (self->source)
+        store_source(parts_child(tree, "source"), self->source);
     unrecorded_put(tree, &self->unrecorded);
     if (self->period.first != NO_INTEGER)
         *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
@@ -90,6 +104,32 @@ static status load_histories(model *self, const parts *tree) {
     return unrecorded_get(tree, &seen, &self->unrecorded);
 }
 
+static status load_catalogue(model *self, const parts *tree) {
+    TRY(load_ids(tree, "users", &self->users));
+    TRY(load_ids(tree, "items", &self->items));
+    return load_histories(self, tree);
+}
+
+void model_set_source(model *self, const model *other, bool shared_items) {
+    source_domain *source = NEW(self->memory, source_domain, 1);
+    *source = (source_domain){.users = other->users,
+                              .items = other->items,
+                              .feedback = other->feedback,
+                              .taken = other->taken,
+                              .shared_items = shared_items};
+    source_align(self->memory, source, self->users, self->items);
+    self->source = source;
+}
+
+static status load_source(model *self, const parts *branch) {
+    model other = {.memory = self->memory, .kind = self->kind};
+    double shared_items;
+    TRY(load_catalogue(&other, branch));
+    TRY(parts_get_number(branch, "shared_items", &shared_items));
+    model_set_source(self, &other, shared_items != 0);
+    return OK;
+}
+
 static status load_popularity(model *self, const parts *tree) {
     int32_t items = self->items->count;
     const tensor *found;
@@ -105,11 +145,11 @@ static status load_popularity(model *self, const parts *tree) {
 static status load(model *self, const parts *tree) {
     double repeats;
     TRY(load_kind(self, tree));
-    TRY(load_ids(tree, "users", &self->users));
-    TRY(load_ids(tree, "items", &self->items));
+    TRY(load_catalogue(self, tree));
     TRY(parts_get_number(tree, "repeats", &repeats));
     self->repeats = repeats != 0;
-    TRY(load_histories(self, tree));
+    if (self->kind->reads_source || parts_has(tree, "source"))
+        TRY_AT(load_source(self, parts_child(tree, "source")), "its source");
     TRY(model_period(tree, &self->period));
     TRY(load_popularity(self, tree));
     static const char *only_score[] = {"score", NULL};

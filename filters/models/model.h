@@ -8,6 +8,7 @@
 
 #include "filters/math/groups.h"
 #include "filters/math/shortlist.h"
+#include "filters/models/source.h"
 #include "filters/models/unrecorded.h"
 #include "pipes/filter.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     const table *given[MOST_PORTS];
     dictionary *users;
     dictionary *items;
+    const source_domain *source; /* for a kind that `reads_source` */
 } training;
 
 /* Histories as they were supplied, for a kind that reads more than `taken` holds, such as times. */
@@ -48,6 +50,8 @@ typedef struct {
      * what the model holds of the user. */
     const table *profiles;
     const bool *profiled; /* [count]: whose rows of `profiles` count; NULL if all do */
+    /* [count, the source's items], for known users too; NULL if all would be empty. */
+    const histories *source;
 } queries;
 
 static inline bool queries_have_profile(const queries *asked, int32_t query) {
@@ -93,6 +97,8 @@ typedef struct {
     /* Whoever is named in its `inputs` of the types users and items is among the model's users and
      * items, even without interactions. Such a user's row of `taken` is empty. */
     bool knows_described;
+    /* It learns from a second catalogue, and answers whoever has a history in either. */
+    bool reads_source;
 
     /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
     double (*bytes)(const training *data, const void *settings);
@@ -150,6 +156,7 @@ struct model {
     feedback feedback;
     bool repeats; /* whether a user may be offered what they have seen */
     histories taken;
+    const source_domain *source; /* NULL for a model of one catalogue */
     unrecorded unrecorded;
     period period;                /* of the rows that it learned from */
     const float *popularity;      /* [items]: how many users liked each */
@@ -167,6 +174,8 @@ void model_kind_offer(const model_kind *kind);
 /* Stores the shell of `self`, without copying: kind, users, items, feedback, repeats and
  * histories. Gives the branch for its weights, which need not come from a `fit`. */
 parts *model_store(const model *self, parts *tree);
+/* Makes the ids and histories of `other` the source of `self`, without copying. */
+void model_set_source(model *self, const model *other, bool shared_items);
 /* The period of a saved model's rows, without loading it. */
 status model_period(const parts *tree, period *found);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */

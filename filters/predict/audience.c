@@ -41,13 +41,16 @@ dictionary *ids_in_order(arena *memory, const dictionary *words) {
 
 status read_briefing(stage *self, briefing *told) {
     TRY(read_optional(self, "history", &told->history));
+    TRY(read_optional(self, "source_history", &told->source_history));
     return read_optional(self, "profiles", &told->profiles);
 }
 
 dictionary *everyone_known(arena *memory, const model *trained, const briefing *told) {
     SCRATCH(scratch);
     const dictionary *known = trained->users;
-    const table *sources[] = {told->history, told->profiles};
+    if (trained->source)
+        known = extended(scratch, known, trained->source->users);
+    const table *sources[] = {told->history, told->source_history, told->profiles};
     for (int at = 0; at < COUNT_OF(sources); at++)
         if (sources[at])
             known = extended(scratch, known, table_find(sources[at], "user")->words);
@@ -61,25 +64,29 @@ int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictio
     return result;
 }
 
+/* seen: [the users that `history` names, items] */
+static status read_seen(arena *memory, const table *history, const model_kind *kind,
+                        feedback meaning, dictionary *items, sparse *seen) {
+    events rows;
+    TRY(events_read(memory, history, meaning.kind, kind->predicts_ratings, &rows));
+    rows.items = recode(memory, rows.items, rows.count, table_find(history, "item")->words, items);
+    int64_t unknown = 0;
+    for (int64_t row = 0; row < rows.count; row++)
+        unknown += rows.users[row] != NO_CODE && rows.items[row] == NO_CODE;
+    report_rows("skipped", unknown, "of history whose item the model does not know");
+    int32_t users = table_find(history, "user")->words->count;
+    *seen = events_merge(memory, &rows, meaning, users, items->count);
+    return OK;
+}
+
 static status supply_histories(arena *memory, audience *self, const table *history) {
     SCRATCH(scratch);
     const model *trained = self->model;
     const column *named = table_find(history, "user");
     const dictionary *users = named->words;
-    events rows;
-    TRY_AT(groups_require(history), "history");
-    TRY_AT(events_read(scratch, history, trained->feedback.kind, trained->kind->predicts_ratings,
-                       &rows),
+    sparse seen;
+    TRY_AT(read_seen(scratch, history, trained->kind, trained->feedback, trained->items, &seen),
            "history");
-    rows.items =
-        recode(scratch, rows.items, rows.count, table_find(history, "item")->words, trained->items);
-    int64_t unknown = 0;
-    for (int64_t row = 0; row < rows.count; row++)
-        unknown += rows.users[row] != NO_CODE && rows.items[row] == NO_CODE;
-    report_rows("skipped", unknown, "of history whose item the model does not know");
-
-    sparse seen =
-        events_merge(scratch, &rows, trained->feedback, users->count, trained->items->count);
     self->seen = sparse_stack(memory, &trained->taken.seen, &seen);
     int32_t *codes = NEW(memory, int32_t, self->ids->count);
     for (int32_t who = 0; who < self->ids->count; who++) {
@@ -95,6 +102,30 @@ static status supply_histories(arena *memory, audience *self, const table *histo
         .codes = codes,
         .last = INT64_MAX,
     };
+    return OK;
+}
+
+static status gather_source(arena *memory, audience *self, const table *history) {
+    SCRATCH(scratch);
+    const source_domain *source = self->model->source;
+    if (!source)
+        return history
+                   ? refuse("this %s model was trained without a source", self->model->kind->name)
+                   : OK;
+    self->source_seen = source->taken.seen;
+    self->source_rows = codes_in(memory, self->ids, source->users);
+    if (!history)
+        return OK;
+    sparse seen;
+    TRY(read_seen(scratch, history, self->model->kind, source->feedback, source->items, &seen));
+    self->source_seen = sparse_stack(memory, &source->taken.seen, &seen);
+    const int32_t *codes = codes_in(scratch, self->ids, table_find(history, "user")->words);
+    for (int32_t who = 0; who < self->ids->count; who++) {
+        if (codes[who] != NO_CODE) {
+            self->users[who] = NO_CODE;
+            self->source_rows[who] = source->users->count + codes[who];
+        }
+    }
     return OK;
 }
 
@@ -143,13 +174,24 @@ status audience_gather(arena *memory, const model *trained, dictionary *ids, con
         TRY(supply_histories(memory, gathered, told->history));
     if (told->profiles)
         TRY_AT(supply_profiles(memory, gathered, told->profiles), "input 'profiles'");
+    TRY_AT(gather_source(memory, gathered, told->source_history), "source_history");
     int32_t strangers = 0;
     for (int32_t who = 0; who < ids->count; who++)
-        strangers += gathered->rows[who] < 0 && !(gathered->profiles && gathered->profiled[who]);
+        strangers += gathered->rows[who] < 0 && !(gathered->profiles && gathered->profiled[who]) &&
+                     !(trained->source && gathered->source_rows[who] >= 0);
     if (strangers > 0)
         report_note("the model does not know %s of %s users; they get a fallback by popularity",
                     text_count(strangers).text, text_count(ids->count).text);
     return OK;
+}
+
+static const histories *source_queries(arena *memory, const audience *self, int32_t first,
+                                       int32_t count) {
+    const source_domain *source = self->model->source;
+    if (!source)
+        return NULL;
+    sparse seen = sparse_take(memory, &self->source_seen, self->source_rows + first, count);
+    return source_histories(memory, source, seen);
 }
 
 queries audience_queries(arena *memory, const audience *self, int32_t first, int32_t count) {
@@ -165,6 +207,7 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
         .supplied = supplied,
         .profiles = self->profiles ? table_view(memory, self->profiles, first, count) : NULL,
         .profiled = self->profiles ? self->profiled + first : NULL,
+        .source = source_queries(memory, self, first, count),
     };
 }
 

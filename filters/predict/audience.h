@@ -13,6 +13,11 @@
             "results",                                                                             \
             .optional = true                                                                       \
     }
+#define SOURCE_HISTORY_PORT                                                                        \
+    {                                                                                              \
+        "source_history", "interactions",                                                          \
+            "as `history`, in the source catalogue of a cross-domain model", .optional = true      \
+    }
 
 #define PROFILES_PORT                                                                              \
     {                                                                                              \
@@ -43,17 +48,21 @@ typedef struct {
     supplied_histories supplied; /* its codes are for each of `ids` */
     table *profiles;             /* a row for each of `ids`, or NULL */
     const bool *profiled;        /* [ids]: as in `queries` */
+    sparse source_seen;          /* as `seen` and `rows`, if the model has a source */
+    int32_t *source_rows;
 } audience;
 
 /* What came beside the model, about some users. Any may be NULL. */
 typedef struct {
     table *history;
+    table *source_history;
     table *profiles;
 } briefing;
 
-/* Reads HISTORY_PORT and PROFILES_PORT. */
+/* Reads HISTORY_PORT, SOURCE_HISTORY_PORT and PROFILES_PORT. */
 status read_briefing(stage *self, briefing *told);
-/* The model's users and those whom the briefing names, in the order of their ids. */
+/* The model's users, those of its source, and those whom the briefing names, in the order of their
+ * ids. */
 dictionary *everyone_known(arena *memory, const model *trained, const briefing *told);
 
 /* Finds the history and the profile of each of `ids`, and reports those who have neither. */

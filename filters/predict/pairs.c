@@ -152,7 +152,7 @@ const filter predict_pairs = {
                "fallback, the mean rating adjusted by what is known of the user and the item. A "
                "warm-up round gives no rows.",
     .inputs = PORTS(MODEL_PORT, {"pairs", "interactions", "only the user and the item are read"},
-                    HISTORY_PORT, PROFILES_PORT),
+                    HISTORY_PORT, PROFILES_PORT, SOURCE_HISTORY_PORT),
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
     .options = options,
     .run = run,

@@ -5,6 +5,7 @@
 #include "filters/models/meaning.h"
 #include "filters/models/stack/stack.h"
 #include "filters/train/extent.h"
+#include "filters/train/overlap.h"
 #include "filters/train/stack.h"
 
 #include <math.h>
@@ -15,6 +16,7 @@ typedef struct {
     alignas(max_align_t) feedback_kind feedback;
     double relevant_from;
     bool repeats;
+    bool shared_items;
 } settings;
 
 static const option shared_options[] = {
@@ -26,6 +28,10 @@ static const option shared_options[] = {
                 .help = "lowest rating that counts as liked; unset means the middle of the scale"),
     OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
 };
+
+static const option source_option =
+    OPTION_FLAG(settings, shared_items, false,
+                .help = "an item id names the same thing in `source` as in `rows`");
 
 status train_check(const outline *self) {
     const settings *with = self->settings;
@@ -101,8 +107,8 @@ static void report_reading(const model *shell, const events *rows) {
 }
 
 /* Any ids that the shell has already are kept, beside those of the rows. */
-static status read_rows(model *shell, const table *given, const settings *with, arena *scratch,
-                        events *used) {
+static status number_rows(model *shell, const table *given, const settings *with, arena *scratch,
+                          events *used) {
     feedback *meaning = &shell->feedback;
     events rows;
     bool rated_only = shell->kind->predicts_ratings;
@@ -127,12 +133,24 @@ static status read_rows(model *shell, const table *given, const settings *with, 
         return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
                       meaning->relevant_from);
     shell->taken = taken;
-    shell->unrecorded = unrecorded_find(memory, given, &rows, *meaning, &seen);
-    shell->period = events_period(&rows);
-    report_reading(shell, &rows);
-    extent_report(given, &rows, shell->period);
     *used = rows;
     return OK;
+}
+
+static status read_rows(model *shell, const table *given, const settings *with, arena *scratch,
+                        events *used) {
+    TRY(number_rows(shell, given, with, scratch, used));
+    shell->unrecorded =
+        unrecorded_find(shell->memory, given, used, shell->feedback, &shell->taken.seen);
+    shell->period = events_period(used);
+    report_reading(shell, used);
+    extent_report(given, used, shell->period);
+    return OK;
+}
+
+static void free_rows(const table *rows) {
+    for (int at = 0; at < rows->width; at++)
+        arena_free(rows->columns[at]->data); /* the fit needs only the shell */
 }
 
 /* The ranking model that needs least memory with its defaults, or popular if none would fit. */
@@ -188,8 +206,21 @@ status train_read_knowing(stage *self, dictionary *users, dictionary *items, mod
     shell->users = users;
     shell->items = items;
     TRY(read_rows(shell, rows, stage_settings(self), scratch, &used));
-    for (int at = 0; at < rows->width; at++)
-        arena_free(rows->columns[at]->data); /* the fit needs only the shell */
+    free_rows(rows);
+    return OK;
+}
+
+static status read_source(stage *self, model *shell) {
+    SCRATCH(scratch);
+    const settings *with = stage_settings(self);
+    model other = {.memory = shell->memory, .kind = shell->kind};
+    events used;
+    table *rows;
+    TRY(stage_read(self, "source", &rows));
+    TRY_AT(number_rows(&other, rows, with, scratch, &used), "the source domain (input 'source')");
+    free_rows(rows);
+    model_set_source(shell, &other, with->shared_items);
+    overlap_report(shell);
     return OK;
 }
 
@@ -218,6 +249,16 @@ static dictionary *described_ids(const model_kind *kind, const training *data, c
     return ids;
 }
 
+static status read_shell(stage *self, const training *data, model *shell) {
+    const model_kind *kind = stage_filter(self)->data;
+    status read = train_read_knowing(self, described_ids(kind, data, "users", "user"),
+                                     described_ids(kind, data, "items", "item"), shell);
+    if (!kind->reads_source)
+        return read;
+    TRY_AT(read, "the target domain (input 'rows')");
+    return read_source(self, shell);
+}
+
 static status run(stage *self) {
     const void *own = train_own_settings(stage_settings(self));
     const model_kind *kind = stage_filter(self)->data;
@@ -225,13 +266,13 @@ static status run(stage *self) {
     model shell;
     if (kind->knows_described)
         TRY(read_own_inputs(self, kind, &data));
-    TRY(train_read_knowing(self, described_ids(kind, &data, "users", "user"),
-                           described_ids(kind, &data, "items", "item"), &shell));
+    TRY(read_shell(self, &data, &shell));
     if (!kind->knows_described) /* by now the rows have made room */
         TRY(read_own_inputs(self, kind, &data));
     data.taken = shell.taken;
     data.users = shell.users;
     data.items = shell.items;
+    data.source = shell.source;
     TRY(require_room(kind, &data, own));
     parts *tree = parts_new(shell.memory);
     parts *weights = model_store(&shell, tree);
@@ -255,6 +296,8 @@ const option *train_options(arena *memory, const option *own, shared_defaults de
         if (defaults.repeats && same(shared_options[at].name, "repeats"))
             all[count - 1].fallback = defaults.repeats;
     }
+    if (defaults.has_source)
+        PUSH(memory, all, count) = source_option;
     for (int at = 0; at < count; at++)
         all[at].settings_size = size;
     PUSH(memory, all, count) = (option){0};
@@ -269,10 +312,13 @@ static const filter pattern = {
 };
 
 static const port *joined_inputs(arena *memory, const model_kind *kind) {
-    port *all = NEW(memory, port, port_count(kind->inputs) + 2);
-    all[0] = pattern.inputs[0];
+    port *all = NEW(memory, port, port_count(kind->inputs) + 3);
+    int count = 0;
+    all[count++] = pattern.inputs[0];
+    if (kind->reads_source)
+        all[count++] = (port){"source", "interactions", "what people took in another catalogue"};
     for (int at = 0; at < port_count(kind->inputs); at++)
-        all[at + 1] = kind->inputs[at];
+        all[count++] = kind->inputs[at];
     return all;
 }
 
@@ -282,7 +328,8 @@ filter *train_filter(arena *memory, const model_kind *kind) {
     made->summary = kind->summary;
     made->details = kind->details;
     made->inputs = joined_inputs(memory, kind);
-    shared_defaults defaults = {.feedback = kind->predicts_ratings ? "rating" : NULL};
+    shared_defaults defaults = {.feedback = kind->predicts_ratings ? "rating" : NULL,
+                                .has_source = kind->reads_source};
     made->options = train_options(memory, kind->options, defaults);
     made->data = kind;
     return made;

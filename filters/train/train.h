@@ -13,6 +13,7 @@ filter *train_filter(arena *memory, const model_kind *kind);
 typedef struct {
     const char *feedback;
     const char *repeats;
+    bool has_source; /* it has the port `source`, and so the option `shared_items` */
 } shared_defaults;
 
 /* For a filter that has its own `run`: its options joined with the shared ones, and their check. */
