@@ -1,5 +1,7 @@
 /* What the server says of itself. */
 #include "filters/serve/edition.h"
+#include "filters/serve/limits.h"
+#include "filters/serve/personal.h"
 #include "filters/serve/routes.h"
 #include "filters/serve/service.h"
 #include "pipes/embed.h"
@@ -15,10 +17,31 @@ static void write_types(reply *out, const char *key, column *const *columns, int
     reply_close(out, '}');
 }
 
+/* They come from users' rows, so they are not for strangers. */
+static void write_choices(const request *asked, const table *profile, reply *out) {
+    caller who;
+    reply refusal = {0};
+    if (caller_of(asked, &refusal, &who) != OK || !who.token.start)
+        return;
+    reply_open(out, "choices", '{');
+    for (int at = 0; at < profile->width; at++) {
+        const column *each = profile->columns[at];
+        if (each->type != COLUMN_TEXT || !each->words->count || each->words->count > MOST_CHOICES)
+            continue;
+        reply_key(out, span_of(each->name));
+        reply_open(out, NULL, '[');
+        for (int32_t code = 0; code < each->words->count; code++)
+            reply_text(out, NULL, dictionary_word(each->words, code));
+        reply_close(out, ']');
+    }
+    reply_close(out, '}');
+}
+
 status handle_model(request *asked, reply *out) {
     const model *trained = asked->edition->model;
     const table *items = asked->edition->items;
     const table *profile = trained->profile ? trained->profile : table_new(asked->memory);
+    const table *details = trained->details ? trained->details : table_new(asked->memory);
     edition_begin_reply(asked->edition, out);
     reply_text(out, "kind", span_of(trained->kind->name));
     reply_integer(out, "users", trained->users->count);
@@ -35,6 +58,9 @@ status handle_model(request *asked, reply *out) {
     reply_close(out, ']');
     write_types(out, "attributes", items->columns, items->width - 1);
     write_types(out, "profile", profile->columns, profile->width);
+    write_types(out, "details", details->columns, details->width);
+    write_choices(asked, profile, out);
+    reply_integer(out, "located", asked->edition->places ? asked->edition->places->located : 0);
     reply_close(out, '}');
     return OK;
 }

@@ -30,6 +30,7 @@ status edition_open(arena *memory, const parts *tree, const char *version, editi
         .model = loaded,
         .items = items,
         .names = names && names->type == COLUMN_TEXT ? names : NULL,
+        .places = atlas_new(memory, items),
     };
     opened->search = search_new(memory, loaded, opened->names);
     return OK;
@@ -39,6 +40,10 @@ void edition_write_item(const edition *self, reply *out, int32_t item) {
     reply_text(out, "item", dictionary_word(self->model->items, item));
     if (self->names && self->names->codes[item] != NO_CODE)
         reply_cell(out, "name", self->names, item);
+    if (atlas_locates(self->places, item)) {
+        reply_number(out, "latitude", self->places->degrees.latitudes[item], false);
+        reply_number(out, "longitude", self->places->degrees.longitudes[item], false);
+    }
 }
 
 void edition_write_attributes(const edition *self, reply *out, int32_t item) {

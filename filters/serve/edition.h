@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/models/model.h"
+#include "filters/serve/atlas.h"
 #include "filters/serve/reply.h"
 
 typedef struct edition {
@@ -9,6 +10,7 @@ typedef struct edition {
     const model *model;  /* its users and items are indexed */
     const table *items;  /* row r describes item r, and the last column is `item` */
     const column *names; /* or NULL */
+    const atlas *places; /* or NULL */
     const struct search *search;
 } edition;
 
@@ -18,7 +20,7 @@ status edition_open(arena *memory, const parts *tree, const char *version, editi
 /* A copy of the model that answers with this signal, which has a terminator, or no start. */
 status edition_model(const edition *self, arena *memory, span signal, model *chosen);
 
-/* Writes "item" and, if it has one, "name" into the open object. */
+/* Writes "item" and, if it has them, "name", "latitude" and "longitude" into the open object. */
 void edition_write_item(const edition *self, reply *out, int32_t item);
 /* Writes "attributes": all else that is known of it. */
 void edition_write_attributes(const edition *self, reply *out, int32_t item);

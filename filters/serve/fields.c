@@ -63,6 +63,15 @@ status given_time(const json_t *value, int64_t *time) {
     return OK;
 }
 
+status given_within(const json_t *value, int64_t least, int64_t most) {
+    double real = json_is_number(value) ? json_number_value(value) : NAN;
+    if (most == 0)
+        return fabs(real) <= FLT_MAX ? OK : refuse("expected a number between -3.4e38 and 3.4e38");
+    return real >= (double)least && real <= (double)most
+               ? OK
+               : refuse("expected a number from %" PRId64 " to %" PRId64, least, most);
+}
+
 static status check_object(const field *members, json_t *value) {
     if (!json_is_object(value))
         return refuse("expected an object");
@@ -88,9 +97,7 @@ static status check_single(const field *self, json_t *object, json_t *value) {
     case FIELD_TEXT:
         return check_text(value, self->least, self->most);
     case FIELD_NUMBER:
-        return json_is_number(value) && fabs(json_number_value(value)) <= FLT_MAX
-                   ? OK
-                   : refuse("expected a number between -3.4e38 and 3.4e38");
+        return given_within(value, self->least, self->most);
     case FIELD_FLAG:
         return json_is_boolean(value) ? OK : refuse("expected true or false");
     case FIELD_INTEGER:

@@ -6,7 +6,7 @@
 typedef enum {
     FIELD_TEXT,    /* `most` bounds its characters */
     FIELD_INTEGER, /* from `least` to `most` */
-    FIELD_NUMBER,  /* within a float's range */
+    FIELD_NUMBER,  /* likewise if `most` is given, and otherwise within a float's range */
     FIELD_FLAG,
     FIELD_TIME,    /* a date as text, or whole seconds since 1970 */
     FIELD_TEXTS,   /* at most `most`; in a query string, the parameter is repeated */
@@ -33,6 +33,8 @@ status fields_add_parameter(const field *fields, span name, span text, json_t *o
 size_t text_characters(span text);
 /* Refuses a body that is not one JSON object. */
 status fields_parse(arena *memory, span body, json_t **object);
+/* Checks a value as FIELD_NUMBER does. */
+status given_within(const json_t *value, int64_t least, int64_t most);
 /* Reads a value as FIELD_TIME does. */
 status given_time(const json_t *value, int64_t *time);
 

@@ -14,9 +14,12 @@ enum {
     MOST_CONDITIONS = 16,
     MOST_CONDITION_VALUES = 256, /* in all of them */
     LONGEST_SEARCH = 256,
+    LARGEST_RADIUS = 40000, /* in kilometres; half of it reaches everywhere */
+    MOST_COMPANIONS = 1000,
+    MOST_CHOICES = 50, /* of a text in a profile, for /v1/model to list them */
     LARGEST_BATCH = 1000,
     MOST_BATCH_WORK = 200000, /* items that it names or asks for */
-    CONDITION_WORK = 100,     /* what one value in a condition counts as */
+    CONDITION_WORK = 100,     /* what a radius, or one value in a condition, counts as */
     LONGEST_QUEUE = 256,      /* requests that wait for one lane */
     IDLE_PATIENCES = 8,       /* between two requests; by default longer than a proxy waits */
 };

@@ -52,11 +52,11 @@ static void write_list(const page *shown, const ranked_list *list, const int32_t
     page_write_cursor(shown, out, list);
 }
 
-/* Writes "items" and "next" into the open object. */
+/* Writes "items", "next" and any "ignored" into the open object. */
 static status answer(const request *asked, span user, const json_t *fields, reply *out) {
     model chosen;
     TRY(edition_model(asked->edition, asked->memory, given_text(fields, "signal"), &chosen));
-    page shown = {asked->edition, asked->memory};
+    page shown = {asked->edition, asked->memory, .recommends = true};
     const json_t *ids = json_object_get(fields, "candidates");
     sparse candidates;
     if (ids) {
@@ -73,6 +73,7 @@ static status answer(const request *asked, span user, const json_t *fields, repl
     page_take(&shown, list);
     bool explained = json_is_true(json_object_get(fields, "reasons"));
     write_list(&shown, list, explained ? answer_reasons(&chosen, &question, 0, list) : NULL, out);
+    question_write_ignored(&chosen, fields, out);
     meters *counts = asked->service->meters;
     counts->listed += list->count;
     counts->fallbacks += list->count - list->from_model;

@@ -97,7 +97,11 @@ status page_read(page *self, const json_t *fields, int32_t size) {
     self->attributes = json_is_true(json_object_get(fields, "attributes"));
     TRY(read_cursor(self, given_text(fields, "cursor")));
     self->rules.length = self->earlier + self->size + 1; /* the last shows that there is more */
-    return read_denied(self, fields);
+    TRY(read_denied(self, fields));
+    TRY(vicinity_read(self->edition->places, self->memory, fields, &self->around));
+    int32_t columns = self->edition->model->items->count + (self->others ? self->others->count : 0);
+    vicinity_restrict(&self->around, self->memory, columns, self->recommends, &self->rules);
+    return OK;
 }
 
 int64_t page_work(const json_t *fields) {
@@ -109,6 +113,7 @@ int64_t page_work(const json_t *fields) {
         for (const char *value = json_string_value(json_array_get(conditions, at)); value;
              value = strchr(value + (*value != '\0'), ','))
             work += CONDITION_WORK;
+    work += json_object_get(fields, "radius_km") ? CONDITION_WORK : 0;
     return (int64_t)work + given_integer(fields, "k", USUAL_K);
 }
 
@@ -140,6 +145,9 @@ void page_begin_entry(const page *self, reply *out, const ranked_list *list, int
         return;
     }
     edition_write_item(self->edition, out, item);
+    const atlas *places = self->edition->places;
+    if (self->around.has_point && atlas_locates(places, item))
+        reply_number(out, "distance_km", atlas_distance(places, self->around.point, item), false);
     if (self->attributes)
         edition_write_attributes(self->edition, out, item);
 }

@@ -9,23 +9,29 @@
 #include "filters/serve/edition.h"
 #include "filters/serve/limits.h"
 #include "filters/serve/request.h"
+#include "filters/serve/vicinity.h"
 
 enum { USUAL_K = 10, MARK_LETTERS = 6 /* of one item in a cursor */ };
 
-#define PAGE_FIELDS                                                                                \
-    {"k", FIELD_INTEGER, .least = 1, .most = LARGEST_K},                                           \
-        {"cursor", FIELD_TEXT, .most = DEEPEST_CURSOR * MARK_LETTERS},                             \
-        {"allow", FIELD_TEXTS, .most = LONGEST_LIST}, {"deny", FIELD_TEXTS, .most = LONGEST_LIST}, \
-        {"where", FIELD_TEXTS, .most = MOST_CONDITIONS}, {                                         \
-        "attributes", FIELD_FLAG                                                                   \
-    }
+// clang-format off
+#define PAGE_FIELDS \
+    {"k", FIELD_INTEGER, .least = 1, .most = LARGEST_K}, \
+    {"cursor", FIELD_TEXT, .most = DEEPEST_CURSOR * MARK_LETTERS}, \
+    {"allow", FIELD_TEXTS, .most = LONGEST_LIST}, \
+    {"deny", FIELD_TEXTS, .most = LONGEST_LIST}, \
+    {"where", FIELD_TEXTS, .most = MOST_CONDITIONS}, \
+    {"attributes", FIELD_FLAG}, \
+    VICINITY_FIELDS
+// clang-format on
 
 typedef struct {
     const edition *edition;
     arena *memory;
     /* The ids of the items that are numbered after the model's, in their order; or NULL. */
     dictionary *others;
+    bool recommends; /* the rules are for answer_lists */
     list_rules rules; /* for a list that is sure to hold this page */
+    vicinity around;
     int32_t size;
     bool attributes;
     span cursor;
@@ -34,7 +40,7 @@ typedef struct {
     bool more;         /* set by page_take */
 } page;
 
-/* Reads PAGE_FIELDS into a page whose first three members are set. `size` stands in for `k`. */
+/* Reads PAGE_FIELDS into a page whose first four members are set. `size` stands in for `k`. */
 status page_read(page *self, const json_t *fields, int32_t size);
 /* What reading and filling it costs, in items. */
 int64_t page_work(const json_t *fields);

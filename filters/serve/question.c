@@ -1,5 +1,6 @@
 #include "filters/serve/question.h"
 
+#include "filters/serve/cells.h"
 #include "filters/serve/edition.h"
 #include "filters/serve/history.h"
 #include "filters/serve/limits.h"
@@ -11,21 +12,27 @@ const field history_fields[] = {
     {"item", FIELD_TEXT, true, .most = LONGEST_ID},
     {"value", FIELD_NUMBER},
     {"time", FIELD_TIME},
+    {"details", FIELD_OBJECT},
     {0},
 };
 
 /* Not UTF-8, and so no model's user. */
 static const span stranger = {"\xff", 1};
 
-static const table *read_history(arena *memory, const model *trained, span user,
-                                 const json_t *entries) {
+static status read_history(arena *memory, const model *trained, span user, const json_t *entries,
+                           const table **rows) {
     history given = history_new(memory, trained, user, (int64_t)json_array_size(entries));
     for (size_t at = 0; at < json_array_size(entries); at++) {
         const json_t *entry = json_array_get(entries, at);
         history_add(&given, given_text(entry, "item"), given_number(entry, "value", NAN),
                     given_integer(entry, "time", NO_INTEGER));
+        if (trained->details)
+            TRY_AT(cells_read(trained->details, json_object_get(entry, "details"), given.rows,
+                              (int64_t)at),
+                   "history[%zu]: details", at);
     }
-    return history_end(&given);
+    *rows = history_end(&given);
+    return OK;
 }
 
 /* rows: the interactions of one user, whose code is 0 */
@@ -43,36 +50,31 @@ static sparse supply_history(const model *trained, const table *rows, queries *q
     return history_seen(memory, trained, rows);
 }
 
-static status read_attribute(column *into, const json_t *value) {
-    if (json_is_null(value))
-        column_set_missing(into, 0);
-    else if (into->type == COLUMN_TIME)
-        return given_time(value, &into->integers[0]);
-    else if (into->type == COLUMN_TEXT && json_is_string(value))
-        into->codes[0] = dictionary_add(into->words, json_span(value));
-    else if (into->type == COLUMN_NUMBER && json_is_number(value))
-        into->numbers[0] = json_number_value(value);
-    else
-        return refuse("expected %s", into->type == COLUMN_TEXT ? "text" : "a number");
-    return OK;
+static bool reads_companions(const model *trained) {
+    return trained->profile && table_find(trained->profile, "companions");
 }
 
-static status read_profile(const model *trained, json_t *given, queries *question) {
+/* `companions` is short for the profile's attribute of that name. */
+static status read_profile(const model *trained, const json_t *fields, queries *question) {
+    if (!trained->profile)
+        return OK;
+    json_t *given = json_object_get(fields, "profile");
+    json_t *companions = json_object_get(fields, "companions");
+    if (companions && reads_companions(trained)) {
+        if (json_object_get(given, "companions"))
+            return refuse("companions is given twice: here, and as a field of its own");
+        given = json_keep(question->memory, given ? json_copy(given) : json_object());
+        bool as_text = table_find(trained->profile, "companions")->type == COLUMN_TEXT;
+        json_object_set_new(given, "companions",
+                            as_text ? json_string(json_scalar_text(question->memory, companions))
+                                    : json_incref(companions));
+    }
     if (json_object_size(given) == 0)
         return OK;
-    if (!trained->profile)
-        return refuse("this %s model takes none; give a history or a user", trained->kind->name);
     table *row = table_new(question->memory);
     table_resize(row, 1);
-    const char *name;
-    json_t *value;
-    json_object_foreach(given, name, value) {
-        column *taken;
-        TRY(table_require(trained->profile, name, &taken));
-        TRY_AT(read_attribute(table_add(row, name, taken->type, NULL), value), "%s", name);
-    }
     question->profiles = row;
-    return OK;
+    return cells_read(trained->profile, given, row, 0);
 }
 
 status question_read(const request *asked, span user, const json_t *fields, queries *question) {
@@ -80,23 +82,47 @@ status question_read(const request *asked, span user, const json_t *fields, quer
     const model *trained = asked->edition->model;
     arena *memory = asked->memory;
     const json_t *entries = json_object_get(fields, "history");
-    json_t *profile = json_object_get(fields, "profile");
-    if (!user.start && !entries && !profile)
+    if (!user.start && !entries && !json_object_get(fields, "profile") &&
+        !json_object_get(fields, "companions"))
         return refuse("give a user, a history or a profile");
     int32_t *identity = NEW(memory, int32_t, 1);
     *identity = user.start ? dictionary_find(trained->users, user) : NO_CODE;
     *question = (queries){.memory = memory, .count = 1, .users = identity, .identities = identity};
-    TRY_AT(read_profile(trained, profile, question), "profile");
+    TRY_AT(read_profile(trained, fields, question), "profile");
 
     const table *rows = NULL;
     if (user.start && !entries)
         TRY(people_recall(asked, user, &rows));
     if (entries || (!rows && question->profiles && *identity == NO_CODE))
-        rows = read_history(memory, trained, user.start ? user : stranger, entries);
+        TRY(read_history(memory, trained, user.start ? user : stranger, entries, &rows));
     if (rows)
         question->users = unfitted;
     sparse seen = rows ? supply_history(trained, rows, question)
                        : sparse_take(memory, &trained->taken.seen, identity, 1);
     question->taken = histories_from(memory, seen, trained->feedback);
     return OK;
+}
+
+static bool has_details(const json_t *entries) {
+    for (size_t at = 0; at < json_array_size(entries); at++)
+        if (json_object_size(json_object_get(json_array_get(entries, at), "details")) > 0)
+            return true;
+    return false;
+}
+
+void question_write_ignored(const model *trained, const json_t *fields, reply *out) {
+    const char *names[3];
+    int count = 0;
+    if (!trained->profile && json_object_size(json_object_get(fields, "profile")) > 0)
+        names[count++] = "profile";
+    if (json_object_get(fields, "companions") && !reads_companions(trained))
+        names[count++] = "companions";
+    if (!trained->details && has_details(json_object_get(fields, "history")))
+        names[count++] = "details";
+    if (count == 0)
+        return;
+    reply_open(out, "ignored", '[');
+    for (int at = 0; at < count; at++)
+        reply_text(out, NULL, span_of(names[at]));
+    reply_close(out, ']');
 }

@@ -7,20 +7,23 @@
 // clang-format off
 #define FIELDS(...) ((const field[]){__VA_ARGS__, {0}})
 #define SIGNAL_FIELD {"signal", FIELD_TEXT, .most = LONGEST_ID}
-#define LIST_FIELDS PAGE_FIELDS, SIGNAL_FIELD, {"reasons", FIELD_FLAG}
+#define LIST_FIELDS PAGE_FIELDS, SIGNAL_FIELD, {"reasons", FIELD_FLAG}, \
+    {"companions", FIELD_INTEGER, .most = MOST_COMPANIONS}
+#define PROFILE_FIELD {"profile", FIELD_OBJECT}
 #define CANDIDATES_FIELD(required) {"candidates", FIELD_TEXTS, required, .most = LONGEST_LIST}
 #define QUESTION_FIELDS \
     {"user", FIELD_TEXT, .most = LONGEST_ID}, \
     {"history", FIELD_OBJECTS, .most = LONGEST_LIST, .members = history_fields}, \
-    {"profile", FIELD_OBJECT}
+    PROFILE_FIELD
 
 static const field batch_entry[] = {QUESTION_FIELDS, CANDIDATES_FIELD(false), LIST_FIELDS, {0}};
 
 const route model_routes[] = {
     {"GET", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list, FIELDS(LIST_FIELDS)},
-    {"POST", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list, FIELDS(LIST_FIELDS)},
+    {"POST", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list,
+     FIELDS(PROFILE_FIELD, LIST_FIELDS)},
     {"POST", "/v1/users/{user}/ranking", NEEDS_USER, handle_user_list,
-     FIELDS(CANDIDATES_FIELD(true), LIST_FIELDS)},
+     FIELDS(PROFILE_FIELD, CANDIDATES_FIELD(true), LIST_FIELDS)},
     {"POST", "/v1/recommendations", NEEDS_KEY, handle_list, FIELDS(QUESTION_FIELDS, LIST_FIELDS)},
     {"POST", "/v1/ranking", NEEDS_KEY, handle_list,
      FIELDS(QUESTION_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS)},

@@ -270,7 +270,7 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
 
 def test_what_a_model_cannot_answer_is_said(serve):
     server = serve(SAVED / "ease.sluice")
-    assert "takes none" in server.post("/v1/recommendations", {"profile": {"a": 1}}).refused(422)
+    assert server.post("/v1/recommendations", {"profile": {"a": 1}}).json["ignored"] == ["profile"]
     assert "give a user" in server.post("/v1/recommendations", {}).refused(422)
     batch = {"requests": [{"user": "u1"}, {"user": "u1", "signal": "x"}]}
     assert server.post("/v1/batch", batch).refused(422).startswith("requests[1]: ")

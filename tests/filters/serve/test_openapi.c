@@ -41,7 +41,7 @@ static void expect_field(const field *self, json_t *schema) {
     static const char *const words[][3] = {
         [FIELD_TEXT] = {"string", "minLength", "maxLength"},
         [FIELD_INTEGER] = {"integer", "minimum", "maximum"},
-        [FIELD_NUMBER] = {"number"},
+        [FIELD_NUMBER] = {"number", "minimum", "maximum"},
         [FIELD_FLAG] = {"boolean"},
         [FIELD_TIME] = {"string"},
         [FIELD_TEXTS] = {"array", "minItems", "maxItems"},
