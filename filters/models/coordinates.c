@@ -45,10 +45,10 @@ coordinates coordinates_read(arena *memory, const table *rows) {
 
 void coordinates_report(const coordinates *self, const char *what) {
     if (self->missing > 0)
-        report_note("%s %s have no coordinates", text_count(self->missing).text, what);
+        report_note("%s without coordinates: %s", what, text_count(self->missing).text);
     if (self->impossible > 0)
-        report_note("%s %s have impossible coordinates, which count as none%s",
-                    text_count(self->impossible).text, what,
+        report_note("%s with impossible coordinates, which count as none: %s%s", what,
+                    text_count(self->impossible).text,
                     2 * self->swapped > self->impossible ? "; are latitude and longitude swapped?"
                                                          : "");
 }

@@ -61,7 +61,8 @@ static status read_profile(const model *trained, const json_t *fields, queries *
     json_t *given = json_object_get(fields, "profile");
     json_t *companions = json_object_get(fields, "companions");
     if (companions && reads_companions(trained)) {
-        if (json_object_get(given, "companions"))
+        const json_t *also = json_object_get(given, "companions");
+        if (also && !json_is_null(also))
             return refuse("companions is given twice: here, and as a field of its own");
         given = json_keep(question->memory, given ? json_copy(given) : json_object());
         bool as_text = table_find(trained->profile, "companions")->type == COLUMN_TEXT;
