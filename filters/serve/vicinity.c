@@ -42,7 +42,7 @@ void vicinity_restrict(const vicinity *self, arena *memory, int32_t columns, boo
                        list_rules *rules) {
     if (!self->inside)
         return;
-    if (recommends && !rules->candidates && self->count <= columns / RANKING_ADVANTAGE) {
+    if (recommends && !rules->candidates && self->count <= 1 + columns / RANKING_ADVANTAGE) {
         rules->candidates = as_candidates(self, memory, columns);
         return;
     }
