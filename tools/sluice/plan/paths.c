@@ -53,17 +53,20 @@ const char *path_absolute(arena *memory, const node *value) {
     return text_format(memory, "%s/%s", folder, rest);
 }
 
-/* As path_absolute, with the folder's own name safe from glob. */
+/* As path_absolute, with the leading folders that exist as written safe from glob. */
 static const char *pattern_absolute(arena *memory, const node *value) {
-    const char *rest = NULL;
-    const char *folder = split_start(memory, value, &rest);
-    char *escaped = NEW(memory, char, 2 * strlen(folder) + 1);
-    for (char *end = escaped; *folder; folder++) {
-        if (strchr("*?[\\", *folder))
+    const char *path = path_absolute(memory, value);
+    const char *rest = path;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/'))
+        if (access(text_from(memory, (span){path, (size_t)(slash + 1 - path)}), F_OK) == 0)
+            rest = slash;
+    char *escaped = NEW(memory, char, 2 * strlen(path) + 1);
+    for (char *end = escaped; *path; path++) {
+        if (path < rest && strchr("*?[\\", *path))
             *end++ = '\\';
-        *end++ = *folder;
+        *end++ = *path;
     }
-    return text_format(memory, "%s/%s", escaped, rest);
+    return escaped;
 }
 
 bool path_is_standard_input(const char *path) {
@@ -114,9 +117,25 @@ static void append_path(arena *memory, node *paths, const char *path, const node
     node_append(memory, paths, node_new(memory, NODE_TEXT, kept, written->origin));
 }
 
+/* A step of two stars stands for any chain of folders. The shallowest matches come first. */
+static void find_matches(arena *memory, const char *pattern, glob_t *found) {
+    enum { DEEPEST = 8 };
+    const char *any = strstr(pattern, "/**/");
+    if (!any) {
+        glob(pattern, 0, NULL, found);
+        return;
+    }
+    const char *folders = text_from(memory, (span){pattern, (size_t)(any - pattern)});
+    for (int depth = 0; depth <= DEEPEST; depth++) {
+        glob(text_format(memory, "%s%s", folders, any + strlen("/**")), depth ? GLOB_APPEND : 0,
+             NULL, found);
+        folders = text_format(memory, "%s/*", folders);
+    }
+}
+
 static status append_matches(arena *memory, node *paths, const node *pattern) {
     glob_t found = {0};
-    glob(pattern_absolute(memory, pattern), 0, NULL, &found);
+    find_matches(memory, pattern_absolute(memory, pattern), &found);
     size_t count = found.gl_pathc;
     for (size_t i = 0; i < count; i++)
         append_path(memory, paths, found.gl_pathv[i], pattern);
