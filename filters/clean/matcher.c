@@ -68,9 +68,7 @@ static bool word_matches(const condition *rule, const literal *value, span word,
     }
 }
 
-static status test_word(matcher *self, const dictionary *words, int32_t code) {
-    const condition *rule = &self->rule;
-    span word = dictionary_word(words, code);
+status matcher_test(const condition *rule, span word, bool is_id, bool *met) {
     bool holds = false;
     if (condition_orders(rule)) {
         int order;
@@ -78,9 +76,16 @@ static status test_word(matcher *self, const dictionary *words, int32_t code) {
         holds = passes(rule->kind, order);
     } else {
         for (int at = 0; at < rule->count && !holds; at++)
-            holds = word_matches(rule, &rule->values[at], word, *words->space != '\0');
+            holds = word_matches(rule, &rule->values[at], word, is_id);
     }
-    self->verdicts[code] = holds != rule->negated ? HOLDS : FAILS;
+    *met = holds != rule->negated;
+    return OK;
+}
+
+static status test_word(matcher *self, const dictionary *words, int32_t code) {
+    bool met;
+    TRY(matcher_test(&self->rule, dictionary_word(words, code), *words->space != '\0', &met));
+    self->verdicts[code] = met ? HOLDS : FAILS;
     return OK;
 }
 

@@ -18,3 +18,6 @@ typedef struct {
  * Refuses a value that cannot be compared. open: [rows->rows], 1 or 0 */
 status matcher_close(matcher *self, const table *rows, bool decisive, uint8_t *open,
                      int64_t *closed);
+
+/* Tests one text that is not missing, by any condition but `is missing`. Safe from any thread. */
+status matcher_test(const condition *rule, span word, bool is_id, bool *met);

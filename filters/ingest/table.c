@@ -6,12 +6,17 @@
 #include "filters/ingest/reader/roles.h"
 #include "filters/ingest/reader/survey.h"
 
+#include <fnmatch.h>
+
 typedef reader_settings settings;
 
 static const option options[] = {
     OPTION_INPUTS(settings, path, .required = true,
                   .help = "one or more files, plain, gzip or zstd; - is standard input"),
     READER_OPTIONS("interactions"),
+    OPTION_MAP(settings, encodings,
+               .help = "for files that differ from `encoding`: a pattern for the end of the path, "
+                       "and their encoding, as in `_B.csv: CP949`"),
     {0},
 };
 
@@ -87,9 +92,22 @@ static void add_columns(table *pattern, const recipe *how) {
     report_fact("columns", "%s", text_join(pattern->memory, names, ","));
 }
 
-static status read_file(stage *self, const settings *with, const char *path, table *pattern,
+/* The position of the first pattern in `encodings` that fits the end of the path, or -1. */
+static int encoding_of(const settings *with, const char *path) {
+    SCRATCH(scratch);
+    for (int each = 0; each < with->encodings.count; each++)
+        if (fnmatch(text_format(scratch, "*%s", with->encodings.keys[each]), path, 0) == 0)
+            return each;
+    return -1;
+}
+
+static status read_file(stage *self, const settings *given, const char *path, table *pattern,
                         row_tally *tally, int64_t *emitted) {
     SCRATCH(scratch);
+    settings *with = arena_copy(scratch, given, sizeof *given);
+    int listed = encoding_of(with, path);
+    if (listed >= 0)
+        with->encoding = with->encodings.values[listed];
     recipe how = {with};
     TRY(tape_open(scratch, path, with->label, &how.source));
     const char *name = tape_name(how.source);
@@ -129,13 +147,14 @@ status ingest_read(stage *self, const reader_settings *given) {
     int64_t emitted = 0;
     for (int each = 0; each < with->path.count; each++)
         TRY(read_file(self, with, with->path.values[each], pattern, &tally, &emitted));
-    account_for_rows(&tally);
+    account_for_rows(&tally, with);
     if (emitted == 0 && with->like)
         return stage_emit(self, "rows", pattern);
     if (emitted == 0)
-        return refuse("%s: no row is left, for each lacks an id or is a return",
+        return refuse("%s: no row is left, for each lacks an id or is a return%s",
                       with->label ? with->label
-                                  : text_join(stage_arena(self), with->path.values, ", "));
+                                  : text_join(stage_arena(self), with->path.values, ", "),
+                      with->drop.count ? ", or meets a condition of 'drop'" : "");
     return OK;
 }
 

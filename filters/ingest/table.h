@@ -43,7 +43,10 @@
     OPTION_LIST(reader_settings, missing, \
                 .help = "cells that mean missing in any column, ids included, besides empty ones"), \
     OPTION_CHOICE(reader_settings, returns, "drop", .choices = NAMES("drop", "keep"), \
-                  .help = "what becomes of interactions whose count is 0 or less")
+                  .help = "what becomes of interactions whose count is 0 or less"), \
+    OPTION_LIST(reader_settings, drop, \
+                .help = "conditions, as for clean.drop; a row that meets one never leaves the " \
+                        "reader, so it reaches no cache, report or message")
 // clang-format on
 
 /* Refuses settings that no file could satisfy. */

@@ -54,6 +54,8 @@ static void say_layout(phrases *list, const recipe *how) {
         SAY(list, "adjacency list");
     else if (form->width > 1)
         SAY(list, "%s-separated", layout_separator_name(form));
+    if (how->with->encodings.count > 0 && how->with->encoding)
+        SAY(list, "%s", how->with->encoding);
     if (form->format == FORMAT_TABLE && !form->names)
         SAY(list, "no header");
     if (form->lines_above > 0)
@@ -78,7 +80,9 @@ void account_for_file(const recipe *how) {
     report_note("%s: %s", name, joined(&columns));
 }
 
-void account_for_rows(const row_tally *tally) {
+void account_for_rows(const row_tally *tally, const reader_settings *with) {
+    for (int each = 0; each < with->drop.count; each++)
+        report_rows("dropped", tally->excluded[each], "where `%s`", with->drop.values[each]);
     report_rows("dropped", tally->repeated_headers, "repeating the header");
     report_rows("dropped", tally->without_user, "without a user");
     report_rows("dropped", tally->without_item, "without an item");

@@ -6,4 +6,4 @@
 
 /* Which columns the file gave, and its separator, decimal mark and kind of times. */
 void account_for_file(const recipe *how);
-void account_for_rows(const row_tally *tally);
+void account_for_rows(const row_tally *tally, const reader_settings *with);

@@ -1,5 +1,7 @@
 #include "filters/ingest/reader/batch.h"
 
+#include "filters/clean/matcher.h"
+
 batch *batch_new(arena *memory, const recipe *how, const table *pattern) {
     batch *self = NEW(memory, batch, 1);
     *self = (batch){how, records_new(memory), table_like(memory, pattern)};
@@ -19,8 +21,35 @@ static int32_t drop_missing(records *rows, text_list missing, int position) {
     return count - kept;
 }
 
+/* The row may be one that nobody is to see, so a refusal does not quote it. */
+static status drop_excluded(records *rows, text_list missing, const exclusion *test,
+                            int64_t *dropped) {
+    const condition *rule = &test->rule;
+    int32_t kept = 0;
+    for (int32_t row = 0; row < rows->count; row++) {
+        span cell = records_cell(rows, row, test->position);
+        bool absent =
+            is_missing(missing, cell) || (condition_orders(rule) && value_is_unknown(cell));
+        bool met = rule->kind == TEST_MISSING && absent != rule->negated;
+        if (rule->kind != TEST_MISSING && !absent &&
+            matcher_test(rule, cell, test->is_id, &met) != OK)
+            return refuse_row(rows, row,
+                              "condition '%s': the cell is not a plain number or a date with one "
+                              "meaning; test it later, with clean.drop",
+                              rule->text);
+        if (!met)
+            rows->firsts[kept++] = rows->firsts[row];
+    }
+    *dropped += rows->count - kept;
+    rows->count = kept;
+    return OK;
+}
+
 status batch_select(records *rows, const recipe *how) {
     TRY(records_split(rows, &how->form));
+    for (int each = 0; each < how->with->drop.count; each++)
+        TRY(drop_excluded(rows, how->with->missing, &how->fields.exclusions[each],
+                          &rows->tally.excluded[each]));
     if (rows->split.is_full && how->with->missing.count == 0)
         return OK;
     for (int each = 0; each < how->fields.count; each++) {

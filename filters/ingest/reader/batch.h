@@ -14,7 +14,7 @@ typedef struct {
 
 /* `pattern` has a column for each field; its dictionaries are shared. */
 batch *batch_new(arena *memory, const recipe *how, const table *pattern);
-/* Splits the chunk in `rows->text`, and drops the rows that lack an id. */
+/* Splits the chunk in `rows->text`, and drops the rows that are excluded or lack an id. */
 status batch_select(records *rows, const recipe *how);
 /* Selects the rows and reads their numbers and times. Threads may do this side by side. */
 status batch_parse(batch *self);

@@ -33,7 +33,7 @@ status chunk_check_text(const chunk *self) {
             if (size < 1 || point == 0)
                 return refuse_at(self, at,
                                  "byte 0x%02X is not UTF-8 text; set the option 'encoding', such "
-                                 "as CP1252, CP949 or UTF-16",
+                                 "as CP1252, CP949 or UTF-16, or 'encodings' for single files",
                                  (uint8_t)*at);
             at += size;
         }

@@ -263,6 +263,25 @@ static status apply_types(const choice *self) {
     return OK;
 }
 
+/* A condition names a column as it is emitted, or else as the file has it. */
+static status add_exclusions(const choice *self) {
+    const text_list *asked = &self->with->drop;
+    self->chosen->exclusions = NEW(self->memory, exclusion, asked->count);
+    for (int each = 0; each < asked->count; each++) {
+        exclusion *made = &self->chosen->exclusions[each];
+        TRY(condition_parse(self->memory, asked->values[each], &made->rule));
+        const field *emitted = fields_find(self->chosen, made->rule.column);
+        if (emitted)
+            made->position = emitted->position;
+        else
+            TRY_AT(find_column(self, made->rule.column, &made->position), "condition '%s'",
+                   made->rule.text);
+        made->is_id =
+            made->position == self->roles[ROLE_USER] || made->position == self->roles[ROLE_ITEM];
+    }
+    return OK;
+}
+
 status fields_choose(arena *memory, const layout *form, const reader_settings *with,
                      field_list *chosen) {
     *chosen = (field_list){0};
@@ -296,6 +315,7 @@ status fields_choose(arena *memory, const layout *form, const reader_settings *w
     TRY(add_kept(&self));
     if (chosen->count == 0 || chosen->count > MOST_COLUMNS)
         return refuse("%d columns are chosen; choose 1 to %d", chosen->count, MOST_COLUMNS);
+    TRY(add_exclusions(&self));
     return apply_types(&self);
 }
 
@@ -313,11 +333,18 @@ status fields_match(arena *memory, field_list *self, const table *earlier) {
         matched[each].name = wanted->name;
         matched[each].type = wanted->type;
     }
-    *self = (field_list){earlier->width, matched};
+    *self = (field_list){earlier->width, matched, self->exclusions};
     return OK;
 }
 
 status fields_check_options(const reader_settings *with) {
+    if (with->drop.count > MOST_EXCLUSIONS)
+        return refuse("the option 'drop' takes up to %d conditions", MOST_EXCLUSIONS);
+    for (int each = 0; each < with->drop.count; each++) {
+        SCRATCH(scratch);
+        condition rule;
+        TRY(condition_parse(scratch, with->drop.values[each], &rule));
+    }
     for (int each = 0; each < with->types.count; each++) {
         const char *name = with->types.keys[each];
         int type = text_position(column_type_names, with->types.values[each]);

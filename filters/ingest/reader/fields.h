@@ -1,6 +1,7 @@
 /* Chooses which of a file's columns are emitted, and under which names. */
 #pragma once
 
+#include "filters/clean/condition.h"
 #include "filters/ingest/reader/layout.h"
 #include "pipes/table.h"
 
@@ -14,9 +15,17 @@ typedef struct {
     time_unit unit; /* for a time; the survey settles it */
 } field;
 
+/* A condition of the option `drop`. */
+typedef struct {
+    condition rule;
+    int position; /* of its column in the file */
+    bool is_id;
+} exclusion;
+
 typedef struct {
     int count;
     field *each;
+    exclusion *exclusions; /* [drop.count] */
 } field_list;
 
 /* Refuses options that no file could satisfy. */

@@ -11,6 +11,7 @@ typedef struct {
     int64_t without_user;
     int64_t without_item;
     int64_t returns;
+    int64_t excluded[MOST_EXCLUSIONS]; /* by each condition of the option `drop` */
 } row_tally;
 
 typedef struct {

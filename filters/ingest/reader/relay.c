@@ -93,6 +93,8 @@ static void add_tally(row_tally *total, const row_tally *part) {
     total->without_user += part->without_user;
     total->without_item += part->without_item;
     total->returns += part->returns;
+    for (int each = 0; each < MOST_EXCLUSIONS; each++)
+        total->excluded[each] += part->excluded[each];
 }
 
 status relay_rows(stage *host, const recipe *how, const table *pattern, row_tally *tally,

@@ -6,6 +6,8 @@
 #include "pipes/option.h"
 #include "pipes/table.h"
 
+enum { MOST_EXCLUSIONS = 64 };
+
 typedef enum { FORMAT_AUTO, FORMAT_TABLE, FORMAT_ADJACENCY, FORMAT_JSON_LINES } file_format;
 typedef enum { AS_INTERACTIONS, AS_ITEMS, AS_USERS, AS_TABLE } row_meaning;
 typedef enum { HEADER_AUTO, HEADER_PRESENT, HEADER_ABSENT } header_choice;
@@ -24,11 +26,13 @@ typedef struct {
     header_choice header;
     bool quotes;
     const char *encoding;
+    text_map encodings;
     const char *decimal;
     date_order date_order;
     time_unit time_unit;
     text_list missing;
     returns_choice returns;
+    text_list drop;
 
     /* These two are not options, and are NULL for ingest.table. */
     const char *label; /* what messages call the file */
