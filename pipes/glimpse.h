@@ -1,7 +1,8 @@
 /* What a stage sets aside for the run's report, at almost no cost, as its rows go by.
  *
- * Of ranked rows: the top of the first few users' lists, in the last round. Of rows with the text
- * columns `item` and `name`: those two columns, as a saved stream, unless an input had them too. */
+ * Of ranked rows and of graphs: the first rows of the first few users, in the last round. Of rows
+ * with the text columns `item` and `name`: those two columns, as a saved stream, unless an input
+ * had them too. */
 #pragma once
 
 #include "pipes/filter.h"

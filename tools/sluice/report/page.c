@@ -9,6 +9,7 @@ EMBED(page_script, "tools/sluice/report/page.js");
 EMBED(plots_script, "tools/sluice/report/plots.js");
 EMBED(layout_script, "tools/sluice/report/layout.js");
 EMBED(pipeline_script, "tools/sluice/report/pipeline.js");
+EMBED(graphs_script, "tools/sluice/report/graphs.js");
 EMBED(run_script, "tools/sluice/report/run.js");
 EMBED(sweep_script, "tools/sluice/report/sweep.js");
 EMBED(comparison_script, "tools/sluice/report/comparison.js");
@@ -36,13 +37,14 @@ static void write_page(json_t *records, const char *const *scripts, const char *
 }
 
 void report_of_run(json_t *record, FILE *file) {
-    write_page(json_pack("{sO}", "run", record), NAMES(layout_script, pipeline_script, run_script),
-               "showRun", file);
+    write_page(json_pack("{sO}", "run", record),
+               NAMES(layout_script, pipeline_script, graphs_script, run_script), "showRun", file);
 }
 
 void report_of_sweep(json_t *sweep, json_t *final_run, FILE *file) {
     write_page(json_pack("{sOsO*}", "sweep", sweep, "run", final_run),
-               NAMES(layout_script, pipeline_script, run_script, sweep_script), "showSweep", file);
+               NAMES(layout_script, pipeline_script, graphs_script, run_script, sweep_script),
+               "showSweep", file);
 }
 
 void report_of_comparison(json_t *comparison, FILE *file) {

@@ -170,13 +170,19 @@ function sampledList({ user, items }) {
   return html("figure", html("figcaption", `User ${user}`), html("ol", rows));
 }
 
+const stagesSampling = (run, types) =>
+  entries(run.stages).filter(
+    ([, { sample }]) => sample?.lists.length && types.includes(sample.type),
+  );
+const sampleTitle = (name, sample) =>
+  `From “${name}”${sample.round ? `, in round ${sample.round}` : ""}`;
+
 function samplesSection(run) {
-  const samples = entries(run.stages).filter(([, stage]) => stage.sample?.lists.length);
+  const samples = stagesSampling(run, ["ranked"]);
   const places = samples.flatMap(([, { sample }]) => sample.lists.flatMap((list) => list.items));
   const blocks = samples.map(([name, { sample }], position) => {
-    const title = `From “${name}”${sample.round ? `, in round ${sample.round}` : ""}`;
     const lists = html("div.panels", sample.lists.map(sampledList));
-    return folded(title, lists, position === 0);
+    return folded(sampleTitle(name, sample), lists, position === 0);
   });
   return section(
     "Sample recommendations",
@@ -261,7 +267,7 @@ function recipeSection(run) {
 }
 
 function runDetails(run) {
-  const results = [curvesSection, roundsSection, importanceSection, samplesSection];
+  const results = [curvesSection, roundsSection, importanceSection, samplesSection, graphsSection];
   const sections = [pipelineSection, ...results, changesSection, notesSection, recipeSection];
   return sections.map((make) => make(run));
 }
