@@ -14,6 +14,7 @@
     X(clean_split) \
     X(clean_windows) \
     X(clean_select) \
+    X(clean_recode) \
     X(clean_keep) \
     X(clean_drop) \
     X(clean_duplicates) \
@@ -24,6 +25,8 @@
     X(clean_scale) \
     X(clean_candidates) \
     X(graph_bipartite) \
+    X(graph_clique) \
+    X(graph_star) \
     X(predict_top) \
     X(predict_pairs) \
     X(predict_similar) \
@@ -31,6 +34,7 @@
     X(evaluate_rating) \
     X(write_model) \
     X(write_table) \
+    X(write_graphml) \
     X(serve) \
     X(external_command)
 // clang-format on

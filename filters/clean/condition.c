@@ -143,18 +143,17 @@ static void release_pattern(void *pattern) {
     regfree(pattern);
 }
 
-static status compile_pattern(arena *memory, condition *self) {
-    self->pattern = NEW(memory, regex_t, 1);
-    const char *source = text_from(memory, self->values[0].text);
+status pattern_compile(arena *memory, const char *source, int flags, regex_t **pattern) {
+    *pattern = NEW(memory, regex_t, 1);
     if (strstr(source, "\\d"))
         return refuse("POSIX expressions have no \\d; write [0-9]");
-    int fault = regcomp(self->pattern, source, REG_EXTENDED | REG_NOSUB);
+    int fault = regcomp(*pattern, source, REG_EXTENDED | flags);
     if (fault) {
         char reason[100];
-        regerror(fault, self->pattern, reason, sizeof reason);
+        regerror(fault, *pattern, reason, sizeof reason);
         return refuse("not a regular expression: %s", reason);
     }
-    arena_defer(memory, release_pattern, self->pattern);
+    arena_defer(memory, release_pattern, *pattern);
     return OK;
 }
 
@@ -170,7 +169,9 @@ static status parse(arena *memory, const char *text, bool plain, condition *self
                       SHOW(value->text));
     if (self->kind == TEST_MATCHES && plain)
         return refuse("`matches` is not offered here; use contains, starts_with, ends_with or in");
-    return self->kind == TEST_MATCHES ? compile_pattern(memory, self) : OK;
+    if (self->kind != TEST_MATCHES)
+        return OK;
+    return pattern_compile(memory, text_from(memory, value->text), REG_NOSUB, &self->pattern);
 }
 
 static status read_condition(arena *memory, const char *text, bool plain, condition *parsed) {

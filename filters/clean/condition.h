@@ -47,6 +47,9 @@ status condition_parse(arena *memory, const char *text, condition *parsed);
  * even to compile. */
 status condition_parse_plain(arena *memory, const char *text, condition *parsed);
 
+/* A POSIX extended regular expression, which the arena frees. `flags` are regcomp's. */
+status pattern_compile(arena *memory, const char *source, int flags, regex_t **pattern);
+
 static inline bool condition_orders(const condition *self) {
     return self->kind >= TEST_BELOW && self->kind <= TEST_AT_LEAST;
 }

@@ -10,6 +10,7 @@
 typedef struct {
     text_list by;
     text_map merge;
+    text_list together;
 } settings;
 
 typedef enum { RULE_FIRST, RULE_LAST, RULE_SUM, RULE_MEAN, RULE_MIN, RULE_MAX, RULE_MODE } rule;
@@ -21,6 +22,9 @@ static const option options[] = {
     OPTION_MAP(settings, merge,
                .help = "`column: rule`, where a rule is first, last, sum, mean, min, max or mode; "
                        "by default `count` is summed and other columns take the last value"),
+    OPTION_LIST(settings, together,
+                .help = "columns that make one value, such as latitude and longitude; they take "
+                        "their most frequent complete combination"),
     {0},
 };
 
@@ -36,11 +40,18 @@ static const char *const *key_names(const settings *with) {
     return with->by.count > 0 ? with->by.values : usual;
 }
 
+static bool is_together(const settings *with, const char *name) {
+    return with->together.count > 0 && text_position(with->together.values, name) >= 0;
+}
+
 static status check(const outline *self) {
     const settings *with = self->settings;
     for (int at = 0; at < with->merge.count; at++) {
         if (text_position(rule_names, with->merge.values[at]) < 0)
             return refuse_unknown("merge rule", with->merge.values[at], rule_names);
+        if (is_together(with, with->merge.keys[at]))
+            return refuse("'%s' is among `together`, so it takes no merge rule",
+                          with->merge.keys[at]);
         if (text_position(key_names(with), with->merge.keys[at]) >= 0)
             return refuse("'%s' is part of the key, so it takes no merge rule",
                           with->merge.keys[at]);
@@ -104,13 +115,40 @@ static void add_up(double *numbers, rule how, const int32_t *rows, int32_t count
         numbers[rows[0]] = how == RULE_MEAN ? sum / present : sum;
 }
 
+/* Gives each of the columns its value in the row with the most frequent value of `judged`. */
+static void take_modes(const merger *self, const column *judged, column **columns, int width) {
+    SCRATCH(scratch);
+    const groups *alike = &self->alike;
+    const int32_t *modes = groups_modes(scratch, alike, judged, self->rows->rows);
+    for (int at = 0; at < width; at++)
+        for (int32_t group = 0; group < alike->count; group++)
+            copy_cell(columns[at], modes[group], alike->rows[alike->starts[group]]);
+}
+
+static status merge_together(const merger *self, const text_list *names) {
+    SCRATCH(scratch);
+    int64_t rows = self->rows->rows;
+    column **columns = NEW(scratch, column *, names->count);
+    for (int at = 0; at < names->count; at++)
+        TRY(table_require(self->rows, names->values[at], &columns[at]));
+    groups equal = groups_by_columns(scratch, (const column **)columns, names->count, rows);
+    column combinations = {
+        .name = "", .type = COLUMN_INTEGER, .integers = NEW(scratch, int64_t, rows)};
+    for (int64_t row = 0; row < rows; row++)
+        combinations.integers[row] = NO_INTEGER;
+    for (int32_t group = 0; group < equal.count; group++)
+        for (int32_t at = equal.starts[group]; at < equal.starts[group + 1]; at++)
+            combinations.integers[equal.rows[at]] = group;
+    report_rows("passed over", rows - equal.starts[equal.count], "without %s",
+                text_join(scratch, names->values, " or "));
+    take_modes(self, &combinations, columns, names->count);
+    return OK;
+}
+
 static status merge_column(const merger *self, column *values, rule how) {
     const groups *alike = &self->alike;
     if (how == RULE_MODE) {
-        SCRATCH(scratch);
-        const int32_t *modes = groups_modes(scratch, alike, values, self->rows->rows);
-        for (int32_t group = 0; group < alike->count; group++)
-            copy_cell(values, modes[group], alike->rows[alike->starts[group]]);
+        take_modes(self, values, &values, 1);
         return OK;
     }
     bool adds = how == RULE_SUM || how == RULE_MEAN;
@@ -164,9 +202,11 @@ static status run(stage *self) {
     TRY(prepare(memory, with, &job));
     for (int at = 0; at < job.rows->width; at++) {
         column *values = job.rows->columns[at];
-        if (text_position(key_names(with), values->name) < 0)
+        if (text_position(key_names(with), values->name) < 0 && !is_together(with, values->name))
             TRY(merge_column(&job, values, rule_for(with, values->name)));
     }
+    if (with->together.count > 0)
+        TRY(merge_together(&job, &with->together));
 
     uint8_t *kept = memset(NEW(memory, uint8_t, job.rows->rows), 1, (size_t)job.rows->rows);
     for (int32_t group = 0; group < job.alike.count; group++)

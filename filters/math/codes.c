@@ -12,6 +12,12 @@ static char *put_value(char *to, const column *source, int64_t row) {
     return digits_integer(to, source->integers[row]);
 }
 
+span cell_as_text(const column *source, int64_t row, char *digits) {
+    if (source->type == COLUMN_TEXT)
+        return dictionary_word(source->words, source->codes[row]);
+    return (span){digits, (size_t)(put_value(digits, source, row) - digits)};
+}
+
 const column *column_as_text(arena *memory, const column *source, int64_t rows) {
     if (source->type == COLUMN_TEXT)
         return source;
@@ -24,8 +30,7 @@ const column *column_as_text(arena *memory, const column *source, int64_t rows) 
             continue;
         }
         char word[LONGEST_DIGITS];
-        size_t length = (size_t)(put_value(word, source, row) - word);
-        text->codes[row] = dictionary_add(text->words, (span){word, length});
+        text->codes[row] = dictionary_add(text->words, cell_as_text(source, row, word));
     }
     return text;
 }

@@ -3,6 +3,8 @@
 
 #include "pipes/table.h"
 
+/* A value that is not missing, as it would be written. digits: [LONGEST_DIGITS] */
+span cell_as_text(const column *source, int64_t row, char *digits);
 /* The column itself if it is text; otherwise its values as they would be written. */
 const column *column_as_text(arena *memory, const column *source, int64_t rows);
 
