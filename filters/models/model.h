@@ -22,6 +22,7 @@ typedef struct {
     dictionary *users;
     dictionary *items;
     const source_domain *source; /* for a kind that `reads_source` */
+    const table *rows;           /* for one that `reads_rows`; their ids are not numbered either */
 } training;
 
 /* Histories as they were supplied, for a kind that reads more than `taken` holds, such as times. */
@@ -97,9 +98,13 @@ typedef struct {
     /* Whoever is named in its `inputs` of the types users and items is among the model's users and
      * items, even without interactions. Such a user's row of `taken` is empty. */
     bool knows_described;
+    bool needs_taken_items; /* that holds for users only: it knows no item that nobody took */
+    bool reads_rows;        /* it learns from columns of the interactions that `taken` lacks */
     /* It learns from a second catalogue, and answers whoever has a history in either. */
     bool reads_source;
 
+    /* Refuses settings that cannot work, before anything runs. May be NULL. */
+    status (*check)(const void *settings);
     /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
     double (*bytes)(const training *data, const void *settings);
     /* Fills `weights` with all that scoring needs, settings included. The names are a stored

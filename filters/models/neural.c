@@ -73,6 +73,8 @@ void neural_negatives(const sparse *liked, const int32_t *users, int32_t count, 
 
 static nn_value *batch_loss(void *context, nn_tape *tape, nn_batch *batch) {
     const phase *self = context;
+    if (self->model->loss_of_users)
+        return self->model->loss_of_users(self->model->lesson.context, tape, batch);
     int64_t count = batch->count;
     int32_t *users = NN_NEW(tape, int32_t, count);
     int32_t *items = NN_NEW(tape, int32_t, (1 + self->negatives) * count);
@@ -127,7 +129,7 @@ static nn_lesson begin_phase(phase *self, const histories *taken, uint64_t seed)
     nn_lesson lesson = self->model->lesson;
     if (self->model->read)
         self->model->read(lesson.context, self->memory, taken);
-    lesson.examples = sparse_entries(self->liked);
+    lesson.examples = self->model->loss_of_users ? self->liked->rows : sparse_entries(self->liked);
     lesson.seed = seed;
     lesson.subject = self->subject;
     lesson.context = self;

@@ -66,6 +66,9 @@ typedef struct {
     void (*read)(void *context, arena *memory, const histories *taken);
     /* The mean loss. Unless batches are whole, several threads call it at once. */
     nn_value *(*loss)(void *context, nn_tape *tape, const neural_batch *batch);
+    /* In place of `loss`, for a model that draws its own pairs. An example is then a user, who may
+     * have liked nothing, and `batch` counts users. */
+    nn_value *(*loss_of_users)(void *context, nn_tape *tape, nn_batch *users);
     /* Puts all that `load` needs in `weights`, from the parameters as they stand. Called for each
      * validation, and at the end. May use threads. */
     void (*store)(void *context, parts *weights);

@@ -36,6 +36,8 @@ static const option source_option =
 status train_check(const outline *self) {
     const settings *with = self->settings;
     const model_kind *kind = self->filter->data;
+    if (kind->check)
+        TRY(kind->check(train_own_settings(with)));
     if (with->feedback == FEEDBACK_RATING || with->feedback == FEEDBACK_AUTO)
         return OK;
     if (kind->predicts_ratings)
@@ -197,7 +199,9 @@ status train_read(stage *self, model *shell) {
     return train_read_knowing(self, NULL, NULL, shell);
 }
 
-status train_read_knowing(stage *self, dictionary *users, dictionary *items, model *shell) {
+/* `kept` gets the rows if the kind reads them; otherwise they are freed. */
+static status read_knowing(stage *self, dictionary *users, dictionary *items, model *shell,
+                           const table **kept) {
     SCRATCH(scratch);
     events used;
     table *rows;
@@ -206,8 +210,16 @@ status train_read_knowing(stage *self, dictionary *users, dictionary *items, mod
     shell->users = users;
     shell->items = items;
     TRY(read_rows(shell, rows, stage_settings(self), scratch, &used));
-    free_rows(rows);
+    if (shell->kind->reads_rows)
+        *kept = rows;
+    else
+        free_rows(rows);
     return OK;
+}
+
+status train_read_knowing(stage *self, dictionary *users, dictionary *items, model *shell) {
+    const table *unused;
+    return read_knowing(self, users, items, shell, &unused);
 }
 
 static status read_source(stage *self, model *shell) {
@@ -249,10 +261,11 @@ static dictionary *described_ids(const model_kind *kind, const training *data, c
     return ids;
 }
 
-static status read_shell(stage *self, const training *data, model *shell) {
+static status read_shell(stage *self, training *data, model *shell) {
     const model_kind *kind = stage_filter(self)->data;
-    status read = train_read_knowing(self, described_ids(kind, data, "users", "user"),
-                                     described_ids(kind, data, "items", "item"), shell);
+    dictionary *users = described_ids(kind, data, "users", "user");
+    dictionary *items = kind->needs_taken_items ? NULL : described_ids(kind, data, "items", "item");
+    status read = read_knowing(self, users, items, shell, &data->rows);
     if (!kind->reads_source)
         return read;
     TRY_AT(read, "the target domain (input 'rows')");
