@@ -26,6 +26,10 @@ parts *parts_child(const parts *self, const char *name) {
     return child;
 }
 
+arena *parts_arena(const parts *self) {
+    return self->memory;
+}
+
 int64_t tensor_count(const tensor *self) {
     int64_t count = 1;
     for (int axis = 0; axis < self->shape.axes; axis++)

@@ -31,6 +31,9 @@ parts *parts_new(arena *memory);
 /* A view of the branch `name`, for reading or writing. */
 parts *parts_child(const parts *self, const char *name);
 
+/* For data that is to last as long as the tree. */
+arena *parts_arena(const parts *self);
+
 /* Names the caller's data, without copying. */
 void parts_put(parts *self, const char *name, element_type type, shape lengths, const void *data);
 /* The same with a copy, which the tree owns. */

@@ -25,3 +25,13 @@ static inline points points_of_sparse(sparse values) {
 void points_copy_row(const points *self, int32_t row, float *values);
 /* How many different rows there are, counting no further than `enough`. */
 int32_t points_distinct(const points *self, int32_t enough);
+bool points_equal(const points *self, int32_t row, int32_t other);
+/* A row's squared length. */
+double points_square(const points *self, int32_t row);
+/* sums += weight * the row. sums: [width] */
+void points_add_row(const points *self, int32_t row, double weight, double *sums);
+/* The squared distance from a row to `place` [width], whose squared length is `square`. It keeps
+ * its digits however far both are from the origin. */
+double points_distance(const points *self, int32_t row, const float *place, double square);
+/* Starts to bring a row into the cache. */
+void points_prefetch(const points *self, int32_t row);

@@ -1,5 +1,7 @@
 #include "filters/math/sparse.h"
 
+#include "filters/math/vector.h"
+
 #include <omp.h>
 
 sparse sparse_new(arena *memory, int32_t rows, int32_t columns, int64_t entries, bool valued) {
@@ -157,6 +159,15 @@ sparse sparse_scaled(arena *memory, const sparse *self, const float *of_row,
             result.values[at] =
                 sparse_value(self, at) * (of_row[row] * of_column[self->indices[at]]);
     return result;
+}
+
+void sparse_normalize(sparse *self) {
+    for (int32_t row = 0; row < self->rows; row++) {
+        double length = vector_norm(self->values + self->starts[row], sparse_length(self, row));
+        if (length > 0)
+            FOR_ENTRIES (at, self, row)
+                self->values[at] = (float)(self->values[at] / length);
+    }
 }
 
 int32_t *sparse_column_lengths(arena *memory, const sparse *self) {

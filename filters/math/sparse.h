@@ -68,6 +68,8 @@ sparse sparse_stack(arena *memory, const sparse *upper, const sparse *lower);
 /* Each entry times of_row [rows] and of_column [columns]. Shares all but the values with `self`. */
 sparse sparse_scaled(arena *memory, const sparse *self, const float *of_row,
                      const float *of_column);
+/* Scales each row to length 1, in place, unless it is all zeros. The matrix has values. */
+void sparse_normalize(sparse *self);
 /* [columns]: how many entries each has. */
 int32_t *sparse_column_lengths(arena *memory, const sparse *self);
 

@@ -35,8 +35,6 @@ static status learn_scale(scale_method method, const table *rows, const char *na
         *centre = step_quantile(&seen, 0.5);
         *spread = step_quantile(&seen, 0.75) - step_quantile(&seen, 0.25);
     }
-    if (*spread == 0)
-        *spread = 1;
     return isfinite(*spread) ? OK : refuse("column '%s' holds numbers too large to scale", name);
 }
 
@@ -79,7 +77,7 @@ static status apply(void *step, table *rows, int64_t *filled) {
                 return refuse("column '%s' holds %g, and `log` takes no negative numbers",
                               values->name, value);
             values->numbers[row] =
-                self->logarithm ? log1p(value) : (value - self->centres[at]) / self->spreads[at];
+                self->logarithm ? log1p(value) : step_scaled(value, self->centres[at], self->spreads[at]);
         }
     }
     return OK;

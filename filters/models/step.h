@@ -41,6 +41,11 @@ extern const step_kind scaler_step;
 
 /* For the kinds of step. */
 
+/* A value on the scale that starts at `centre`. A spread of 0 counts as 1. */
+static inline double step_scaled(double value, double centre, double spread) {
+    return (value - centre) / (spread == 0 ? 1 : spread);
+}
+
 /* Saves the names of the columns that a step changes; refuses none, or one named twice. */
 status step_put_columns(parts *saved, const text_list *names);
 status step_get_columns(arena *memory, const parts *saved, text_list *names);

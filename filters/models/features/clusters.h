@@ -1,7 +1,7 @@
 /* K-means, as a fitted step: centres are learned from some vectors, and any are assigned to them. */
 #pragma once
 
-#include "filters/math/points.h"
+#include "filters/math/kmeans.h"
 
 typedef enum { START_PLUS_PLUS, START_RANDOM } cluster_start;
 
@@ -19,15 +19,6 @@ typedef struct {
     const float *given; /* [k, width]: centres to start from, in one run; or NULL */
 } cluster_settings;
 
-/* What a fit found out about its own rows. No cluster is empty. */
-typedef struct {
-    int32_t *labels; /* [rows] */
-    double inertia;  /* the sum of the squared distances to the nearest centres */
-    int32_t rounds;
-    bool settled;  /* whether it ended before the rounds ran out */
-    double *curve; /* [rounds]: the inertia once each round has moved the centres */
-} clustering;
-
 typedef struct {
     matrix centres;  /* [k, width] */
     double *squares; /* [k]: their squared lengths */
@@ -41,5 +32,8 @@ status clusters_fit(arena *memory, const cluster_settings *with, const points *r
 /* The parts may come from any file, and must last as long as `memory`. */
 status clusters_load(arena *memory, const parts *saved, int32_t width, clusters *self);
 /* Gives a row's nearest centre, the first of equals. distances: [k], to each centre, over
- * `farthest` and at most 1. Starts no threads, and may be called from several. */
+ * `farthest` and at most 1; or NULL. Starts no threads, and may be called from several. */
 int32_t clusters_apply(const clusters *self, const points *rows, int32_t row, float *distances);
+/* The two halves of one such distance: its square, and that brought to 0-1. */
+double clusters_distance(const clusters *self, const points *rows, int32_t row, int32_t centre);
+float clusters_scaled(const clusters *self, double square);

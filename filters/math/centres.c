@@ -1,0 +1,177 @@
+#include "filters/math/centres.h"
+
+#include "filters/math/multiply.h"
+#include "filters/math/products.h"
+#include "filters/math/vector.h"
+
+#include <float.h>
+#include <math.h>
+#include <sys/param.h>
+
+#define LONGEST_ROW 1e18
+
+status cloud_of(arena *memory, const points *rows, cloud *self) {
+    *self = (cloud){.rows = *rows,
+                    .squares = NEW(memory, double, rows->rows),
+                    .blocks = (int32_t)(((int64_t)rows->rows + CLOUD_BLOCK - 1) / CLOUD_BLOCK)};
+#pragma omp parallel for schedule(dynamic, CLOUD_BLOCK)
+    for (int32_t row = 0; row < rows->rows; row++)
+        self->squares[row] = points_square(rows, row);
+    int32_t terms = rows->is_sparse ? 0 : rows->width;
+    for (int32_t row = 0; row < rows->rows; row++) {
+        if (!(self->squares[row] <= LONGEST_ROW * LONGEST_ROW))
+            return refuse("vector %d has the length %g, and the most is %g; scale the features",
+                          row + 1, sqrt(self->squares[row]), LONGEST_ROW);
+        self->total += self->squares[row];
+        if (rows->is_sparse)
+            terms = MAX(terms, sparse_length(&rows->sparse, row));
+    }
+    /* Each addition errs by half an epsilon of at most |c|^2 + 2 |x| |c|. */
+    self->rounding = (terms + 4.0) * FLT_EPSILON;
+    return OK;
+}
+
+centres centres_new(arena *memory, const cloud *rows, int32_t k, int32_t most_groups) {
+    int32_t width = rows->rows.width;
+    int32_t size = ((k - 1) / most_groups / GROUP_STEP + 1) * GROUP_STEP;
+    int32_t groups = (k - 1) / size + 1;
+    centres self = {.cloud = rows,
+                    .places = matrix_new(memory, k, width),
+                    .squares = NEW(memory, double, k),
+                    .groups = groups,
+                    .group_size = size,
+                    .panels = NEW(memory, float, (int64_t)groups *size *width),
+                    .biases = NEW(memory, float, groups *size)};
+    for (int32_t beyond = k; beyond < groups * size; beyond++)
+        self.biases[beyond] = INFINITY;
+    return self;
+}
+
+static float *panel_of(const centres *self, int32_t group) {
+    return self->panels + (int64_t)group * self->places.width * self->group_size;
+}
+
+void centres_moved(centres *self, int32_t centre) {
+    points places = points_of_matrix(self->places);
+    const float *place = matrix_row(&self->places, centre);
+    float *slots = panel_of(self, centre / self->group_size) + centre % self->group_size;
+    for (int64_t at = 0; at < places.width; at++)
+        slots[at * self->group_size] = -2 * place[at];
+    self->squares[centre] = points_square(&places, centre);
+    self->biases[centre] = (float)(self->squares[centre] * (1 - self->cloud->rounding));
+}
+
+void centres_take_row(centres *self, int32_t centre, int32_t row) {
+    points_copy_row(&self->cloud->rows, row, matrix_row(&self->places, centre));
+    centres_moved(self, centre);
+}
+
+floors floors_new(arena *memory, const centres *from) {
+    const points *rows = &from->cloud->rows;
+    return (floors){NEW(memory, float, (int64_t)FLOOR_ROWS * from->group_size),
+                    NEW(memory, float, rows->is_sparse ? 0 : (int64_t)FLOOR_ROWS * rows->width)};
+}
+
+/* The rows side by side, copied unless they lie so already. */
+static const float *side_by_side(floors *self, const matrix *all, const int32_t *rows,
+                                 int32_t count) {
+    if (rows[count - 1] - rows[0] == count - 1)
+        return matrix_row(all, rows[0]);
+    for (int64_t at = 0; at < count; at++)
+        memcpy(self->gathered + at * all->width, matrix_row(all, rows[at]),
+               (size_t)all->width * sizeof(float));
+    return self->gathered;
+}
+
+void floors_find(floors *self, const centres *from, int32_t group, const int32_t *rows,
+                 int32_t count) {
+    const points *all = &from->cloud->rows;
+    int32_t size = from->group_size;
+    const float *biases = from->biases + (int64_t)group * size;
+    if (!all->is_sparse) {
+        multiply((multiplication){
+            .rows = count,
+            .depth = all->width,
+            .width = size,
+            .left = strided_rows(side_by_side(self, &all->dense, rows, count), all->width),
+            .right = strided_rows(panel_of(from, group), size),
+            .out = self->scores,
+            .bias = biases});
+        return;
+    }
+    for (int64_t at = 0; at < count; at++) {
+        float *scores = self->scores + at * size;
+        sparse_row_times_dense(&all->sparse, rows[at], panel_of(from, group), size, scores);
+        for (int32_t slot = 0; slot < size; slot++)
+            scores[slot] += biases[slot];
+    }
+}
+
+typedef int32_t lane_bits __attribute__((vector_size(sizeof(lanes))));
+
+INLINE void keep_lower(lanes *self, const lanes *other) {
+    lane_bits lower = *other < *self;
+    *self = (lanes)((lower & (lane_bits)*other) | (~lower & (lane_bits)*self));
+}
+
+INLINE void floors_least_body(const floors *self, int32_t group_size, int32_t count, float *least) {
+    for (int64_t at = 0; at < count; at++) {
+        const float *scores = self->scores + at * group_size;
+        lanes low = LANES_AT(scores);
+        for (int32_t slot = LANES; slot < group_size; slot += LANES)
+            keep_lower(&low, &LANES_AT(scores + slot));
+        lanes turned = __builtin_shufflevector(low, low, 4, 5, 6, 7, 0, 1, 2, 3);
+        keep_lower(&low, &turned);
+        turned = __builtin_shufflevector(low, low, 2, 3, 0, 1, 6, 7, 4, 5);
+        keep_lower(&low, &turned);
+        least[at] = low[0] < low[1] ? low[0] : low[1];
+    }
+}
+KERNEL(void, floors_least, (const floors *self, int32_t group_size, int32_t count, float *least),
+       (self, group_size, count, least))
+
+/* The greater of `farthest` and the rows' squared distances to a group's centres. */
+static double farthest_in_group(const centres *self, floors *room, int32_t group,
+                                const int32_t *rows, int32_t count, double farthest) {
+    int32_t first = group * self->group_size;
+    int32_t size = MIN(self->group_size, self->places.rows - first);
+    double margin = 2 * self->cloud->rounding;
+    floors_find(room, self, group, rows, count);
+    for (int64_t at = 0; at < count; at++) {
+        double base = self->cloud->squares[rows[at]] * (1 + margin) + FLT_MIN;
+        const float *scores = room->scores + at * self->group_size;
+        for (int32_t slot = 0; slot < size; slot++)
+            if (base + scores[slot] + margin * self->squares[first + slot] > farthest)
+                farthest = fmax(farthest, centres_distance(self, rows[at], first + slot));
+    }
+    return farthest;
+}
+
+double centres_farthest(const centres *self) {
+    const cloud *all = self->cloud;
+    double reach = 0;
+    for (int32_t centre = 0; centre < self->places.rows; centre++)
+        reach = fmax(reach, sqrt(self->squares[centre]));
+    double farthest = 0;
+#pragma omp parallel reduction(max : farthest)
+    {
+        SCRATCH(scratch);
+        floors room = floors_new(scratch, self);
+#pragma omp for schedule(dynamic)
+        for (int32_t block = 0; block < all->blocks; block++) {
+            /* No centre is further from x than |x| + reach. */
+            double shortest = sqrt(fmax(farthest, 0) / (1 + all->rounding)) - reach;
+            int32_t rows[CLOUD_BLOCK];
+            int32_t count = 0;
+            for (int32_t at = 0; at < cloud_block_rows(all, block); at++) {
+                rows[count] = block * CLOUD_BLOCK + at;
+                count += all->squares[rows[count]] >= shortest * fabs(shortest);
+            }
+            for (int32_t group = 0; group < self->groups; group++)
+                for (int32_t at = 0; at < count; at += FLOOR_ROWS)
+                    farthest = farthest_in_group(self, &room, group, rows + at,
+                                                 MIN(FLOOR_ROWS, count - at), farthest);
+        }
+    }
+    return farthest;
+}

@@ -1,0 +1,175 @@
+#include "filters/math/nearest.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* Covers the rounding of the bounds themselves. */
+#define CAUTION 1.0001F
+
+enum { AHEAD = 6 }; /* rows to prefetch */
+
+/* One block of rows, numbered from its first. */
+typedef struct {
+    const centres *centres;
+    int32_t first;
+    int32_t rows;
+    int32_t *labels;
+    float *ceilings;
+    float *floors; /* [groups, CLOUD_BLOCK] */
+    int32_t doubted;
+    int32_t doubts[CLOUD_BLOCK];   /* [doubted]: the rows whose bounds cross */
+    double distances[CLOUD_BLOCK]; /* of those rows: squared, to their own centres */
+} block;
+
+int32_t nearest_groups(const points *rows, int32_t k) {
+    enum { DENSE_GROUP = 32, SPARSE_GROUP = 64, ALWAYS_AFFORDED = 4, MOST = 64 };
+    int64_t held = rows->is_sparse ? 2 * sparse_entries(&rows->sparse) / rows->rows : rows->width;
+    int32_t wanted = (k - 1) / (rows->is_sparse ? SPARSE_GROUP : DENSE_GROUP) + 1;
+    return (int32_t)MIN(MIN(wanted, MOST), MAX(held / 4, ALWAYS_AFFORDED));
+}
+
+nearest nearest_new(arena *memory, const centres *from) {
+    const cloud *all = from->cloud;
+    return (nearest){from, NEW(memory, int32_t, all->rows.rows), NEW(memory, float, all->rows.rows),
+                     NEW(memory, float, (int64_t)all->blocks * from->groups * CLOUD_BLOCK)};
+}
+
+static float *block_floors(const nearest *self, int32_t number) {
+    return self->floors + (int64_t)number * self->centres->groups * CLOUD_BLOCK;
+}
+
+void nearest_overrule(nearest *self, int32_t row, int32_t label) {
+    self->labels[row] = label;
+    for (int32_t group = 0; group < self->centres->groups; group++)
+        block_floors(self, row / CLOUD_BLOCK)[group * CLOUD_BLOCK + row % CLOUD_BLOCK] = 0;
+}
+
+static float root(double square) {
+    return square > 0 ? (float)sqrt(square) : 0;
+}
+
+static void loosen(block *self, const float *drifts, const float *group_drifts) {
+    float lowest[CLOUD_BLOCK];
+    int32_t rows = self->rows;
+    for (int32_t row = 0; row < rows; row++)
+        lowest[row] = INFINITY;
+    for (int64_t group = 0; group < self->centres->groups; group++) {
+        float *under = self->floors + group * CLOUD_BLOCK;
+        float drift = group_drifts[group] * CAUTION;
+        for (int32_t row = 0; row < rows; row++) {
+            under[row] -= drift;
+            lowest[row] = MIN(lowest[row], under[row]);
+        }
+    }
+    int32_t doubted = 0;
+    for (int32_t row = 0; row < rows; row++) {
+        self->ceilings[row] += drifts[self->labels[row]] * CAUTION;
+        self->doubts[doubted] = row;
+        doubted += lowest[row] <= self->ceilings[row];
+    }
+    self->doubted = doubted;
+}
+
+static void tighten(block *self) {
+    for (int32_t at = 0; at < self->doubted; at++) {
+        int32_t row = self->doubts[at];
+        if (at + AHEAD < self->doubted)
+            points_prefetch(&self->centres->cloud->rows, self->first + self->doubts[at + AHEAD]);
+        self->distances[row] =
+            centres_distance(self->centres, self->first + row, self->labels[row]);
+    }
+    for (int32_t at = 0; at < self->doubted; at++)
+        self->ceilings[self->doubts[at]] = root(self->distances[self->doubts[at]]) * CAUTION;
+}
+
+/* Measures the centres of a group that may be nearer than the row's own, the likeliest first.
+ * Gives a floor under the squared distances to all of the group but the row's new centre. */
+static double contest(block *self, int32_t row, int32_t group, float *scores, float least) {
+    int32_t size = self->centres->group_size;
+    double base = floors_base(self->centres->cloud, self->first + row);
+    double beaten = INFINITY;
+    while (base + least <= self->distances[row] * CAUTION) {
+        int32_t slot = 0;
+        for (int32_t each = 0; each < size; each++)
+            slot = MAX(slot, scores[each] == least ? each : 0);
+        scores[slot] = INFINITY;
+        int32_t loser = group * size + slot;
+        double lost_at = centres_distance(self->centres, self->first + row, loser);
+        if (lost_at < self->distances[row] ||
+            (lost_at == self->distances[row] && loser < self->labels[row])) {
+            int32_t winner = loser;
+            double won_at = lost_at;
+            loser = self->labels[row];
+            lost_at = self->distances[row];
+            self->labels[row] = winner;
+            self->distances[row] = won_at;
+            self->ceilings[row] = root(won_at) * CAUTION;
+        }
+        float *under = &self->floors[loser / size * CLOUD_BLOCK + row];
+        *under = MIN(*under, root(lost_at));
+        if (loser / size == group)
+            beaten = MIN(beaten, lost_at);
+        floors_least(&(floors){.scores = scores}, size, 1, &least);
+    }
+    return MIN(beaten, base + least);
+}
+
+/* rows: [count], as the cloud numbers them */
+static void measure(block *self, floors *room, int32_t group, const int32_t *rows, int32_t count) {
+    int32_t size = self->centres->group_size;
+    float least[FLOOR_ROWS];
+    floors_find(room, self->centres, group, rows, count);
+    for (int64_t at = 0; at < count; at++) {
+        uint32_t own = (uint32_t)(self->labels[rows[at] - self->first] - group * size);
+        float spare;
+        *(own < (uint32_t)size ? &room->scores[at * size + own] : &spare) = INFINITY;
+    }
+    floors_least(room, size, count, least);
+    for (int64_t at = 0; at < count; at++) {
+        int32_t row = rows[at] - self->first;
+        self->floors[group * CLOUD_BLOCK + row] =
+            root(contest(self, row, group, room->scores + at * size, least[at]));
+    }
+}
+
+static void search(block *self, floors *room, int32_t group) {
+    const float *under = self->floors + (int64_t)group * CLOUD_BLOCK;
+    int32_t rows[CLOUD_BLOCK];
+    int32_t count = 0;
+    for (int32_t at = 0; at < self->doubted; at++) {
+        int32_t row = self->doubts[at];
+        rows[count] = self->first + row;
+        count += under[row] <= self->ceilings[row];
+    }
+    for (int32_t at = 0; at < count; at += FLOOR_ROWS)
+        measure(self, room, group, rows + at, MIN(FLOOR_ROWS, count - at));
+}
+
+void nearest_update(nearest *self, const float *drifts) {
+    const centres *from = self->centres;
+    SCRATCH(shared);
+    float *group_drifts = NEW(shared, float, from->groups);
+    for (int32_t centre = 0; centre < from->places.rows; centre++) {
+        float *most = &group_drifts[centre / from->group_size];
+        *most = MAX(*most, drifts[centre]);
+    }
+#pragma omp parallel
+    {
+        SCRATCH(scratch);
+        floors room = floors_new(scratch, from);
+        block *work = NEW(scratch, block, 1);
+        work->centres = from;
+#pragma omp for schedule(dynamic, 2)
+        for (int32_t number = 0; number < from->cloud->blocks; number++) {
+            work->first = number * CLOUD_BLOCK;
+            work->rows = cloud_block_rows(from->cloud, number);
+            work->labels = self->labels + work->first;
+            work->ceilings = self->ceilings + work->first;
+            work->floors = block_floors(self, number);
+            loosen(work, drifts, group_drifts);
+            tighten(work);
+            for (int32_t group = 0; group < from->groups; group++)
+                search(work, &room, group);
+        }
+    }
+}

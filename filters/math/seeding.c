@@ -1,0 +1,158 @@
+/* Where k-means starts; declared in kmeans.h. */
+
+#include "filters/math/kmeans.h"
+#include "filters/math/random.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { MOST_TRIALS = GROUP_STEP };
+
+typedef struct {
+    const cloud *cloud;
+    centres trials;  /* the rows that may become the next centre */
+    int32_t *chosen; /* [k]: the rows that are centres */
+    double *safe;    /* [k]: no trial can win a row that is within this of its centre */
+    int32_t *labels; /* [rows] */
+    double *closest; /* [rows]: the squared distance to the nearest centre */
+    uint16_t *won;   /* [rows]: a bit for each trial that is nearer still */
+    double *masses;  /* [blocks]: the sums of `closest` */
+    double *gains;   /* [blocks, MOST_TRIALS]: what each trial would take off them */
+} seeding;
+
+void seed_at_random(centres *self, uint64_t seed) {
+    permutation order = permutation_new(seed, (uint64_t)self->cloud->rows.rows);
+    for (int32_t centre = 0; centre < self->places.rows; centre++)
+        centres_take_row(self, centre, (int32_t)permutation_at(&order, (uint64_t)centre));
+}
+
+/* The position where the weights' running sum passes `*share` of their total, which becomes the
+ * share of that one weight that was passed. */
+static int32_t locate(const double *weights, int32_t count, double *share) {
+    double left = 0;
+    for (int32_t at = 0; at < count; at++)
+        left += weights[at];
+    left *= *share;
+    int32_t at = 0;
+    for (; at < count - 1 && left >= weights[at]; at++)
+        left -= weights[at];
+    *share = weights[at] > 0 ? left / weights[at] : 0;
+    return at;
+}
+
+static int32_t draw_row(const seeding *self, generator *draws) {
+    double share = random_uniform(draws);
+    int32_t block = locate(self->masses, self->cloud->blocks, &share);
+    int32_t first = block * CLOUD_BLOCK;
+    return first + locate(self->closest + first, cloud_block_rows(self->cloud, block), &share);
+}
+
+static void try_rows(seeding *self, floors *room, const int32_t *rows, int32_t count,
+                     double *gains) {
+    float least[FLOOR_ROWS];
+    floors_find(room, &self->trials, 0, rows, count);
+    floors_least(room, MOST_TRIALS, count, least);
+    for (int32_t at = 0; at < count; at++) {
+        int32_t row = rows[at];
+        double bar = self->closest[row] - floors_base(self->cloud, row);
+        if (least[at] >= bar)
+            continue;
+        unsigned hopeful = 0;
+        for (int trial = 0; trial < self->trials.places.rows; trial++)
+            hopeful |= (unsigned)(room->scores[at * MOST_TRIALS + trial] < bar) << trial;
+        for (; hopeful; hopeful &= hopeful - 1) {
+            int trial = __builtin_ctz(hopeful);
+            double gain = self->closest[row] - centres_distance(&self->trials, row, trial);
+            gains[trial] += MAX(gain, 0);
+            self->won[row] |= (uint16_t)((gain > 0) << trial);
+        }
+    }
+}
+
+static void try_block(seeding *self, floors *room, int32_t block) {
+    double gains[MOST_TRIALS] = {0};
+    int32_t rows[CLOUD_BLOCK];
+    int32_t count = 0;
+    for (int32_t at = 0; at < cloud_block_rows(self->cloud, block); at++) {
+        int32_t row = rows[count] = block * CLOUD_BLOCK + at;
+        self->won[row] = 0;
+        count += self->closest[row] > self->safe[self->labels[row]];
+    }
+    for (int32_t at = 0; at < count; at += FLOOR_ROWS)
+        try_rows(self, room, rows + at, MIN(FLOOR_ROWS, count - at), gains);
+    memcpy(self->gains + (int64_t)block * MOST_TRIALS, gains, sizeof gains);
+}
+
+/* The trial that lowers the inertia most, given so many centres. */
+static int best_trial(seeding *self, int32_t placed) {
+    int trials = self->trials.places.rows;
+    for (int32_t centre = 0; centre < placed; centre++) {
+        double gap = INFINITY;
+        for (int trial = 0; trial < trials; trial++)
+            gap = fmin(gap, centres_distance(&self->trials, self->chosen[centre], trial));
+        self->safe[centre] = gap / 4; /* half the way, squared */
+    }
+#pragma omp parallel
+    {
+        SCRATCH(scratch);
+        floors room = floors_new(scratch, &self->trials);
+#pragma omp for schedule(dynamic, 2)
+        for (int32_t block = 0; block < self->cloud->blocks; block++)
+            try_block(self, &room, block);
+    }
+    double totals[MOST_TRIALS] = {0};
+    int best = 0;
+    for (int trial = 0; trial < trials; trial++) {
+        for (int64_t block = 0; block < self->cloud->blocks; block++)
+            totals[trial] += self->gains[block * MOST_TRIALS + trial];
+        best = totals[trial] > totals[best] ? trial : best;
+    }
+    return best;
+}
+
+/* Makes a trial the next centre. The first takes every row. */
+static void adopt(seeding *self, int trial, int32_t centre) {
+#pragma omp parallel for schedule(dynamic, 2)
+    for (int32_t block = 0; block < self->cloud->blocks; block++) {
+        int32_t first = block * CLOUD_BLOCK;
+        int32_t end = first + cloud_block_rows(self->cloud, block);
+        double mass = 0;
+        for (int32_t row = first; row < end; row++) {
+            if (centre == 0 || self->won[row] >> trial & 1) {
+                self->closest[row] = centres_distance(&self->trials, row, trial);
+                self->labels[row] = centre;
+            }
+            mass += self->closest[row];
+        }
+        self->masses[block] = mass;
+    }
+}
+
+void seed_far_apart(centres *self, uint64_t seed) {
+    SCRATCH(scratch);
+    const cloud *all = self->cloud;
+    int32_t k = self->places.rows;
+    int trials = MIN(2 + (int)log(k), MOST_TRIALS);
+    seeding work = {.cloud = all,
+                    .trials = centres_new(scratch, all, trials, 1),
+                    .chosen = NEW(scratch, int32_t, k),
+                    .safe = NEW(scratch, double, k),
+                    .labels = NEW(scratch, int32_t, all->rows.rows),
+                    .closest = NEW(scratch, double, all->rows.rows),
+                    .won = NEW(scratch, uint16_t, all->rows.rows),
+                    .masses = NEW(scratch, double, all->blocks),
+                    .gains = NEW(scratch, double, (int64_t)all->blocks *MOST_TRIALS)};
+    generator draws = random_stream(seed, 0);
+    for (int32_t centre = 0; centre < k; centre++) {
+        int32_t drawn[MOST_TRIALS] = {0};
+        for (int trial = 0; trial < (centre ? trials : 1); trial++) {
+            drawn[trial] = centre ? draw_row(&work, &draws)
+                                  : (int32_t)random_below(&draws, (uint64_t)all->rows.rows);
+            centres_take_row(&work.trials, trial, drawn[trial]);
+        }
+        int best = centre ? best_trial(&work, centre) : 0;
+        adopt(&work, best, centre);
+        work.chosen[centre] = drawn[best];
+        centres_take_row(self, centre, drawn[best]);
+    }
+}

@@ -1,0 +1,16 @@
+/* Cuts text into terms, without regard to case or to how its letters are encoded.
+ *
+ * A word is a run of letters, digits, marks and underscores. Scripts that put no spaces between
+ * words give each pair of neighbouring characters instead, which needs no lexicon. */
+#pragma once
+
+#include "pipes/text.h"
+
+typedef struct {
+    int32_t count;
+    span *each;
+} term_list;
+
+/* With a `separator`, the terms are the pieces between separators, less the space around them.
+ * Text that is not UTF-8 has none. */
+term_list terms_of(arena *memory, span text, const char *separator);
