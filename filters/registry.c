@@ -9,6 +9,7 @@
     X(ingest_table) \
     X(ingest_sqlite) \
     X(ingest_model) \
+    X(ingest_fitted) \
     X(ingest_stream) \
     X(ingest_sample) \
     X(clean_split) \
@@ -24,6 +25,11 @@
     X(clean_impute) \
     X(clean_scale) \
     X(clean_candidates) \
+    X(features_columns) \
+    X(features_words) \
+    X(features_tastes) \
+    X(features_scale) \
+    X(cluster_kmeans) \
     X(graph_bipartite) \
     X(graph_clique) \
     X(graph_star) \
@@ -33,6 +39,7 @@
     X(evaluate_ranking) \
     X(evaluate_rating) \
     X(write_model) \
+    X(write_fitted) \
     X(write_table) \
     X(write_graphml) \
     X(serve) \

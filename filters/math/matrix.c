@@ -15,6 +15,19 @@ matrix matrix_new(arena *memory, int32_t rows, int32_t width) {
     return (matrix){rows, width, NEW(memory, float, (int64_t)rows *width)};
 }
 
+void matrix_from_columns(matrix *self, const double *const *columns, const double *origin) {
+    enum { BAND = 16 }; /* rows that stay in the first cache as they are filled */
+    int64_t width = self->width;
+    for (int32_t first = 0; first < self->rows; first += BAND) {
+        int32_t end = self->rows - first < BAND ? self->rows : first + BAND;
+        for (int32_t at = 0; at < width; at++) {
+            double shift = origin ? origin[at] : 0;
+            for (int32_t row = first; row < end; row++)
+                self->values[row * width + at] = (float)(columns[at][row] - shift);
+        }
+    }
+}
+
 void matrix_transpose(const matrix *self, float *transposed) {
     enum { BAND = 16 }; /* rows, which fill a line of the cache in each column */
     for (int64_t first = 0; first < self->rows; first += BAND) {

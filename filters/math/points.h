@@ -21,6 +21,30 @@ static inline points points_of_sparse(sparse values) {
     return (points){values.rows, values.columns, .is_sparse = true, .sparse = values};
 }
 
+/* What a row holds. Without `indices`, value i is that of column i. */
+typedef struct {
+    int32_t count;
+    const int32_t *indices;
+    const float *values; /* NULL for ones */
+} point;
+
+static inline point points_row(const points *self, int32_t row) {
+    if (!self->is_sparse)
+        return (point){self->width, NULL, matrix_row(&self->dense, row)};
+    const sparse *held = &self->sparse;
+    int64_t start = held->starts[row];
+    return (point){sparse_length(held, row), held->indices + start,
+                   held->values ? held->values + start : NULL};
+}
+
+static inline int32_t point_column(point self, int32_t at) {
+    return self.indices ? self.indices[at] : at;
+}
+
+static inline float point_value(point self, int32_t at) {
+    return self.values ? self.values[at] : 1;
+}
+
 /* Writes out one row in full. values: [width] */
 void points_copy_row(const points *self, int32_t row, float *values);
 /* How many different rows there are, counting no further than `enough`. */

@@ -76,8 +76,9 @@ static status apply(void *step, table *rows, int64_t *filled) {
             if (self->logarithm && value < 0)
                 return refuse("column '%s' holds %g, and `log` takes no negative numbers",
                               values->name, value);
-            values->numbers[row] =
-                self->logarithm ? log1p(value) : step_scaled(value, self->centres[at], self->spreads[at]);
+            values->numbers[row] = self->logarithm
+                                       ? log1p(value)
+                                       : step_scaled(value, self->centres[at], self->spreads[at]);
         }
     }
     return OK;

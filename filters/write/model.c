@@ -62,8 +62,14 @@ static void keep_from_others(const char *path) {
         chmod(path, about.st_mode & (S_IRWXU | S_IRWXG));
 }
 
+bool saved_model_is_due(stage *self) {
+    bool due = !*stage_round(self)->key || stage_round(self)->role == ROUND_FINAL;
+    ((state *)stage_state(self, sizeof(state)))->saved |= due;
+    return due;
+}
+
 status saved_model_write(stage *self, const char *path) {
-    if (*stage_round(self)->key && stage_round(self)->role != ROUND_FINAL)
+    if (!saved_model_is_due(self))
         return OK;
     parts *model;
     TRY(stage_read_parts(self, "model", &model));
@@ -75,7 +81,6 @@ status saved_model_write(stage *self, const char *path) {
     const char *kind;
     if (parts_get_text(model, "kind", &kind) == OK)
         report_fact("kind", "%s", kind);
-    ((state *)stage_state(self, sizeof(state)))->saved = true;
     TRY(outlet_save_parts("model", path, *stage_round(self), model));
     if (unrecorded_saved(model))
         keep_from_others(path);

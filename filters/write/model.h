@@ -32,3 +32,5 @@ const char *publishing_folder(const outline *self);
 status saved_model_write(stage *self, const char *path);
 /* For `finish`: refuses if no round was saved. */
 status saved_model_finish(stage *self);
+/* Whether this round is the one to save. If none ever is, saved_model_finish refuses. */
+bool saved_model_is_due(stage *self);

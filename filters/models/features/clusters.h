@@ -1,4 +1,5 @@
-/* K-means, as a fitted step: centres are learned from some vectors, and any are assigned to them. */
+/* K-means, as a fitted step: centres are learned from some vectors, and any are assigned to them.
+ */
 #pragma once
 
 #include "filters/math/kmeans.h"

@@ -82,3 +82,12 @@ points ranges_apply(const ranges *self, arena *memory, const points *rows) {
             matrix_row(&result, row)[at] = scaled(self, at, matrix_row(&rows->dense, row)[at]);
     return points_of_matrix(result);
 }
+
+double ranges_bytes(const ranges *self, const points *rows) {
+    if (!rows->is_sparse)
+        return 4.0 * rows->rows * rows->width;
+    double entries = (double)sparse_entries(&rows->sparse);
+    for (int32_t at = 0; at < self->width; at++)
+        entries += self->lowest[at] != 0 ? rows->rows : 0;
+    return 8 * (entries + rows->rows);
+}

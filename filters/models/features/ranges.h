@@ -17,3 +17,5 @@ status ranges_load(const parts *saved, int32_t width, ranges *self);
 /* A scaled copy, in the same form. New rows may fall outside 0 to 1. A sparse row gains an entry
  * for each feature whose lowest value is not 0. Starts no threads. */
 points ranges_apply(const ranges *self, arena *memory, const points *rows);
+/* The most memory that the copy takes. */
+double ranges_bytes(const ranges *self, const points *rows);

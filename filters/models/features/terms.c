@@ -41,10 +41,9 @@ static span fold(arena *memory, span text) {
     if (plain == text.length)
         return (span){copy, plain};
     utf8proc_uint8_t *folded = NULL;
-    utf8proc_ssize_t length =
-        utf8proc_map((const uint8_t *)text.start, (utf8proc_ssize_t)text.length, &folded,
-                     UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD |
-                         UTF8PROC_IGNORE);
+    utf8proc_ssize_t length = utf8proc_map(
+        (const uint8_t *)text.start, (utf8proc_ssize_t)text.length, &folded,
+        UTF8PROC_STABLE | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE);
     if (length < 0)
         return span_of("");
     arena_defer(memory, free, folded);

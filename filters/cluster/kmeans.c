@@ -1,0 +1,166 @@
+/* cluster.kmeans: put vectors in k clusters, or assign them to saved centres. */
+
+#include "filters/features/fits.h"
+#include "filters/math/shortlist.h"
+#include "filters/models/features/clusters.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+enum { USUAL_K = 8, SIZES_REPORTED = 20, BLOCK_DISTANCES = 1 << 18 };
+
+static const option options[] = {
+    OPTION_INT(cluster_settings, k, UNSET, .min = 1,
+               .help = "how many clusters; by default 8, or as many as `from_centres` has"),
+    OPTION_CHOICE(cluster_settings, start, "k-means++", .choices = cluster_start_names,
+                  .help = "how to choose the rows that the centres start on"),
+    OPTION_INT(cluster_settings, restarts, 1, .min = 1, .max = 10000,
+               .help = "runs from different starts; the least inertia wins"),
+    OPTION_INT(cluster_settings, rounds, 300, .min = 1, .max = 1000000,
+               .help = "the most rounds of a run"),
+    OPTION_REAL(cluster_settings, tolerance, 0.0001,
+                .help = "stop once the centres' squared moves add up to this share of the "
+                        "features' mean variance"),
+    {0},
+};
+
+static status take_start(stage *self, const features *rows, cluster_settings *with) {
+    features given;
+    TRY(features_read(self, "from_centres", (feature_reading){.known = &rows->layout}, &given));
+    int32_t k = given.values.rows;
+    if (k == 0)
+        return refuse("the input `from_centres` has no rows");
+    if (with->k != NO_INTEGER && with->k != k)
+        return refuse("k is %s, but `from_centres` has %d centres", text_count(with->k).text, k);
+    TRY(memory_require(4.0 * k * rows->values.width, "`from_centres`"));
+    matrix places = matrix_new(stage_arena(self), k, rows->values.width);
+    for (int32_t centre = 0; centre < k; centre++)
+        points_copy_row(&given.values, centre, matrix_row(&places, centre));
+    with->k = k;
+    with->given = places.values;
+    return OK;
+}
+
+static status learn(stage *self, const features *rows, parts *saved, int32_t **labels) {
+    cluster_settings with = *(const cluster_settings *)stage_settings(self);
+    if (stage_has_input(self, "from_centres"))
+        TRY(take_start(self, rows, &with));
+    with.k = with.k == NO_INTEGER ? USUAL_K : with.k;
+    clustering found;
+    TRY(clusters_fit(stage_arena(self), &with, &rows->values, stage_seed(self), saved, &found));
+    for (int32_t round = 0; round < found.rounds; round++)
+        report_point("inertia", round + 1, found.curve[round]);
+    report_note(found.settled ? "the centres settled in round %d"
+                              : "the centres were still moving in round %d; `rounds` allows more",
+                found.rounds);
+    *labels = found.labels;
+    return OK;
+}
+
+/* labels: [rows], or NULL if they are still to be found */
+static table *assign(arena *memory, const clusters *fitted, const features *rows,
+                     const int32_t *labels) {
+    const points *values = &rows->values;
+    table *result = table_new(memory);
+    table_resize(result, values->rows);
+    table_share(result, "id", rows->ids);
+    int64_t *numbers = table_add(result, "cluster", COLUMN_INTEGER, NULL)->integers;
+    column *distances = table_add(result, "distance", COLUMN_NUMBER, NULL);
+    distances->single = true;
+    double *squares = NEW(memory, double, values->rows);
+#pragma omp parallel for schedule(dynamic, CLOUD_BLOCK)
+    for (int32_t row = 0; row < values->rows; row++) {
+        int32_t label = labels ? labels[row] : clusters_apply(fitted, values, row, NULL);
+        numbers[row] = label;
+        squares[row] = clusters_distance(fitted, values, row, label);
+        distances->numbers[row] = clusters_scaled(fitted, squares[row]);
+    }
+    double inertia = 0;
+    for (int32_t row = 0; row < values->rows; row++)
+        inertia += squares[row];
+    report_metric("inertia", inertia);
+    return result;
+}
+
+static void report_sizes(const table *assigned, int32_t k) {
+    SCRATCH(scratch);
+    const int64_t *labels = table_find(assigned, "cluster")->integers;
+    int32_t *sizes = NEW(scratch, int32_t, k);
+    float *weights = NEW(scratch, float, k);
+    for (int64_t row = 0; row < assigned->rows; row++)
+        weights[labels[row]] = (float)++sizes[labels[row]];
+    const int32_t *order = best_first(scratch, weights, k);
+    for (int32_t at = 0; at < MIN(k, SIZES_REPORTED); at++)
+        report_fact(text_format(scratch, "size of cluster %d", order[at]), "%d", sizes[order[at]]);
+    report_fact("clusters", "%d", k);
+    report_note("put %s rows in %s clusters, of %s to %s rows", text_count(assigned->rows).text,
+                text_count(k).text, text_count(sizes[order[k - 1]]).text,
+                text_count(sizes[order[0]]).text);
+}
+
+static status emit_distances(stage *self, const clusters *fitted, const features *rows) {
+    if (!stage_has_output(self, "distances"))
+        return OK;
+    int32_t k = fitted->centres.rows;
+    matrix block = matrix_new(stage_arena(self), BLOCK_DISTANCES / k + 1, k);
+    column ids = *rows->ids;
+    features found = {&ids, {features_numbered(stage_arena(self), "distance_", k)}};
+    int32_t first = 0;
+    do {
+        block.rows = MIN(block.rows, rows->values.rows - first);
+#pragma omp parallel for schedule(dynamic, 16)
+        for (int32_t row = 0; row < block.rows; row++)
+            clusters_apply(fitted, &rows->values, first + row, matrix_row(&block, row));
+        found.values = points_of_matrix(block);
+        TRY(features_emit(self, "distances", &found));
+        first += block.rows;
+        ids.codes += block.rows;
+    } while (first < rows->values.rows);
+    return OK;
+}
+
+static status emit_centres(stage *self, const clusters *fitted, const features *rows) {
+    arena *memory = stage_arena(self);
+    features found = {features_ids(memory, features_numbered(memory, "", fitted->centres.rows)),
+                      rows->layout, points_of_matrix(fitted->centres)};
+    return rows->layout.origin ? features_emit(self, "centres", &found)
+                               : features_emit_sparse(self, "centres", &found);
+}
+
+static status run(stage *self) {
+    if (stage_has_input(self, "fitted") && stage_has_input(self, "from_centres"))
+        return refuse("`fitted` centres do not move, so `from_centres` has nothing to start");
+    fit fitted;
+    features rows;
+    int32_t *labels = NULL;
+    TRY(fit_begin_with_vectors(self, &fitted, &rows));
+    if (!fitted.given)
+        TRY(learn(self, &rows, fitted.step, &labels));
+    clusters found;
+    TRY(clusters_load(stage_arena(self), fitted.step, rows.values.width, &found));
+    table *assigned = assign(stage_arena(self), &found, &rows, labels);
+    report_sizes(assigned, found.centres.rows);
+    TRY(stage_emit(self, "clusters", assigned));
+    TRY(emit_distances(self, &found, &rows));
+    TRY(emit_centres(self, &found, &rows));
+    return stage_emit_parts(self, "fitted", fitted.tree);
+}
+
+const filter cluster_kmeans = {
+    .name = "cluster.kmeans",
+    .summary = "Put vectors in k clusters, or assign them to saved centres",
+    .details = "Clusters are numbered from 0, and a fit leaves none empty. The metric `inertia` is "
+               "the sum of the squared distances to the nearest centres. Emitted distances are "
+               "divided by the greatest between any centre and any row of the fit, and cut off at "
+               "1. With `fitted`, the options have no effect. See docs/clusters.md.",
+    .inputs =
+        PORTS({"rows", "features", "the vectors, dense or sparse"}, FITTED_INPUT("the centres"),
+              {"from_centres", "features", "centres to start one run from", true}),
+    .outputs =
+        PORTS({"clusters", "clusters", "each id's cluster, and its distance from the centre"},
+              {"distances", "features", "each id's distances to all the centres"},
+              {"centres", "features", "the centres, with their numbers as ids"},
+              FITTED_OUTPUT("the centres")),
+    .options = options,
+    .run = run,
+};

@@ -1,0 +1,27 @@
+/* ingest.fitted: load what write.fitted saved. */
+#include "pipes/inlet.h"
+
+typedef struct {
+    const char *path;
+} settings;
+
+static const option options[] = {
+    OPTION_INPUT(settings, path, .required = true, .help = "a file from write.fitted"),
+    {0},
+};
+
+static status run(stage *self) {
+    const settings *with = stage_settings(self);
+    parts *fitted;
+    TRY(inlet_load_parts(stage_arena(self), "fitted", with->path, &fitted));
+    return stage_emit_parts(self, "fitted", fitted);
+}
+
+const filter ingest_fitted = {
+    .name = "ingest.fitted",
+    .summary = "Load saved centres, ranges or a vocabulary",
+    .details = "A file that is cut off or damaged is refused.",
+    .outputs = PORTS({"fitted", "fitted", "the fit, for the filter that made it"}),
+    .options = options,
+    .run = run,
+};
