@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define GLOBE_RADIUS 6371.0088 /* km */
+
 /* Where a place lies, as a unit vector from the centre. All NaN for a place that is not known. */
 typedef struct {
     double x;
@@ -13,6 +15,10 @@ typedef struct {
 /* From degrees. Not known if either is NaN, the latitude is beyond 90 or the longitude beyond 180.
  */
 globe_point globe_at(double latitude, double longitude);
+
+/* The place straight above a point inside the globe. For a sum of places, that is their centre.
+ * Not known for the very middle. */
+globe_point globe_above(globe_point inside);
 
 static inline bool globe_known(globe_point self) {
     return !__builtin_isnan(self.x);
@@ -25,6 +31,12 @@ static inline double globe_gap(globe_point from, globe_point to) {
     double y = from.y - to.y;
     double z = from.z - to.z;
     return x * x + y * y + z * z;
+}
+
+/* A quick test that passes all that is that near, with a margin for rounding. */
+static inline bool globe_may_be_within(globe_point from, globe_point to, double kilometres) {
+    double arc = kilometres * (1.0001 / GLOBE_RADIUS); /* no chord is longer than its arc */
+    return globe_gap(from, to) <= arc * arc;
 }
 
 /* The great-circle distance for such a gap. */

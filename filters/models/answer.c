@@ -54,12 +54,16 @@ static void spread(const sparse *known, const float *given, const sparse *pairs,
     }
 }
 
-void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
-                  bool *fallback) {
+void answer_scores(const model *self, const queries *asked, const sparse *pairs, float *scores) {
     sparse known = known_pairs(self, asked, pairs);
     float *given = NEW(asked->memory, float, sparse_entries(&known));
     self->kind->score(self, asked, &known, given);
     spread(&known, given, pairs, scores);
+}
+
+void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
+                  bool *fallback) {
+    answer_scores(self, asked, pairs, scores);
     for (int64_t at = 0; at < sparse_entries(pairs); at++) {
         fallback[at] = isnan(scores[at]);
         if (fallback[at])

@@ -38,8 +38,9 @@ int32_t *answer_reasons(const model *self, const queries *asked, int32_t query,
 void answer_pairs(const model *self, const queries *asked, const sparse *pairs, float *scores,
                   bool *fallback);
 
-/* Every signal of the model for the same entries, in one pass and with no fallback: NaN stands
- * where the model has nothing to say. scores: [self->signals.count, entries] */
+/* The same with no fallback: NaN stands where the model has nothing to say. */
+void answer_scores(const model *self, const queries *asked, const sparse *pairs, float *scores);
+/* Likewise for every signal of the model, in one pass. scores: [self->signals.count, entries] */
 void answer_signals(const model *self, const queries *asked, const sparse *pairs, float *scores);
 
 /* [asked->count, items]: each query's best `length` items, as candidates for another model. They

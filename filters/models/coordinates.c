@@ -19,7 +19,7 @@ static double degrees_at(const column *source, int64_t row) {
 }
 
 /* Geocoders write 0, 0 for an address that they cannot find. There is only sea there. */
-static bool is_possible(double north, double east) {
+bool coordinates_possible(double north, double east) {
     return fabs(north) <= 90 && fabs(east) <= 180 && (north != 0 || east != 0);
 }
 
@@ -32,13 +32,13 @@ coordinates coordinates_read(arena *memory, const table *rows) {
     for (int64_t row = 0; row < rows->rows; row++) {
         double first = degrees_at(latitudes, row);
         double second = degrees_at(longitudes, row);
-        bool possible = is_possible(first, second);
+        bool possible = coordinates_possible(first, second);
         bool missing = isnan(first) || isnan(second);
         found.latitudes[row] = possible ? first : NAN;
         found.longitudes[row] = possible ? second : NAN;
         found.missing += missing;
         found.impossible += !possible && !missing;
-        found.swapped += !possible && is_possible(second, first);
+        found.swapped += !possible && coordinates_possible(second, first);
     }
     return found;
 }

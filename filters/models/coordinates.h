@@ -12,6 +12,7 @@ typedef struct {
     int64_t swapped;    /* those of them that would be possible the other way round */
 } coordinates;
 
+bool coordinates_possible(double north, double east);
 /* The columns may be of any type. */
 coordinates coordinates_read(arena *memory, const table *rows);
 /* Notes how many rows are nowhere, and why. `what` names them, such as "items". */

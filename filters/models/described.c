@@ -1,6 +1,9 @@
 #include "filters/models/described.h"
 
 #include "filters/math/codes.h"
+#include "pipes/report.h"
+
+#include <math.h>
 
 status described_align(arena *memory, const table *rows, const char *key, dictionary *ids,
                        described *aligned) {
@@ -33,7 +36,35 @@ status described_align(arena *memory, const table *rows, const char *key, dictio
     return OK;
 }
 
-status described_as(arena *memory, const table *rows, const table *layout, table **typed) {
+/* Text that is no number, such as "?", counts as missing. */
+static void read_numbers(arena *memory, column *values, int64_t rows, const char *what) {
+    double *numbers = NEW(memory, double, rows);
+    int64_t wordy = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        int32_t code = values->codes[row];
+        if (code == NO_CODE || !text_to_real(dictionary_word(values->words, code), &numbers[row])) {
+            numbers[row] = NAN;
+            wordy += code != NO_CODE;
+        }
+    }
+    report_rows("kept", wordy, "of %s whose '%s' is no number, and counts as missing", what,
+                values->name);
+    *values = (column){.name = values->name, .type = COLUMN_NUMBER, .numbers = numbers};
+}
+
+static void count_strange(const column *values, int64_t rows, dictionary *known, const char *what) {
+    SCRATCH(scratch);
+    alignment across = {.memory = scratch, .to = known};
+    alignment_update(&across, values->words);
+    int64_t strange = 0;
+    for (int64_t row = 0; row < rows; row++)
+        strange += values->codes[row] != NO_CODE && across.codes[values->codes[row]] == NO_CODE;
+    report_rows("kept", strange, "of %s whose '%s' is a category that the model does not know",
+                what, values->name);
+}
+
+status described_as(arena *memory, const table *rows, const table *layout, const char *what,
+                    table **typed) {
     *typed = table_new(memory);
     table_resize(*typed, rows->rows);
     for (int at = 0; at < layout->width; at++) {
@@ -44,7 +75,11 @@ status described_as(arena *memory, const table *rows, const table *layout, table
         if (wanted->type == COLUMN_TEXT)
             given = column_as_text(memory, given, rows->rows);
         column *taken = table_share(*typed, wanted->name, given);
-        if (wanted->type == COLUMN_NUMBER)
+        if (wanted->type == COLUMN_TEXT && wanted->words->count > 0)
+            count_strange(taken, rows->rows, wanted->words, what);
+        if (wanted->type == COLUMN_NUMBER && taken->type == COLUMN_TEXT)
+            read_numbers(memory, taken, rows->rows, what);
+        else if (wanted->type == COLUMN_NUMBER)
             TRY(column_make_numbers(*typed, taken));
         if (taken->type != wanted->type)
             return refuse("the column '%s' has the type %s, where the model learned from %s",

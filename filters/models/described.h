@@ -14,5 +14,7 @@ typedef struct {
 status described_align(arena *memory, const table *rows, const char *key, dictionary *ids,
                        described *aligned);
 
-/* Those columns of `rows` that `layout` has too, with the types that they have there. */
-status described_as(arena *memory, const table *rows, const table *layout, table **typed);
+/* Those columns of `rows` that `layout` has too, with the types that they have there. It reports
+ * text that is no number, and any category beyond the words of `layout`, as rows of `what`. */
+status described_as(arena *memory, const table *rows, const table *layout, const char *what,
+                    table **typed);

@@ -9,6 +9,7 @@
     X(neumf) \
     X(ials) \
     X(popular) \
+    X(distance) \
     X(item_knn) \
     X(user_knn) \
     X(graph_filter) \
@@ -27,8 +28,9 @@ const model_kind *const *model_kinds(void) {
 }
 
 /* Kinds whose weights come from elsewhere than a `fit`. */
-extern const model_kind given_factors, given_weights, stack_model;
-static const model_kind *unfitted[] = {&given_factors, &given_weights, &stack_model, NULL, NULL};
+extern const model_kind given_factors, given_weights, stack_model, blend_model;
+static const model_kind *unfitted[] = {&given_factors, &given_weights, &stack_model,
+                                       &blend_model,   NULL,           NULL};
 
 void model_kind_offer(const model_kind *kind) {
     unfitted[COUNT_OF(unfitted) - 2] = kind;

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { LIST_LENGTH = 20, BLOCK = 64 };
+enum { BLOCK = 64 };
 
 /* [users]: how many of each one's items to hold out. */
 static int32_t *draw_amounts(arena *memory, const sparse *liked, double share, int32_t most_users,
@@ -57,6 +57,13 @@ static sparse without_held(arena *memory, const sparse *pairs, const validation_
     return rest;
 }
 
+static void find_rest(arena *memory, const histories *taken, validation_part *part) {
+    const sparse *liked = &taken->liked;
+    part->rest.liked = without_held(memory, liked, part);
+    bool alike = taken->seen.indices == liked->indices && taken->seen.values == liked->values;
+    part->rest.seen = alike ? part->rest.liked : without_held(memory, &taken->seen, part);
+}
+
 validation_part validation_hold_out(arena *memory, const histories *taken, double share,
                                     int32_t most_users, uint64_t seed) {
     SCRATCH(scratch);
@@ -73,17 +80,42 @@ validation_part validation_hold_out(arena *memory, const histories *taken, doubl
     for (int32_t user = 0; user < liked->rows; user++)
         if (amounts[user] > 0)
             hold_row(&self, liked, user, amounts[user], &draws);
-    self.rest.liked = without_held(memory, liked, &self);
-    bool alike = taken->seen.indices == liked->indices && taken->seen.values == liked->values;
-    self.rest.seen = alike ? self.rest.liked : without_held(memory, &taken->seen, &self);
+    find_rest(memory, taken, &self);
     return self;
 }
 
-static double ndcg(shortlist *list, const sparse *held, int32_t row) {
+validation_part validation_of(arena *memory, const histories *taken, const sparse *held,
+                              int32_t most_users, uint64_t seed) {
+    int32_t left = 0;
+    for (int32_t user = 0; user < held->rows; user++)
+        left += sparse_length(held, user) > 0;
+    validation_part self = {.users = NEW(memory, int32_t, most_users)};
+    generator draws = random_stream(seed, 0);
+    int32_t count = 0;
+    for (int32_t user = 0; left > 0; user++)
+        if (sparse_length(held, user) > 0 &&
+            (int64_t)random_below(&draws, left--) < most_users - count)
+            self.users[count++] = user;
+    self.held = sparse_take(memory, held, self.users, count);
+    find_rest(memory, taken, &self);
+    return self;
+}
+
+queries validation_queries(arena *memory, const validation_part *self, int32_t first,
+                           int32_t count) {
+    const int32_t *users = self->users + first;
+    return (queries){.memory = memory,
+                     .count = count,
+                     .users = users,
+                     .taken = {sparse_take(memory, &self->rest.seen, users, count),
+                               sparse_take(memory, &self->rest.liked, users, count)}};
+}
+
+double validation_ndcg(shortlist *list, const sparse *held, int32_t row) {
     shortlist_sort(list);
     double gain = 0;
     double ideal = 0;
-    for (int32_t at = 0; at < LIST_LENGTH; at++) {
+    for (int32_t at = 0; at < VALIDATION_LENGTH; at++) {
         double worth = 1 / log2(at + 2);
         if (at < list->count && sparse_find(held, row, list->entries[at].item) >= 0)
             gain += worth;
@@ -98,20 +130,15 @@ static void judge_block(const validation_part *self, const model *fitted, int32_
                         double *figures) {
     SCRATCH(scratch);
     int32_t count = MIN(BLOCK, self->held.rows - first);
-    const int32_t *users = self->users + first;
-    queries asked = {.memory = scratch,
-                     .count = count,
-                     .users = users,
-                     .taken = {sparse_take(scratch, &self->rest.seen, users, count),
-                               sparse_take(scratch, &self->rest.liked, users, count)}};
-    shortlist *lists = shortlists_new(scratch, count, LIST_LENGTH);
+    queries asked = validation_queries(scratch, self, first, count);
+    shortlist *lists = shortlists_new(scratch, count, VALIDATION_LENGTH);
     for (int32_t query = 0; query < count; query++) {
         lists[query].excluded = asked.taken.seen.indices + asked.taken.seen.starts[query];
         lists[query].excluded_count = sparse_length(&asked.taken.seen, query);
     }
     fitted->kind->rank(fitted, &asked, lists);
     for (int32_t query = 0; query < count; query++)
-        figures[first + query] = ndcg(&lists[query], &self->held, first + query);
+        figures[first + query] = validation_ndcg(&lists[query], &self->held, first + query);
 }
 
 static double judge(const validation_part *self, const model *fitted) {

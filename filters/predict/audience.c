@@ -138,7 +138,7 @@ static status supply_profiles(arena *memory, audience *self, const table *profil
     }
     described aligned;
     TRY(described_align(memory, profiles, "user", self->ids, &aligned));
-    TRY(described_as(memory, aligned.values, layout, &self->profiles));
+    TRY(described_as(memory, aligned.values, layout, "profiles", &self->profiles));
     self->profiled = aligned.present;
 
     const char **absent = NEW(memory, const char *, layout->width + 1);

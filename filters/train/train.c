@@ -2,8 +2,10 @@
 
 #include "filters/train/train.h"
 
+#include "filters/models/blend/blend.h"
 #include "filters/models/meaning.h"
 #include "filters/models/stack/stack.h"
+#include "filters/train/blend.h"
 #include "filters/train/extent.h"
 #include "filters/train/overlap.h"
 #include "filters/train/stack.h"
@@ -18,6 +20,8 @@ typedef struct {
     bool repeats;
     bool shared_items;
 } settings;
+
+static const feedback open_feedback = {FEEDBACK_AUTO, NAN};
 
 static const option shared_options[] = {
     OPTION_CHOICE(settings, feedback, "binary", .choices = feedback_names,
@@ -196,20 +200,24 @@ status train_read_events(stage *self, const table *rows, arena *memory, model *s
 }
 
 status train_read(stage *self, model *shell) {
-    return train_read_knowing(self, NULL, NULL, shell);
+    return train_read_knowing(self, &(model){.feedback = open_feedback}, shell);
 }
 
 /* `kept` gets the rows if the kind reads them; otherwise they are freed. */
-static status read_knowing(stage *self, dictionary *users, dictionary *items, model *shell,
-                           const table **kept) {
+static status read_knowing(stage *self, const model *known, model *shell, const table **kept) {
     SCRATCH(scratch);
     events used;
     table *rows;
     TRY(stage_read(self, "rows", &rows));
     *shell = empty_shell(self, stage_arena(self));
-    shell->users = users;
-    shell->items = items;
-    TRY(read_rows(shell, rows, stage_settings(self), scratch, &used));
+    shell->users = known->users;
+    shell->items = known->items;
+    settings with = *(const settings *)stage_settings(self);
+    if (with.feedback == FEEDBACK_AUTO && isnan(with.relevant_from)) {
+        with.feedback = known->feedback.kind;
+        with.relevant_from = known->feedback.relevant_from;
+    }
+    TRY(read_rows(shell, rows, &with, scratch, &used));
     if (shell->kind->reads_rows)
         *kept = rows;
     else
@@ -217,9 +225,9 @@ static status read_knowing(stage *self, dictionary *users, dictionary *items, mo
     return OK;
 }
 
-status train_read_knowing(stage *self, dictionary *users, dictionary *items, model *shell) {
+status train_read_knowing(stage *self, const model *known, model *shell) {
     const table *unused;
-    return read_knowing(self, users, items, shell, &unused);
+    return read_knowing(self, known, shell, &unused);
 }
 
 static status read_source(stage *self, model *shell) {
@@ -263,9 +271,10 @@ static dictionary *described_ids(const model_kind *kind, const training *data, c
 
 static status read_shell(stage *self, training *data, model *shell) {
     const model_kind *kind = stage_filter(self)->data;
-    dictionary *users = described_ids(kind, data, "users", "user");
-    dictionary *items = kind->needs_taken_items ? NULL : described_ids(kind, data, "items", "item");
-    status read = read_knowing(self, users, items, shell, &data->rows);
+    model known = {.users = described_ids(kind, data, "users", "user"), .feedback = open_feedback};
+    if (!kind->needs_taken_items)
+        known.items = described_ids(kind, data, "items", "item");
+    status read = read_knowing(self, &known, shell, &data->rows);
     if (!kind->reads_source)
         return read;
     TRY_AT(read, "the target domain (input 'rows')");
@@ -358,12 +367,20 @@ const filter *const *train_filters(void) {
     for (const model_kind *const *each = model_kinds(); *each; each++)
         PUSH(memory, all, count) = train_filter(memory, *each);
     PUSH(memory, all, count) = train_stack_filter(memory);
+    PUSH(memory, all, count) = train_blend_filter(memory);
     PUSH(memory, all, count) = NULL;
     return all;
 }
 
 const model_kind *train_kind_feeding(const outline *self, const char *input) {
     const outline *source = self->sources[port_position(self->filter->inputs, input)];
+    if (source && source->filter->data == &blend_model) {
+        /* A blend does no more than its first member, which is all that the plan shows. */
+        const model_kind *first = train_kind_feeding(source, "models");
+        if (!first || first->predicts_ratings)
+            return NULL;
+        return first->rank ? &blend_model : first;
+    }
     bool trains = source && (source->filter->run == run || source->filter->data == &stack_model);
     return trains ? source->filter->data : NULL;
 }

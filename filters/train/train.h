@@ -22,8 +22,9 @@ status train_check(const outline *self);
 
 /* The first half of such a filter's round: it fills the shell's ids, feedback and histories. */
 status train_read(stage *self, model *shell);
-/* The same, for a model that also knows these ids, with or without rows. Either may be NULL. */
-status train_read_knowing(stage *self, dictionary *users, dictionary *items, model *shell);
+/* The same, for a model that also has any users and items of `known`, with or without rows. Where
+ * the option `feedback` is auto, that of `known` applies. */
+status train_read_knowing(stage *self, const model *known, model *shell);
 /* The same from `rows`, with the shell in `memory`. It also gives them numbered as in the shell,
  * which last as long as both `scratch` and the round. */
 status train_read_events(stage *self, const table *rows, arena *memory, model *shell,

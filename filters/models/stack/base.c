@@ -19,19 +19,30 @@ static const int32_t *numbers_in(arena *memory, const dictionary *from, dictiona
     return across.codes;
 }
 
+status base_open(arena *memory, const parts *tree, model **loaded) {
+    enum { DEEPEST = 4 };
+    static _Thread_local int depth;
+    const char *kind;
+    TRY(parts_get_text(tree, "kind", &kind));
+    if (same(kind, PROGRAM_KIND))
+        return refuse(
+            "it needs its program to score, so a stack or a blend cannot hold it; let the "
+            "program give factors or item weights");
+    if (depth == DEEPEST)
+        return refuse("models lie more than %d deep", DEEPEST);
+    depth++;
+    status outcome = model_load(memory, tree, loaded);
+    depth--;
+    return outcome;
+}
+
 status base_load(arena *memory, const model *stack, const parts *branch, base *loaded) {
     const char *name;
-    const char *kind;
     const tensor *reads;
     model *own;
     TRY(parts_get_text(branch, "name", &name));
     TRY(parts_get(branch, "reads", ELEMENT_I64, SHAPE(2), &reads));
-    TRY(parts_get_text(branch, "model/kind", &kind));
-    if (same(kind, PROGRAM_KIND))
-        return refuse("'%.*s' needs its program to score, so a stack cannot hold it; let the "
-                      "program give factors or item weights",
-                      SHOW(span_of(name)));
-    TRY_AT(model_load(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
+    TRY_AT(base_open(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
     supplied_prepare(own);
     *loaded = (base){
         .name = name,
@@ -115,15 +126,59 @@ static sparse own_pairs(arena *memory, const base *self, const sparse *pairs) {
     return own;
 }
 
-void base_describe(const base *self, const queries *asked, const sparse *pairs, float *values,
-                   int64_t stride) {
+shortlist *base_best(const base *self, const queries *asked, const sparse *excluded,
+                     int32_t length) {
+    SCRATCH(scratch);
+    queries own = own_queries(scratch, self, *asked);
+    sparse barred = excluded ? own_pairs(scratch, self, excluded) : (sparse){0};
+    shortlist *lists = shortlists_new(asked->memory, asked->count, length);
+    for (int32_t query = 0; excluded && query < asked->count; query++) {
+        lists[query].excluded = barred.indices + barred.starts[query];
+        lists[query].excluded_count = sparse_length(&barred, query);
+    }
+    self->model->kind->rank(self->model, &own, lists);
+    for (int32_t query = 0; query < asked->count; query++) {
+        shortlist *list = &lists[query];
+        list->excluded = NULL;
+        list->excluded_count = 0;
+        if (!answerable(self->model, &own, query))
+            list->count = 0;
+        for (int32_t at = 0; at < list->count; at++)
+            list->entries[at].item = self->items[list->entries[at].item];
+    }
+    return lists;
+}
+
+void base_explain(const base *self, const inquiry *asked) {
+    SCRATCH(scratch);
+    scored *listed = NEW(scratch, scored, asked->count);
+    int32_t *places = NEW(scratch, int32_t, asked->count);
+    int32_t count = 0;
+    for (int32_t place = 0; place < asked->count; place++) {
+        listed[count] = (scored){self->item_of[asked->listed[place].item], 0};
+        places[count] = place;
+        count += listed[count].item != NO_CODE;
+    }
+    sparse liked = own_pairs(scratch, self, &asked->liked);
+    if (count == 0 || sparse_entries(&liked) == 0)
+        return;
+    shortlist *reasons = shortlists_new(scratch, count, asked->reasons->capacity);
+    self->model->kind->explain(self->model, &(inquiry){scratch, liked, count, listed, reasons});
+    for (int32_t at = 0; at < count; at++)
+        for (const scored *each = reasons[at].entries;
+             each < reasons[at].entries + reasons[at].count; each++)
+            shortlist_offer(&asked->reasons[places[at]], self->items[each->item], each->score);
+}
+
+static void describe(const base *self, const queries *asked, const sparse *pairs, float *values,
+                     int64_t stride, bool all_signals) {
     SCRATCH(scratch);
     queries own = own_queries(scratch, self, *asked);
     sparse known = own_pairs(scratch, self, pairs);
-    int signals = self->model->signals.count;
+    int signals = all_signals ? self->model->signals.count : 1;
     int64_t entries = sparse_entries(&known);
     float *scores = NEW(scratch, float, entries *signals); /* [signals, entries] */
-    answer_signals(self->model, &own, &known, scores);
+    (all_signals ? answer_signals : answer_scores)(self->model, &own, &known, scores);
 
     int64_t from = 0;
     for (int64_t at = 0; at < sparse_entries(pairs); at++) {
@@ -134,4 +189,14 @@ void base_describe(const base *self, const queries *asked, const sparse *pairs, 
         }
         from += is_known;
     }
+}
+
+void base_score(const base *self, const queries *asked, const sparse *pairs, float *values,
+                int64_t stride) {
+    describe(self, asked, pairs, values, stride, false);
+}
+
+void base_describe(const base *self, const queries *asked, const sparse *pairs, float *values,
+                   int64_t stride) {
+    describe(self, asked, pairs, values, stride, true);
 }

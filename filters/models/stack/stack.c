@@ -10,7 +10,7 @@
 
 #include <math.h>
 
-enum { MOST_LEARNERS = 8, DEEPEST = 4 };
+enum { MOST_LEARNERS = 8 };
 
 typedef struct {
     const stack_inputs *inputs;
@@ -41,19 +41,9 @@ static status load_variety(state *self, const parts *weights, int32_t items) {
     return sparse_get(weights, "companions", items, items, &self->companions);
 }
 
-static status load_inputs(model *self, const parts *weights, const stack_inputs **inputs) {
-    static _Thread_local int depth;
-    if (depth == DEEPEST)
-        return refuse("stacks lie more than %d deep in it", DEEPEST);
-    depth++;
-    status outcome = inputs_load(self->memory, self, weights, inputs);
-    depth--;
-    return outcome;
-}
-
 static status load(model *self, const parts *weights) {
     state *own = NEW(self->memory, state, 1);
-    TRY(load_inputs(self, weights, &own->inputs));
+    TRY(inputs_load(self->memory, self, weights, &own->inputs));
     TRY(load_variety(own, weights, self->items->count));
     text_list signals = {0, NEW(self->memory, const char *, MOST_LEARNERS + 2)};
     do {

@@ -160,7 +160,7 @@ def test_a_model_that_needs_its_program_is_refused(sluice, monkeypatch):
     stages = shop(sluice)
     stages["mine"] = {"filter": Path(__file__).parent / "saved/program.py", "from": "rows"}
     stages["fit"]["from"]["models"] = ["knn", "mine"]
-    assert "'mine' needs its program to score" in sluice.run(stages, status=2).stderr
+    assert "'mine': it needs its program to score" in sluice.run(stages, status=2).stderr
 
 
 def test_a_renamed_model_is_not_taken_from_the_cache(sluice):
