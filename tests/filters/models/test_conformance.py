@@ -52,6 +52,28 @@ def stacked(sluice, rows, to_save, **options):
     }
 
 
+def blended(sluice, rows, **options):
+    wiring = {"from": {"rows": "rows", "models": ["ease", "knn"]}}
+    return {
+        "rows": source(sluice, "rows", rows, RATED),
+        "ease": train("ease", feedback="rating"),
+        "knn": train("item_knn", feedback="rating"),
+        "fit": train("blend", **(wiring | options)),
+    }
+
+
+def located(sluice, rows, **options):
+    """Each taste has a town of its own."""
+    numbers = {what: int("0" + what.strip("ixyz")) for _, what, _ in rows}
+    places = [(what, 10 + at % TASTES, 20 + at / 1000) for what, at in numbers.items()]
+    wiring = {"from": {"rows": "rows", "items": "places"}}
+    return {
+        "rows": source(sluice, "rows", rows, RATED),
+        "places": source(sluice, "places", places, "item,latitude,longitude", **{"as": "items"}),
+        "fit": train("distance", feedback="rating", **(wiring | options)),
+    }
+
+
 def answers(sluice, stages, *words):
     """Of lists that come in rounds, the last round's."""
     got = modelling.answers(sluice, stages, *words)
@@ -64,6 +86,8 @@ def answers(sluice, stages, *words):
 def fitted(sluice, model, rows=ROWS, to_save=False, **options):
     if model == "stack":
         return stacked(sluice, rows, to_save, **options)
+    if model in ("blend", "distance"):
+        return (blended if model == "blend" else located)(sluice, rows, **options)
     return {
         "rows": source(sluice, "rows", rows, RATED),
         "fit": train(model, feedback="rating", **options),
