@@ -4,8 +4,19 @@ import re
 
 import numpy as np
 import pytest
-from modelling import answers, as_matrix, item, lists, predict, random_counts, rows_of, scores
-from modelling import source, train, user
+from modelling import (
+    answers,
+    as_matrix,
+    item,
+    lists,
+    predict,
+    random_counts,
+    rows_of,
+    scores,
+    source,
+    train,
+    user,
+)
 
 COUNTS = random_counts(30, 400, 0.04, seed=1)
 WEIGHTS = {"ease": 1, "knn": 0.5, "popular": 0.25}
@@ -80,10 +91,14 @@ def test_it_knows_whom_and_what_any_member_knows(sluice):
     stages = {
         "rows": source(sluice, "rows", [("ann", "a"), ("bob", "a"), ("bob", "b")]),
         "places": source(sluice, "places", places, "item,latitude,longitude", **{"as": "items"}),
-        "homes": source(sluice, "homes", [("cat", 3, 3)], "user,latitude,longitude", **{"as": "users"}),
+        "homes": source(
+            sluice, "homes", [("cat", 3, 3)], "user,latitude,longitude", **{"as": "users"}
+        ),
         "new": source(sluice, "new", [("dan", 1, 1)], "user,latitude,longitude", **{"as": "users"}),
         "ease": train("ease"),
-        "near": train("distance", **{"from": {"rows": "rows", "items": "places", "users": "homes"}}),
+        "near": train(
+            "distance", **{"from": {"rows": "rows", "items": "places", "users": "homes"}}
+        ),
         "fit": blend(["ease", "near"]),
         "top": predict("top", profiles="new"),
     }
@@ -103,11 +118,15 @@ def test_the_mean_of_rating_models_predicts_ratings(sluice):
         "small": train("als", factors=2),
         "large": train("als", factors=8),
         "fit": blend(["small", "large"], scale="none"),
-        **{f"of_{name}": predict("pairs", name, pairs="rows") for name in ("small", "large", "fit")},
+        **{
+            f"of_{name}": predict("pairs", name, pairs="rows") for name in ("small", "large", "fit")
+        },
         "quality": {"filter": "evaluate.rating", "from": {"scores": "of_fit", "truth": "rows"}},
     }
     got = answers(sluice, stages)
-    small, large, mean = (list(scores(got[f"of_{name}"]).values()) for name in ("small", "large", "fit"))
+    small, large, mean = (
+        list(scores(got[f"of_{name}"]).values()) for name in ("small", "large", "fit")
+    )
     assert mean == pytest.approx(np.add(small, large) / 2, rel=1e-5)
     assert "rmse" in sluice.metrics()["quality"]
 

@@ -38,7 +38,9 @@ def own(rows):
 def haversine(start, ends):
     north, east = np.radians(ends - start).T
     slant = np.cos(np.radians(start[0])) * np.cos(np.radians(ends[:, 0]))
-    return 2 * 6371.0088 * np.arcsin(np.sqrt(np.sin(north / 2) ** 2 + slant * np.sin(east / 2) ** 2))
+    return (
+        2 * 6371.0088 * np.arcsin(np.sqrt(np.sin(north / 2) ** 2 + slant * np.sin(east / 2) ** 2))
+    )
 
 
 def test_homes_visits_and_missing_coordinates(sluice):
