@@ -44,6 +44,7 @@ stages:
       - kind is missing # this and an unknown kind may be a home
       - kind not in 1, 2, 3, 4, 5, 6, 7, 8, 10, 11, 12, 13
       - item is missing
+      - item matches [[:cntrl:]] # stray quotes can swallow other rows
       - item in 집, 숙소, 친구/친지집
       - item matches 아파트|오피스텔|호선|펜션|호텔|친척집|사무실|터미널|정류장|공항
   panel:

@@ -101,8 +101,15 @@ static int encoding_of(const settings *with, const char *path) {
     return -1;
 }
 
+/* Over all the files. */
+typedef struct {
+    row_tally tally;
+    int64_t emitted;
+    dictionary *told;
+} progress;
+
 static status read_file(stage *self, const settings *given, const char *path, table *pattern,
-                        row_tally *tally, int64_t *emitted) {
+                        progress *so_far) {
     SCRATCH(scratch);
     settings *with = arena_copy(scratch, given, sizeof *given);
     int listed = encoding_of(with, path);
@@ -112,6 +119,7 @@ static status read_file(stage *self, const settings *given, const char *path, ta
     TRY(tape_open(scratch, path, with->label, &how.source));
     const char *name = tape_name(how.source);
     TRY(layout_find(scratch, how.source, how.with, &how.form));
+    how.form.discreet = with->drop.count > 0;
     TRY_AT(fields_choose(scratch, &how.form, how.with, &how.fields), "%s", name);
     if (with->like)
         take_known_types(&how);
@@ -120,8 +128,8 @@ static status read_file(stage *self, const settings *given, const char *path, ta
     TRY_AT(fields_match(scratch, &how.fields, pattern), "%s", name);
     TRY(survey_values(&how));
     if (!with->like)
-        account_for_file(&how);
-    return relay_rows(self, &how, pattern, tally, emitted);
+        account_for_file(&how, so_far->told);
+    return relay_rows(self, &how, pattern, &so_far->tally, &so_far->emitted);
 }
 
 /* Asking for `auto` is the same as not asking. */
@@ -143,14 +151,13 @@ static const settings *without_auto(arena *memory, const settings *given) {
 status ingest_read(stage *self, const reader_settings *given) {
     const settings *with = without_auto(stage_arena(self), given);
     table *pattern = table_new(stage_arena(self));
-    row_tally tally = {0};
-    int64_t emitted = 0;
+    progress so_far = {.told = dictionary_new(stage_arena(self), "")};
     for (int each = 0; each < with->path.count; each++)
-        TRY(read_file(self, with, with->path.values[each], pattern, &tally, &emitted));
-    account_for_rows(&tally, with);
-    if (emitted == 0 && with->like)
+        TRY(read_file(self, with, with->path.values[each], pattern, &so_far));
+    account_for_rows(&so_far.tally, with);
+    if (so_far.emitted == 0 && with->like)
         return stage_emit(self, "rows", pattern);
-    if (emitted == 0)
+    if (so_far.emitted == 0)
         return refuse("%s: no row is left, for each lacks an id or is a return%s",
                       with->label ? with->label
                                   : text_join(stage_arena(self), with->path.values, ", "),

@@ -65,7 +65,7 @@ static void say_layout(phrases *list, const recipe *how) {
         SAY(list, "decimal %s", how->decimal == ',' ? "comma" : "point");
 }
 
-void account_for_file(const recipe *how) {
+void account_for_file(const recipe *how, dictionary *told) {
     SCRATCH(scratch);
     phrases form = {scratch};
     phrases columns = {scratch};
@@ -77,7 +77,10 @@ void account_for_file(const recipe *how) {
     const char *name = basename(tape_name(how->source));
     if (form.count > 0)
         name = text_format(scratch, "%s (%s)", name, joined(&form));
-    report_note("%s: %s", name, joined(&columns));
+    const char *said = joined(&columns);
+    int32_t known = told->count;
+    bool repeats = dictionary_add(told, span_of(said)) == 0 && known == 1;
+    report_note("%s: %s", name, repeats ? "the same columns" : said);
 }
 
 void account_for_rows(const row_tally *tally, const reader_settings *with) {

@@ -30,7 +30,7 @@ const char *field_way_out(arena *memory, const field *self) {
 }
 
 static const char *all_names(const choice *self) {
-    return text_join(self->memory, self->names, ", ");
+    return self->form->discreet ? "its first row" : text_join(self->memory, self->names, ", ");
 }
 
 /* A name as written comes first, then a position, then a name in any case and spacing. */
@@ -60,6 +60,8 @@ static status find_column(const choice *self, const char *wanted, int *position)
         return refuse("there is no column '%s', for no header was found; give a position from 1 "
                       "to %d, or set the option 'header' to true",
                       wanted, form->width);
+    if (form->discreet) /* what was taken for a header may be a row */
+        return refuse("the header has no column '%s'", wanted);
     return refuse_unknown("column", wanted, self->names);
 }
 

@@ -9,6 +9,8 @@ typedef struct {
     dialect marks;
     size_t skip;         /* bytes of text before the first row of data */
     int64_t lines_above; /* titles, comments and the like, above the header or the data */
+    bool
+        discreet; /* some rows are to be dropped unseen, so a message must not quote a broken one */
     int width;
     span *names;    /* [width]; NULL without a header */
     span *examples; /* [width]: a typical cell of each column, or an empty one */

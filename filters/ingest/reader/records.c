@@ -38,14 +38,15 @@ static inline bool is_header(const span *cells, const layout *form) {
 static status refuse_width(const records *self, int32_t row, const layout *form) {
     int width = grid_width(&self->split, row);
     span first = *grid_row(&self->split, row);
-    return refuse_at(
-        &self->text, first.start,
-        "the row that starts '%.*s' has %d cell%s, but the %s has %d (separator: %s)%s",
-        SHOW(first), width, width == 1 ? "" : "s", form->names ? "header" : "first row",
-        form->width, layout_separator_name(form),
-        form->names ? ""
-                    : "; if a line is a user and then their items, set the option "
-                      "'format' to adjacency");
+    const char *start =
+        form->discreet ? "" : text_format(self->values, " that starts '%.*s'", SHOW(first));
+    return refuse_at(&self->text, first.start,
+                     "the row%s has %d cell%s, but the %s has %d (separator: %s)%s", start, width,
+                     width == 1 ? "" : "s", form->names ? "header" : "first row", form->width,
+                     layout_separator_name(form),
+                     form->names ? ""
+                                 : "; if a line is a user and then their items, set the option "
+                                   "'format' to adjacency");
 }
 
 static status take_table(records *self, const layout *form) {
