@@ -241,3 +241,24 @@ def test_a_comparison(sluice):
     expected_low, expected_high = result["difference_interval"]
     assert (low - origin) / (high - origin) == pytest.approx(expected_low / expected_high)
     assert len(having(shown["Spread over seeds"], "dot")) == 4
+
+
+def test_graphs_are_drawn_with_their_names_as_text(sluice):
+    name = MARKUP.replace('"', '""')
+    rows = [f'a,"{name}",4', "a,y,2", *(f"b,i{item},1" for item in range(12))]
+    sluice.write("log.csv", "\n".join(["user,item,joy", *rows]))
+    sluice.run(
+        {
+            "log": {"filter": "ingest.table", "path": "log.csv", "keep": "joy"},
+            "cliques": {"filter": "graph.clique", "from": "log", "weight": "joy"},
+            "stars": {"filter": "graph.star", "from": "log", "values": "joy"},
+            "whole": {"filter": "graph.bipartite", "from": "log"},
+        }
+    )
+    found = sections(load(sluice.out / "report.html"))
+    assert "Sample recommendations" not in found
+    figures = list(found["Graphs"].iter("figure"))
+    sizes = [(len(having(each, "node")), len(list(each.iter("line")))) for each in figures]
+    assert sizes == [(2, 1), (10, 45), (3, 2), (10, 9), (9, 7)]
+    assert text(next(figures[0].iter("line"))) == f"{MARKUP} – y\nweight: 3"  # noqa: RUF001
+    assert text(figures[1].find("figcaption")) == "User b · in part"

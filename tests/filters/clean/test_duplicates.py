@@ -71,3 +71,11 @@ def test_mode_gives_each_id_its_usual_name_and_keyless_rows_stay(alone):
 def test_refusals(alone, merge, message):
     rows = [{"user": "u", "item": "a", "time": "2020-01-01"}]
     assert message in alone("clean.duplicates", {"rows": rows}, merge=merge, refused=True).notes
+
+
+def test_columns_that_belong_together_come_from_one_row(alone):
+    spots = ["1,", "1,", "1,", "1,5", "1,6", "1,7", "2,8", "3,8", "4,9", "4,9", "5,8"]
+    rows = "item,north,east\n" + "".join(f"x,{spot}\n" for spot in spots) + "y,,\n"
+    got = alone("clean.duplicates", {"rows": rows}, by="item", together=["north", "east"])
+    assert [tuple(row.values()) for row in got["rows"]] == [("x", "4", "9"), ("y", None, None)]
+    assert "passed over 4 rows without north or east" in got.notes

@@ -17,7 +17,8 @@ function thicknessScale(edges) {
   return (weight = 1) => 0.4 + 1.8 * (Math.abs(weight) / (heaviest || 1)) ** 2;
 }
 
-// A node is {x, y, side, label, isUser, tip}. Its label stands left (-1), right (1) or below (0).
+// A node is {x, y, side, label, isUser, tip}. Its label stands left (-1) or right (1), or is
+// left out (0).
 function graphDrawing(nodes, edges, height, thickness) {
   const lines = edges.map(({ from, to, element }) =>
     svg(
@@ -27,8 +28,8 @@ function graphDrawing(nodes, edges, height, thickness) {
     ),
   );
   const dots = nodes.map(({ x, y, side, label, isUser, tip }) => {
-    const room = side ? (side < 0 ? x : GRAPH.width - x) - 12 : GRAPH.width;
-    const anchor = ["end", "middle", "start"][side + 1];
+    const room = (side < 0 ? x : GRAPH.width - x) - 12;
+    const place = { x: x + 10 * side, y: y + 4, "text-anchor": side < 0 ? "end" : "start" };
     return svg(
       "g",
       { class: isUser ? "node user" : "node" },
@@ -36,11 +37,7 @@ function graphDrawing(nodes, edges, height, thickness) {
       isUser
         ? svg("rect", { x: x - 6, y: y - 6, width: 12, height: 12, rx: 2 })
         : svg("circle", { cx: x, cy: y, r: 5 }),
-      svg(
-        "text",
-        { x: x + 10 * side, y: y + (side ? 4 : 21), "text-anchor": anchor },
-        clipped(label, room, GRAPH.font),
-      ),
+      side !== 0 && svg("text", place, clipped(label, room, GRAPH.font)),
     );
   });
   return svg("svg", { class: "graph", viewBox: `0 0 ${GRAPH.width} ${height}` }, lines, dots);
@@ -79,7 +76,7 @@ function smallGraph({ user, items: elements, cut }, thickness) {
   const profile = listed.find((element) => !("item" in element))?.features;
   return html(
     "figure",
-    html("figcaption", `User ${user}`, cut && html("span.aside", ` · first ${placed.length} nodes`)),
+    html("figcaption", `User ${user}`, cut && html("span.aside", " · in part")),
     graphDrawing(placed, edges, height, thickness),
     around("div", optionList(entries(profile))),
   );
@@ -87,7 +84,8 @@ function smallGraph({ user, items: elements, cut }, thickness) {
 
 // Users on the left, and their items on the right.
 function bipartiteGraph(lists, thickness) {
-  const items = groups(lists.flatMap((list) => list.items), (element) => element.item);
+  const elements = lists.flatMap((list) => list.items);
+  const items = groups(elements, (element) => element.item);
   const height = GRAPH.row * Math.max(items.length, lists.length);
   const node = (label, at, among, isUser) => ({
     x: isUser ? 64 : 150,
@@ -114,7 +112,8 @@ function graphsSection(run) {
   const blocks = stagesSampling(run, ["graph", "graphs"]).map(([name, { sample }]) => {
     const { lists, type } = sample;
     const elements = lists.flatMap((list) => list.items);
-    const thickness = thicknessScale(elements.filter((each) => type === "graph" || "neighbor" in each));
+    const edges = elements.filter((each) => type === "graph" || "neighbor" in each);
+    const thickness = thicknessScale(edges);
     const drawings =
       type === "graphs"
         ? lists.map((list) => smallGraph(list, thickness))
