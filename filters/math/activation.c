@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define LEAK 0.2F
 #define NORMAL_PEAK 0.3989422804F /* 1 / sqrt(2 pi) */
 
 // NOLINTBEGIN(bugprone-branch-clone): clang-tidy does not look inside OpenMP loops
@@ -23,7 +22,7 @@ INLINE void activation_apply_body(activation kind, float *results, const float *
         break;
     case ACTIVATION_LEAKY_RELU:
         FOR_EACH (at, count)
-            results[at] = inputs[at] * smooth_choose(inputs[at] < 0, LEAK, 1);
+            results[at] = inputs[at] * smooth_choose(inputs[at] < 0, ACTIVATION_LEAK, 1);
         break;
     case ACTIVATION_SIGMOID:
         FOR_EACH (at, count)
@@ -59,7 +58,7 @@ INLINE void activation_chain_body(activation kind, float *slopes, const float *k
         break;
     case ACTIVATION_LEAKY_RELU:
         FOR_EACH (at, count)
-            slopes[at] *= smooth_choose(known[at] > 0, 1, LEAK);
+            slopes[at] *= smooth_choose(known[at] > 0, 1, ACTIVATION_LEAK);
         break;
     case ACTIVATION_SIGMOID:
         FOR_EACH (at, count)

@@ -4,10 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define ACTIVATION_LEAK 0.2F
+
 typedef enum {
     ACTIVATION_NONE,
     ACTIVATION_RELU,
-    ACTIVATION_LEAKY_RELU, /* with a slope of 0.2 below 0 */
+    ACTIVATION_LEAKY_RELU, /* with a slope of ACTIVATION_LEAK below 0 */
     ACTIVATION_SIGMOID,
     ACTIVATION_TANH,
     ACTIVATION_GELU, /* x Phi(x), not the approximation by tanh */

@@ -62,6 +62,13 @@ KERNEL(void, floats_multiply_add,
        (float *out, const float *left, const float *right, const float *base, int64_t count),
        (out, left, right, base, count))
 
+INLINE void floats_most_body(float *out, const float *left, const float *right, int64_t count) {
+    FOR_EACH (at, count)
+        out[at] = smooth_choose((left[at] > right[at]) | isnan(left[at]), left[at], right[at]);
+}
+KERNEL(void, floats_most, (float *out, const float *left, const float *right, int64_t count),
+       (out, left, right, count))
+
 INLINE void floats_add_rows_body(float *out, const float *values, int32_t rows, int32_t width) {
     if (width == 1) {
         *out += (float)floats_sum(values, rows);

@@ -18,6 +18,8 @@ void floats_shift(float *out, const float *values, float factor, float shift, in
 /* left right + base */
 void floats_multiply_add(float *out, const float *left, const float *right, const float *base,
                          int64_t count);
+/* The greater of each pair, or NaN if either is. */
+void floats_most(float *out, const float *left, const float *right, int64_t count);
 
 /* out += each row. values: [rows, width] */
 void floats_add_rows(float *out, const float *values, int32_t rows, int32_t width);

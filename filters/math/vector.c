@@ -17,22 +17,7 @@ __attribute__((constructor)) static void choose_level(void) {
 #endif
 
 INLINE float vector_dot_body(const float *left, const float *right, int32_t count) {
-    lanes even = {0};
-    lanes odd = {0};
-    int32_t at = 0;
-    for (; at + 2 * LANES <= count; at += 2 * LANES) {
-        even += LANES_AT(left + at) * LANES_AT(right + at);
-        odd += LANES_AT(left + at + LANES) * LANES_AT(right + at + LANES);
-    }
-    if (at + LANES <= count) {
-        even += LANES_AT(left + at) * LANES_AT(right + at);
-        at += LANES;
-    }
-    even += odd;
-    float sum = lanes_total(&even);
-    for (; at < count; at++)
-        sum += left[at] * right[at];
-    return sum;
+    return lanes_dot(left, right, count);
 }
 KERNEL(float, vector_dot, (const float *left, const float *right, int32_t count),
        (left, right, count))

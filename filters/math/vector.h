@@ -60,6 +60,26 @@ INLINE float lanes_total(const lanes *self) {
     return sums[0] + sums[1];
 }
 
+/* vector_dot, for use inside a kernel. */
+INLINE float lanes_dot(const float *left, const float *right, int32_t count) {
+    lanes even = {0};
+    lanes odd = {0};
+    int32_t at = 0;
+    for (; at + 2 * LANES <= count; at += 2 * LANES) {
+        even += LANES_AT(left + at) * LANES_AT(right + at);
+        odd += LANES_AT(left + at + LANES) * LANES_AT(right + at + LANES);
+    }
+    if (at + LANES <= count) {
+        even += LANES_AT(left + at) * LANES_AT(right + at);
+        at += LANES;
+    }
+    even += odd;
+    float sum = lanes_total(&even);
+    for (; at < count; at++)
+        sum += left[at] * right[at];
+    return sum;
+}
+
 /* Starts to bring floats into the cache. */
 INLINE void vector_prefetch(const float *values, int32_t count) {
     enum { LINE = 16 };

@@ -69,9 +69,8 @@ nn_parameter *nn_table_new(nn_network *network, const char *name, int32_t rows, 
     return self;
 }
 
-/* One row that starts as a constant, and does not decay. */
-static nn_parameter *row_new(nn_network *network, const char *layer, const char *name,
-                             int32_t width, double start) {
+nn_parameter *nn_row_new(nn_network *network, const char *layer, const char *name, int32_t width,
+                         double start) {
     const char *path = text_format(network->memory, "%s/%s", layer, name);
     nn_parameter *self = nn_parameter_new(network, path, 1, width, start, 0);
     self->decays = false;
@@ -82,20 +81,20 @@ nn_layer nn_layer_new(nn_network *network, const char *name, int32_t inputs, int
     const char *path = text_format(network->memory, "%s/weights", name);
     double deviation = sqrt(2 / ((double)inputs + outputs));
     nn_layer self = {.weights = nn_parameter_new(network, path, inputs, outputs, 0, deviation)};
-    self.bias = row_new(network, name, "bias", outputs, 0);
+    self.bias = nn_row_new(network, name, "bias", outputs, 0);
     return self;
 }
 
 nn_norm nn_layer_norm_new(nn_network *network, const char *name, int32_t width) {
-    nn_norm self = {.gain = row_new(network, name, "gain", width, 1), .epsilon = 1e-5F};
-    self.bias = row_new(network, name, "bias", width, 0);
+    nn_norm self = {.gain = nn_row_new(network, name, "gain", width, 1), .epsilon = 1e-5F};
+    self.bias = nn_row_new(network, name, "bias", width, 0);
     return self;
 }
 
 nn_norm nn_batch_norm_new(nn_network *network, const char *name, int32_t width) {
     nn_norm self = nn_layer_norm_new(network, name, width);
-    self.mean = row_new(network, name, "mean", width, 0);
-    self.variance = row_new(network, name, "variance", width, 1);
+    self.mean = nn_row_new(network, name, "mean", width, 0);
+    self.variance = nn_row_new(network, name, "variance", width, 1);
     self.mean->fixed = self.variance->fixed = true;
     return self;
 }

@@ -46,6 +46,9 @@ nn_parameter *nn_parameter_new(nn_network *network, const char *name, int32_t ro
 /* A parameter around 0 that is updated `by_rows`. */
 nn_parameter *nn_table_new(nn_network *network, const char *name, int32_t rows, int32_t width,
                            double deviation);
+/* LAYER/NAME [1, width], which starts as a constant and does not decay. */
+nn_parameter *nn_row_new(nn_network *network, const char *layer, const char *name, int32_t width,
+                         double start);
 
 typedef struct {
     nn_parameter *weights; /* NAME/weights [inputs, outputs]: the transpose of PyTorch's */

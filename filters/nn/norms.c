@@ -91,10 +91,6 @@ nn_value *nn_layer_norm(nn_value *input, nn_norm norm) {
     return normalized(&operation, input, norm, input->rows);
 }
 
-static float *zeros(nn_tape *tape, int32_t count) {
-    return memset(NN_NEW(tape, float, count), 0, (size_t)count * sizeof(float));
-}
-
 static void centre(nn_value *self, const float *means) {
     for (int32_t row = 0; row < self->rows; row++)
         floats_blend(standard_row(self, row), nn_row(self->inputs[0], row), 1, means, -1,
@@ -106,8 +102,8 @@ static const float *measure_columns(nn_value *self) {
     const nn_norm *norm = &((norm_state *)self->state)->norm;
     int32_t width = self->width;
     float rows = (float)self->rows;
-    float *means = zeros(self->tape, width);
-    float *variances = zeros(self->tape, width);
+    float *means = NN_ZEROS(self->tape, float, width);
+    float *variances = NN_ZEROS(self->tape, float, width);
     floats_add_rows(means, self->inputs[0]->values, self->rows, width);
     floats_scale(means, means, 1 / rows, width, false);
     centre(self, means);
@@ -144,7 +140,7 @@ static void batch_backward(nn_value *self, nn_rows all) {
     const norm_state *state = self->state;
     nn_value *input = self->inputs[0];
     int32_t width = self->width;
-    float *sums[] = {zeros(self->tape, width), zeros(self->tape, width)};
+    float *sums[] = {NN_ZEROS(self->tape, float, width), NN_ZEROS(self->tape, float, width)};
     sum_columns(self, sums[0], sums[1]);
     for (int at = 0; at < 2; at++) {
         nn_value *parameter = self->inputs[1 + at];

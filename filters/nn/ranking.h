@@ -37,8 +37,7 @@ typedef struct {
 } nn_sample;
 
 /* The mean over the liked pairs of  -log(e^s / (e^s + sum of e^(s_drawn - log_expected))):  [1, 1].
- * A score s is scale * query . vector + bias. The sum leaves out accidental hits: the items that
- * the query likes or knows. It is found once for each query, however many pairs that has.
- * vectors: [liked + drawn, queries->width]; biases: [liked + drawn, 1], or NULL */
-nn_value *nn_sampled_softmax(nn_value *queries, nn_value *vectors, nn_value *biases,
-                             nn_sample sample, float scale);
+ * The sum leaves out accidental hits: the items that the query likes or knows. It is found once
+ * for each query, however many pairs that has. The scores s are liked: [sample.liked, 1], and
+ * drawn: [queries, sample.drawn]. */
+nn_value *nn_sampled_softmax(nn_value *liked, nn_value *drawn, nn_sample sample);

@@ -72,6 +72,10 @@ void *nn_scratch(nn_tape *self, size_t bytes) {
     return pool_take(&self->blocks, bytes);
 }
 
+void *nn_zeros(nn_tape *self, size_t bytes) {
+    return memset(nn_scratch(self, bytes), 0, bytes);
+}
+
 void nn_scratch_free(nn_tape *self, void *block) {
     pool_give(&self->blocks, block);
 }

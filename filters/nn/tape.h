@@ -50,6 +50,8 @@ nn_mode nn_tape_mode(const nn_tape *self);
  * numbers or targets, must last until then too. */
 void *nn_scratch(nn_tape *self, size_t bytes);
 #define NN_NEW(tape, type, count) ((type *)nn_scratch(tape, (size_t)(count) * sizeof(type)))
+void *nn_zeros(nn_tape *self, size_t bytes);
+#define NN_ZEROS(tape, type, count) ((type *)nn_zeros(tape, (size_t)(count) * sizeof(type)))
 
 /* The caller's numbers, not copied, and given no gradient. values: [rows, width] */
 nn_value *nn_input(nn_tape *self, const float *values, int32_t rows, int32_t width);
