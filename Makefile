@@ -59,19 +59,33 @@ run: ## install what is missing, build, and compare a few models on generated da
 	$(BUILD)/sluice run pipelines/tour.yaml
 
 PORT ?= 8080
-DEMO := $(abspath $(BUILD))/demo
+DEMO ?= films
+DEMO_FOLDER := $(abspath $(BUILD))/demo$(if $(filter places,$(DEMO)),-places)
+DEMO_RUN = --out $(DEMO_FOLDER)/run --set port=$(PORT) --set state=$(DEMO_FOLDER)/state
+DEMO_HINT := The data is generated, not real. Open the address below and sign up; Ctrl-C stops.
 
-.PHONY: demo
-demo: ## install what is missing, train on generated data, and serve a page to try it in
-	@$(PACKAGES) install build
+.PHONY: demo demo-films demo-places
+demo: ## install what is missing, train on generated data, and serve a page; DEMO=places has a map
+	$(if $(filter films places,$(DEMO)),,$(error DEMO is films or places, not '$(DEMO)'))
+	@$(PACKAGES) install build $(if $(filter places,$(DEMO)),map)
 	@$(PARALLEL) $(BUILD)/sluice
-	@echo "The data is generated, not real. Open the address below and sign up; Ctrl-C stops."
-	$(BUILD)/sluice run pipelines/demo.yaml --out $(DEMO)/run --set port=$(PORT) \
-		--set state=$(DEMO)/state --set events=$(wildcard $(DEMO)/state/serving.db)
+	@$(MAKE) --no-print-directory demo-$(DEMO)
+
+demo-films:
+	@echo "$(DEMO_HINT)"
+	$(BUILD)/sluice run pipelines/demo.yaml $(DEMO_RUN) \
+		--set events=$(wildcard $(DEMO_FOLDER)/state/serving.db)
+
+demo-places:
+	@rm -rf $(DEMO_FOLDER)/log
+	$(PYTHON) tools/travel_log.py $(DEMO_FOLDER)/log
+	@echo "$(DEMO_HINT)"
+	$(BUILD)/sluice run pipelines/demo-places.yaml $(DEMO_RUN) --set data=$(DEMO_FOLDER)/log \
+		--set tiles="$$TILES" --set tiles_credit="$$TILES_CREDIT"
 
 .PHONY: test
 test: ## install what is missing, build, and run the tests
-	@$(PACKAGES) install build boosting test
+	@$(PACKAGES) install build boosting map test
 	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/unit-tests
 	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
 	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS)

@@ -125,6 +125,19 @@ status file_without_name(arena *memory, int *descriptor) {
     return OK;
 }
 
+status file_read(arena *memory, const char *path, size_t largest, span *text) {
+    FILE *file = fopen(same(path, "-") ? "/dev/stdin" : path, "rbe");
+    if (!file)
+        return refuse("cannot read %s: %m", path);
+    char *bytes = NEW(memory, char, largest + 1);
+    *text = (span){bytes, fread(bytes, 1, largest + 1, file)};
+    status outcome = ferror(file) ? refuse("cannot read %s: %m", path) : OK;
+    fclose(file);
+    if (text->length > largest)
+        return refuse("%s: such a file holds at most %zu MiB", path, largest >> 20);
+    return outcome;
+}
+
 status file_copy(const char *path, int descriptor, const char *name) {
     SCRATCH(scratch);
     int source = same(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);

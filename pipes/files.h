@@ -31,6 +31,8 @@ const char *folder_for_temporaries(void);
 
 /* A temporary file, open to read and write, that goes with the arena or the process. */
 status file_without_name(arena *memory, int *descriptor);
+/* All of a small file, which may be "-". `largest` is a whole number of MiB, in bytes. */
+status file_read(arena *memory, const char *path, size_t largest, span *text);
 /* Appends all of `path`, which may be "-". `name` is what a message calls the descriptor. */
 status file_copy(const char *path, int descriptor, const char *name);
 /* The same, as the whole of a pending file. */

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|boosting|test|lint|bench|browser...
+# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -48,6 +48,12 @@ for_build() {
 # Not needed to build: the stage that fits boosted trees opens the library itself.
 for_boosting() {
     need libxgboost0 sh -c '/sbin/ldconfig -p | grep libxgboost.so'
+}
+
+# Not needed to build: the server reads Leaflet when it starts, and a script invents the demo's places.
+for_map() {
+    need libjs-leaflet test -r /usr/share/javascript/leaflet/leaflet.css
+    need python3 command -v "$PYTHON"
 }
 
 for_test() {

@@ -15,7 +15,7 @@ status people_admit(request *asked, reply *out);
 
 extern const route event_routes[];
 extern const route account_routes[];
-extern const route page_routes[];
+const route *page_routes(arena *memory);
 
 /* A user's whole history as interactions, in the request's memory; or NULL if the model holds it
  * all already. Every request for a user's recommendations calls it. */

@@ -1,6 +1,6 @@
 /* serve: answer over HTTP, once the run is done. The stage only saves the model; the runner then
  * becomes `sluice serve`. */
-#include "filters/serve/service.h"
+#include "filters/serve/page/basemap.h"
 #include "filters/write/model.h"
 
 static const option options[] = {
@@ -8,6 +8,11 @@ static const option options[] = {
     OPTION_OUTPUT(serve_settings, path, "served.sluice", .help = "the file to keep the model in"),
     {0},
 };
+
+static status check(const outline *self) {
+    SCRATCH(scratch);
+    return basemap_check(scratch, self->settings, &(const char *){0});
+}
 
 static status run(stage *self) {
     return saved_model_write(self, ((const serve_settings *)stage_settings(self))->path);
@@ -21,6 +26,7 @@ const filter serve = {
                "commands, such as `sluice sweep`, only save it. docs/serving.md lists the calls.",
     .inputs = SAVED_MODEL_PORTS,
     .options = options,
+    .check = check,
     .run = run,
     .finish = saved_model_finish,
 };

@@ -3,6 +3,7 @@
 #include "filters/math/processor.h"
 #include "filters/serve/http.h"
 #include "filters/serve/live.h"
+#include "filters/serve/page/basemap.h"
 #include "filters/serve/people.h"
 #include "filters/serve/routes.h"
 
@@ -24,7 +25,7 @@ static status catch_signals(int *stop) {
 }
 
 static const route *all_routes(arena *memory) {
-    const route *tables[] = {model_routes, event_routes, account_routes, page_routes};
+    const route *tables[] = {model_routes, event_routes, account_routes, page_routes(memory)};
     route *all = NULL;
     int count = 0;
     for (int at = 0; at < COUNT_OF(tables); at++)
@@ -36,6 +37,8 @@ static const route *all_routes(arena *memory) {
 
 static void announce(const service *self) {
     const edition *first = live_hold(self->live);
+    if (first->places && self->basemap->script.length == 0)
+        fputs("the page has no map: install libjs-leaflet, or give `leaflet`\n", stderr);
     fprintf(stderr, "serving %s, version %s, at %s\n", first->model->kind->name, first->version,
             self->address);
     live_release(first);
@@ -50,6 +53,7 @@ status service_run(const char *path, const serve_settings *with) {
     int stop;
     http *door;
     TRY(catch_signals(&stop));
+    TRY(basemap_open(memory, with, &self->basemap));
     TRY(http_listen(memory, self, &door));
     TRY(live_open(memory, path, &self->live));
     TRY(people_open(memory, self, &self->people));

@@ -17,6 +17,9 @@ typedef struct {
     text_list hosts;
     bool proxied;
     const char *notice;
+    const char *tiles;
+    const char *tiles_credit;
+    const char *leaflet;
     const char *program; /* the command's own */
     const char *path;    /* the filter's own */
 } serve_settings;
@@ -42,13 +45,17 @@ typedef struct {
                     .help = "names that the server goes by, besides localhost and addresses"),     \
         OPTION_FLAG(serve_settings, proxied, false,                                                \
                     .help = "every request passes a proxy that sets X-Forwarded-For"),             \
-        OPTION_TEXT(serve_settings, notice, NULL, .help = "a line to show at the top of the page")
+        OPTION_TEXT(serve_settings, notice, NULL, .help = "a line to show at the top of the page"), \
+OPTION_TEXT(serve_settings, tiles, NULL, .help = "where browsers get map tiles, such as https://HOST/{z}/{x}/{y}.png; " "that host learns where people look"), \
+OPTION_TEXT(serve_settings, tiles_credit, NULL, .help = "the attribution to show with the tiles"), \
+OPTION_TEXT(serve_settings, leaflet, NULL, .help = "the folder of Leaflet, for the page's map; by default the system's")
 
 typedef struct service {
     serve_settings with;
     const char *address; /* such as "http://127.0.0.1:8080", with the port that it really has */
     int port;
     const route *routes;
+    const struct basemap *basemap;
     struct people *people;
     struct live *live;
     struct meters *meters;

@@ -1,4 +1,5 @@
 import pytest
+from devtools import Tab
 from serving import Server
 
 
@@ -18,3 +19,12 @@ def serve(sluice):
             server.process.terminate()
     for server in started:
         server.finish()
+
+
+@pytest.fixture
+def tab(sluice):
+    opened = Tab(sluice.folder / "browser")
+    yield opened
+    opened.close()
+
+

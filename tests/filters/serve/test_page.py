@@ -5,45 +5,9 @@ import http.server
 import threading
 
 import pytest
-from devtools import Tab
+from browsing import MARKUP, assert_sound, fill_in, photograph
 from serving import SAVED
 
-MARKUP = "<img src=x onerror=alert(1)>"
-
-
-@pytest.fixture
-def tab(sluice):
-    opened = Tab(sluice.folder / "browser")
-    yield opened
-    opened.close()
-
-
-def assert_sound(tab, server):
-    """No script failed, nothing came from elsewhere, and every control has a name."""
-    assert tab.heard("Runtime.exceptionThrown") == []
-    assert {each["entry"]["source"] for each in tab.heard("Log.entryAdded")}.isdisjoint(
-        {"security"}
-    )
-    for sent in tab.heard("Network.requestWillBeSent"):
-        assert sent["request"]["url"].startswith((server.address, "data:"))
-    nodes = tab.send("Accessibility.getFullAXTree")["nodes"]
-    roles = {"button", "textbox", "searchbox", "region"}
-    controls = [node for node in nodes if node.get("role", {}).get("value") in roles]
-    assert controls and all(node["name"]["value"] for node in controls)
-
-
-def photograph(tab, folder, name):
-    for device, width, height in [("phone", 360, 740), ("desktop", 1200, 860)]:
-        for dark in (True, False):
-            tab.resize(width, height, phone=device == "phone", dark=dark)
-            assert tab.evaluate("document.documentElement.scrollWidth") <= width
-            tab.photograph(folder / f"{name}-{device}{'-dark' * dark}.png")
-
-
-def fill_in(tab, *words):
-    for at, word in enumerate(words):
-        tab.press(*["Tab"] * (at > 0))
-        tab.write(word)
 
 
 def test_the_demo_by_keyboard(sluice, serve, tab):

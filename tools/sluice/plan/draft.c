@@ -1,6 +1,7 @@
 #include "tools/sluice/plan/draft.h"
 
 #include "filters/external/external.h"
+#include "pipes/files.h"
 #include "tools/sluice/plan/params.h"
 #include "tools/sluice/plan/paths.h"
 #include "tools/sluice/plan/read.h"
@@ -173,19 +174,6 @@ static status merge_pipeline(draft *self, node *top) {
     return OK;
 }
 
-static status read_file(arena *memory, const char *path, span *text) {
-    FILE *file = fopen(same(path, "-") ? "/dev/stdin" : path, "rbe");
-    if (!file)
-        return refuse("cannot read %s: %m", path);
-    char *bytes = NEW(memory, char, LARGEST_FILE + 1);
-    *text = (span){bytes, fread(bytes, 1, LARGEST_FILE + 1, file)};
-    status outcome = ferror(file) ? refuse("cannot read %s: %m", path) : OK;
-    fclose(file);
-    if (text->length > LARGEST_FILE)
-        return refuse("%s: a pipeline file holds at most %d MiB", path, LARGEST_FILE >> 20);
-    return outcome;
-}
-
 static status add_pipeline(draft *self, node *top, const lineage *file);
 
 static status add_text(draft *self, span text, const lineage *file) {
@@ -210,7 +198,7 @@ static status add_base(draft *self, const node *extends, const lineage *child) {
     if (base.depth > MOST_BASES)
         return refuse_at(extends, "a pipeline has at most %d bases", MOST_BASES);
     span text;
-    TRY_NODE(read_file(self->memory, base.path, &text), extends);
+    TRY_NODE(file_read(self->memory, base.path, LARGEST_FILE, &text), extends);
     return add_text(self, text, &base);
 }
 
@@ -230,7 +218,7 @@ static status add_pipeline(draft *self, node *top, const lineage *file) {
 
 status draft_add_file(draft *self, const char *path) {
     span text;
-    TRY(read_file(self->memory, path, &text));
+    TRY(file_read(self->memory, path, LARGEST_FILE, &text));
     return add_text(self, text, &(lineage){.path = path});
 }
 
