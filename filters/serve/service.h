@@ -45,10 +45,15 @@ typedef struct {
                     .help = "names that the server goes by, besides localhost and addresses"),     \
         OPTION_FLAG(serve_settings, proxied, false,                                                \
                     .help = "every request passes a proxy that sets X-Forwarded-For"),             \
-        OPTION_TEXT(serve_settings, notice, NULL, .help = "a line to show at the top of the page"), \
-OPTION_TEXT(serve_settings, tiles, NULL, .help = "where browsers get map tiles, such as https://HOST/{z}/{x}/{y}.png; " "that host learns where people look"), \
-OPTION_TEXT(serve_settings, tiles_credit, NULL, .help = "the attribution to show with the tiles"), \
-OPTION_TEXT(serve_settings, leaflet, NULL, .help = "the folder of Leaflet, for the page's map; by default the system's")
+        OPTION_TEXT(serve_settings, notice, NULL,                                                  \
+                    .help = "a line to show at the top of the page"),                              \
+        OPTION_TEXT(serve_settings, tiles, NULL,                                                   \
+                    .help = "where browsers get map tiles, such as https://HOST/{z}/{x}/{y}.png; " \
+                            "that host learns where people look"),                                 \
+        OPTION_TEXT(serve_settings, tiles_credit, NULL,                                            \
+                    .help = "the attribution to show with the tiles"),                             \
+        OPTION_TEXT(serve_settings, leaflet, NULL,                                                 \
+                    .help = "the folder of Leaflet, for the page's map; by default the system's")
 
 typedef struct service {
     serve_settings with;

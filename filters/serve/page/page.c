@@ -19,9 +19,9 @@ static const struct {
     const char *path;
     const char *text;
 } own_files[] = {
-    {"/page.css", page_css}, {"/map.css", map_css}, {"/page.js", page_js},
-    {"/api.js", api_js},     {"/dom.js", dom_js},   {"/desk.js", desk_js},
-    {"/trip.js", trip_js},   {"/map.js", map_js},   {"/ground.js", ground_js}, {"/crowd.js", crowd_js},
+    {"/page.css", page_css},   {"/map.css", map_css},   {"/page.js", page_js}, {"/api.js", api_js},
+    {"/dom.js", dom_js},       {"/desk.js", desk_js},   {"/trip.js", trip_js}, {"/map.js", map_js},
+    {"/ground.js", ground_js}, {"/crowd.js", crowd_js},
 };
 
 /* With trusted types, the browser refuses to turn any text into markup. That binds Leaflet too. */

@@ -29,5 +29,3 @@ def fill_in(tab, *words):
     for at, word in enumerate(words):
         tab.press(*["Tab"] * (at > 0))
         tab.write(word)
-
-

@@ -26,5 +26,3 @@ def tab(sluice):
     opened = Tab(sluice.folder / "browser")
     yield opened
     opened.close()
-
-

@@ -106,7 +106,9 @@ class Tab:
                 self.send("Input.dispatchKeyEvent", type=kind, **details)
 
     def middle(self, selector):
-        box = self.evaluate(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+        box = self.evaluate(
+            f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()"
+        )
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def point_at(self, x, y):

@@ -84,7 +84,9 @@ def test_the_map_is_linked_with_the_list_and_names_stay_text(sluice, serve, tab,
     look_at(tab, server, "me")
     assert tab.texts(".pin") == ["1", "2", "3", "4", "✓"]
     assert tab.texts("#recommended .tag") == ["no position"]
-    spots = {item: tab.middle(f".pin[data-item={item}]") for item in ("west", "east", "twin", "far")}
+    spots = {
+        item: tab.middle(f".pin[data-item={item}]") for item in ("west", "east", "twin", "far")
+    }
     assert spots["far"][0] < spots["west"][0] < spots["east"][0] < spots["west"][0] + 100
     assert spots["twin"] != spots["east"]
     assert MARKUP in tab.texts(".name")

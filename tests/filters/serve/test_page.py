@@ -9,7 +9,6 @@ from browsing import MARKUP, assert_sound, fill_in, photograph
 from serving import SAVED
 
 
-
 def test_the_demo_by_keyboard(sluice, serve, tab):
     demo = sluice.root / "pipelines" / "demo.yaml"
     server = serve(None, words=["run", demo, "--set", "port=0", "--set", "state=state"])
