@@ -5,6 +5,7 @@
 #include "filters/ingest/dates.h"
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
+#include "filters/math/sparse.h"
 
 typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS } method;
 enum { TIES_TOGETHER, TIES_ROW };
@@ -51,6 +52,7 @@ typedef struct {
     int32_t *pairs; /* [rows]: the first row with the same user and item */
     uint8_t *parts; /* [rows] */
     holdout rule;
+    table *given; /* the test rows, if they came ready */
 } split;
 
 static bool uses_time(int by) {
@@ -79,7 +81,10 @@ static status check(const outline *self) {
 }
 
 /* What was done, in words. It is also how two runs are known to have split alike. */
-static const char *describe(arena *memory, const settings *with) {
+static const char *describe(arena *memory, const split *job) {
+    const settings *with = &job->with;
+    if (job->given)
+        return "the given rows";
     double percent = 100 * with->test;
     const char *texts[] = {
         [BY_RANDOM] = text_format(memory, "a random %g%% of each user's items", percent),
@@ -217,11 +222,18 @@ static status emit_part(stage *self, const split *job, const char *output, uint8
     bool needed = stage_has_output(self, output) && !(wanted == PART_TEST && is_final(self, job));
     if (*count == 0 && needed)
         return refuse(
-            "holding out %s leaves no %s rows; %s", describe(stage_arena(self), &job->with), output,
+            "holding out %s leaves no %s rows; %s", describe(stage_arena(self), job), output,
             job->rule.together
                 ? "it needs new pairs at later times; see `ties`, `repeats` or `by: random`"
                 : "there are too few distinct pairs to split");
     return emit_marked(self, output, job->rows, job->parts, wanted);
+}
+
+static status emit_test(stage *self, const split *job, int64_t *count) {
+    if (!job->given || is_final(self, job))
+        return emit_part(self, job, "test", PART_TEST, count);
+    *count = job->given->rows;
+    return stage_emit(self, "test", job->given);
 }
 
 /* With the test rows chosen, carves the validation rows from the rest and sends every part. */
@@ -237,16 +249,15 @@ static status finish_round(stage *self, split *job) {
     int64_t full;
     TRY(emit_part(self, job, "train", PART_TRAIN, &train));
     TRY(emit_part(self, job, "validation", PART_VALIDATION, &validation));
-    TRY(emit_part(self, job, "test", PART_TEST, &test));
+    TRY(emit_test(self, job, &test));
     TRY(emit_part(self, job, "full", PART_TRAIN | PART_VALIDATION | PART_REPEAT, &full));
     if (is_final(self, job))
         return OK;
     const char *middle =
         validation ? text_format(stage_arena(self), ", %s validation", text_count(validation).text)
                    : "";
-    report_note("held out %s: %s training%s and %s test rows",
-                describe(stage_arena(self), &job->with), text_count(train).text, middle,
-                text_count(test).text);
+    report_note("held out %s: %s training%s and %s test rows", describe(stage_arena(self), job),
+                text_count(train).text, middle, text_count(test).text);
     return OK;
 }
 
@@ -280,10 +291,37 @@ static status hold_out_from_date(split *job) {
     return OK;
 }
 
+static status hold_out_given(split *job) {
+    SCRATCH(scratch);
+    if (job->given->rows == 0)
+        return refuse("input 'held_out' has no rows");
+    if (job->with.repeats)
+        return OK;
+    const column *users = table_find(job->given, "user");
+    const column *items = table_find(job->given, "item");
+    int64_t count = job->given->rows;
+    sparse tested = sparse_from_cells(
+        scratch, job->users->words->count, job->items->words->count,
+        codes_copy_to(scratch, users->codes, count, users->words, job->users->words),
+        codes_copy_to(scratch, items->codes, count, items->words, job->items->words), count);
+    int64_t shared = 0;
+    for (int64_t row = 0; row < job->rows->rows; row++) {
+        if (job->parts[row] == PART_TRAIN &&
+            sparse_find(&tested, job->users->codes[row], job->items->codes[row]) >= 0) {
+            job->parts[row] = PART_NONE;
+            shared++;
+        }
+    }
+    report_rows("dropped", shared, "from training whose pair is in `held_out`");
+    return OK;
+}
+
 static status run_once(stage *self, split *job) {
     if (job->with.final)
         TRY(stage_begin_round(self, round_named("test")));
-    if (job->with.cutoff)
+    if (job->given)
+        TRY(hold_out_given(job));
+    else if (job->with.cutoff)
         TRY(hold_out_from_date(job));
     else
         holdout_share(&job->rule, job->with.test, PART_TEST, job->parts);
@@ -302,10 +340,12 @@ static status run_final(stage *self, split *job) {
 static status run(stage *self) {
     split job = {.with = *(const settings *)stage_settings(self)};
     TRY(read_rows(self, &job));
+    if (stage_has_input(self, "held_out"))
+        TRY(stage_read(self, "held_out", &job.given));
     TRY(choose_rule(self, &job));
-    report_fact("split", "%s", describe(stage_arena(self), &job.with));
+    report_fact("split", "%s", describe(stage_arena(self), &job));
     report_bound_repeats(&job);
-    TRY(job.with.by == BY_FOLDS ? run_folds(self, &job) : run_once(self, &job));
+    TRY(job.with.by == BY_FOLDS && !job.given ? run_folds(self, &job) : run_once(self, &job));
     return job.with.final ? run_final(self, &job) : OK;
 }
 
@@ -321,7 +361,10 @@ const filter clean_split = {
         "of user and item is in both training and test: a "
         "random split moves a pair's rows together, and a split by time drops the held-out rows "
         "that repeat an earlier pair. The test rows do not depend on `validation`.",
-    .inputs = PORTS({"rows", "interactions", "the log"}),
+    .inputs = PORTS({"rows", "interactions", "the log"},
+                    {"held_out", "interactions",
+                     "test rows that are given, in place of any that `by` would choose",
+                     .optional = true}),
     .outputs = PORTS({"train", "interactions", "the rows to learn from"},
                      {"test", "interactions", "the rows to judge on"},
                      {"validation", "interactions", "the rows to choose settings on"},

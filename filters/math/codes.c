@@ -66,6 +66,13 @@ int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to) {
     return across.codes;
 }
 
+int32_t *codes_copy_to(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
+                       dictionary *to) {
+    int32_t *result = arena_copy(memory, codes, (size_t)count * sizeof *codes);
+    codes_translate(result, count, from, to, false);
+    return result;
+}
+
 status codes_require_space(const column *left, const char *left_input, const column *right,
                            const char *right_input) {
     const char *ours = left->words->space;

@@ -22,6 +22,10 @@ void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dicti
 /* [from->count]: each word's code in `to`, or NO_CODE. */
 int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to);
 
+/* [count]: codes of `from` as codes of `to`, with NO_CODE for the words that it lacks. */
+int32_t *codes_copy_to(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
+                       dictionary *to);
+
 /* Refuses text columns of two inputs whose ids name different kinds of thing. */
 status codes_require_space(const column *left, const char *left_input, const column *right,
                            const char *right_input);

@@ -57,19 +57,13 @@ dictionary *everyone_known(arena *memory, const model *trained, const briefing *
     return ids_in_order(memory, known);
 }
 
-int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
-                dictionary *to) {
-    int32_t *result = arena_copy(memory, codes, (size_t)count * sizeof *codes);
-    codes_translate(result, count, from, to, false);
-    return result;
-}
-
 /* seen: [the users that `history` names, items] */
 static status read_seen(arena *memory, const table *history, const model_kind *kind,
                         feedback meaning, dictionary *items, sparse *seen) {
     events rows;
     TRY(events_read(memory, history, meaning.kind, kind->predicts_ratings, &rows));
-    rows.items = recode(memory, rows.items, rows.count, table_find(history, "item")->words, items);
+    rows.items =
+        codes_copy_to(memory, rows.items, rows.count, table_find(history, "item")->words, items);
     int64_t unknown = 0;
     for (int64_t row = 0; row < rows.count; row++)
         unknown += rows.users[row] != NO_CODE && rows.items[row] == NO_CODE;
@@ -230,8 +224,8 @@ pair_set audience_pairs(arena *memory, const audience *self, const table *rows) 
     const column *users = table_find(rows, "user");
     const column *items = table_find(rows, "item");
     pair_set pairs = {.items = extended(memory, self->model->items, items->words)};
-    pairs.user_of = recode(memory, users->codes, rows->rows, users->words, self->ids);
-    pairs.item_of = recode(memory, items->codes, rows->rows, items->words, pairs.items);
+    pairs.user_of = codes_copy_to(memory, users->codes, rows->rows, users->words, self->ids);
+    pairs.item_of = codes_copy_to(memory, items->codes, rows->rows, items->words, pairs.items);
     int64_t nameless = 0;
     for (int64_t row = 0; row < rows->rows; row++)
         nameless += users->codes[row] == NO_CODE || items->codes[row] == NO_CODE;

@@ -34,9 +34,6 @@ status read_optional(stage *self, const char *input, table **rows);
 
 /* The same words, in the order of their ids. */
 dictionary *ids_in_order(arena *memory, const dictionary *words);
-/* [count]: codes of `from` as codes of `to`, with NO_CODE for the words that it lacks. */
-int32_t *recode(arena *memory, const int32_t *codes, int64_t count, const dictionary *from,
-                dictionary *to);
 
 typedef struct {
     const model *model;

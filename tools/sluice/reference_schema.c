@@ -72,7 +72,8 @@ static json_t *from_schema(const port *inputs) {
 }
 
 static json_t *filter_rule(arena *memory, const filter *self) {
-    json_t *keys = json_pack("{s:{s:s}}", "filter", "description", self->summary);
+    json_t *keys = json_pack("{s:{s:s}, s:{s:s}}", "filter", "description", self->summary, "when",
+                             "description", "the stage is left out if this is empty or false");
     if (self->inputs)
         json_object_set_new(keys, "from", from_schema(self->inputs));
     for (const option *each = self->options; each && each->name; each++)

@@ -186,3 +186,13 @@ def test_a_final_round_trains_on_every_row(split, by):
     assert lines(result["test"]) == lines(plain["test"])
     assert lines(result["train"]) == lines(plain["train"]) + lines(rows)
     assert result["train"][-1]["round"] == "final"
+
+
+@pytest.mark.parametrize(("repeats", "trained"), [(False, "bca"), (True, "abca")])
+def test_given_test_rows_replace_the_folds(alone, repeats, trained):
+    inputs = {
+        "rows": log(("u", "a", 1), ("u", "b", 2), ("u", "c", 3), ("v", "a", 4)),
+        "held_out": log(("u", "a", 5), ("w", "d", 6)),
+    }
+    result = alone("clean.split", inputs, ("train", "test"), by="folds", repeats=repeats)
+    assert (items(result["train"]), items(result["test"])) == (trained, "ad")

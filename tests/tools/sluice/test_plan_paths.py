@@ -112,3 +112,18 @@ def test_outputs_stay_as_written_and_have_one_writer(desk):
         "--set save.path=./a//b.csv: a/b.csv can be written only once, "
         "and p.yaml:25:48 names it too"
     )
+
+
+def test_an_empty_when_leaves_out_a_stage_and_its_wires(desk):
+    desk.edit("params:", "params:\n  more: ''")
+    desk.edit(
+        "  split:", "  more: {filter: ingest.table, path: '${more}', when: '${more}'}\n  split:"
+    )
+    desk.edit("from: ratings", "from: {rows: ratings, held_out: more.rows}")
+    for sets in ([], ["more=false"]):
+        stages = desk.stages(*sets)
+        assert "more" not in stages
+        assert stages["split"]["from"] == "ratings"
+    assert "held_out" in desk.stages("more=ratings.csv")["split"]["from"]
+    refusal = desk.sluice("check", "p.yaml", "--set", "ratings.when=", status=2)
+    assert "needs its input 'rows'" in str(refusal)

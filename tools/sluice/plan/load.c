@@ -28,9 +28,30 @@ static void note_idle_params(planner *self) {
     }
 }
 
+/* Takes out of the draft each stage whose `when` is empty or false. */
+static status omit_stages(planner *self) {
+    draft *written = &self->draft;
+    self->omitted.values = NEW(written->memory, const char *, written->stage_count + 1);
+    int kept = 0;
+    for (int i = 0; i < written->stage_count; i++) {
+        const draft_stage each = written->stages[i];
+        node *when = node_get(each.keys, "when");
+        status outcome = when ? params_expand(&self->params, when, &when) : OK;
+        if (outcome != OK && !self->sketch)
+            return outcome;
+        if (outcome == OK && when && when->text && (!*when->text || same(when->text, "false")))
+            self->omitted.values[self->omitted.count++] = each.name->text;
+        else
+            written->stages[kept++] = each;
+    }
+    written->stage_count = kept;
+    return kept > 0 ? OK : refuse_at(written->top, "`when` leaves the pipeline no stages");
+}
+
 static status finish_plan(planner *self, plan **result) {
     draft *written = &self->draft;
     self->params = (expander){.memory = written->memory, .params = written->params};
+    TRY(omit_stages(self));
     self->claims = claims_new(written->memory, written->took_standard_input);
     self->sources = NEW(written->memory, node *, written->stage_count);
     self->plan = NEW(self->memory, plan, 1);

@@ -13,7 +13,8 @@ typedef struct {
     expander params;
     claims claims;
     plan *plan;
-    node **sources; /* per stage as written: its expanded `from`, or NULL */
+    node **sources;    /* per stage as written: its expanded `from`, or NULL */
+    text_list omitted; /* the stages that `when` left out */
 } planner;
 
 /* Gives the stage at `position` its filter, settings and entry in `sources`. */

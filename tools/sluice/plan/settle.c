@@ -54,7 +54,7 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
     for (int i = 0; i < keys->count; i++) {
         node *key = keys->keys[i];
         node *value = NULL;
-        if (same(key->text, "filter"))
+        if (same(key->text, "filter") || same(key->text, "when"))
             continue;
         if (key->origin.layer < written->filter_layer && !same(key->text, "from") &&
             !outlives_filter(self, written, chosen, i)) {

@@ -34,6 +34,10 @@ status plan_find_output(const plan *self, const char *source, int *position, int
 static status add_edge(planner *self, planned_edge edge, const node *source) {
     plan *built = self->plan;
     TRY(node_require(source, NODE_TEXT, "a source, such as split.train,"));
+    const char *sender =
+        text_from(self->draft.memory, (span){source->text, strcspn(source->text, ".")});
+    if (text_position(self->omitted.values, sender) >= 0)
+        return OK;
     TRY_NODE(plan_find_output(built, source->text, &edge.from_stage, &edge.from_port), source);
     const outline *receiver = &built->stages[edge.to_stage].outline;
     const port *input = &receiver->filter->inputs[edge.to_port];

@@ -1,0 +1,82 @@
+# Recommends restaurants from where a diner lives, where they have eaten and who else ate there, and
+# judges the lists in five folds over the visits. See docs/restaurants.md.
+#
+# Needs the folder of UCI's "Restaurant & consumer data":
+#   sluice run pipelines/restaurants.yaml --set data=uci-restaurant
+name: restaurants
+params:
+  data: null
+  train: ${data}/rating_final.csv
+  test: "" # visits to judge on, in place of the folds
+  k: 10
+  # A column of the visits is found by its usual names while its param is empty.
+  user_column: ""
+  item_column: ""
+  encoding: "" # such as CP1252, for files that are not UTF-8
+stages:
+  visits: &visits
+    filter: ingest.table
+    path: ${train}
+    encoding: ${encoding}
+    # Every visit counts, whatever its rating.
+    columns: {user: "${user_column}", item: "${item_column}", rating: none}
+  held_out:
+    <<: *visits
+    path: ${test}
+    when: ${test}
+  diners:
+    filter: ingest.table
+    path: ${data}/userprofile.csv
+    as: users
+    encoding: ${encoding}
+    missing: "?"
+  places:
+    filter: ingest.table
+    path: ${data}/geoplaces2.csv
+    as: items
+    encoding: ${encoding}
+    missing: "?"
+    columns: {item: placeID, name: name}
+    keep: [price, alcohol, latitude, longitude]
+  split:
+    filter: clean.split
+    from: {rows: visits, held_out: held_out}
+    by: folds
+    folds: 5
+    final: true
+
+  near_home:
+    filter: train.distance
+    from: {rows: split.train, items: places, users: diners}
+  near_visits:
+    filter: train.distance
+    from: {rows: split.train, items: places, users: diners}
+    origin: visits
+  ease:
+    filter: train.ease
+    from: split.train
+    l2: 100
+  item_knn:
+    filter: train.item_knn
+    from: split.train
+  fit:
+    filter: train.blend
+    from: {rows: split.train, models: [near_home, near_visits, ease, item_knn]}
+    weights: {near_home: 1, near_visits: 1, ease: 1, item_knn: 0.5}
+
+  top:
+    filter: predict.top
+    from: {model: fit, users: split.test}
+    k: ${k}
+  quality:
+    filter: evaluate.ranking
+    from: {ranked: top, truth: split.test, train: places}
+    k: ${k}
+  save:
+    filter: write.table
+    from: top
+    path: recommendations.csv
+    rounds: scored
+  keep: # the model of the final round, which has learned from every visit
+    filter: write.model
+    from: {model: fit, items: places}
