@@ -15,22 +15,6 @@
 
 #define BRANCH "catalog"
 
-static void replace_numbers(table *items, const char *name, double *numbers) {
-    column *old = table_find(items, name);
-    *old = (column){.name = old->name, .type = COLUMN_NUMBER, .borrowed = true};
-    old->numbers = numbers;
-}
-
-/* Leaves each item with two possible coordinates, or with neither. */
-static coordinates settle_coordinates(arena *memory, table *items) {
-    coordinates found = coordinates_read(memory, items);
-    if (found.latitudes) {
-        replace_numbers(items, "latitude", found.latitudes);
-        replace_numbers(items, "longitude", found.longitudes);
-    }
-    return found;
-}
-
 static element_type element_of(column_type type) {
     return type == COLUMN_TEXT ? ELEMENT_I32 : ELEMENT_I64;
 }
@@ -68,7 +52,7 @@ status catalog_attach(arena *memory, const parts *tree, table *items, parts **jo
     if (aligned.lacking > 0 && items->width > 1)
         report_note("%s of %s items have no name or attributes", text_count(aligned.lacking).text,
                     text_count(ids->count).text);
-    coordinates found = settle_coordinates(memory, aligned.values);
+    coordinates found = coordinates_settle(memory, aligned.values);
     coordinates_report(&found, "items");
     *joined = parts_new(memory);
     int count;

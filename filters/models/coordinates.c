@@ -52,3 +52,18 @@ void coordinates_report(const coordinates *self, const char *what) {
                     2 * self->swapped > self->impossible ? "; are latitude and longitude swapped?"
                                                          : "");
 }
+
+static void replace_numbers(table *rows, const char *name, double *numbers) {
+    column *old = table_find(rows, name);
+    *old = (column){.name = old->name, .type = COLUMN_NUMBER, .borrowed = true};
+    old->numbers = numbers;
+}
+
+coordinates coordinates_settle(arena *memory, table *rows) {
+    coordinates found = coordinates_read(memory, rows);
+    if (found.latitudes) {
+        replace_numbers(rows, "latitude", found.latitudes);
+        replace_numbers(rows, "longitude", found.longitudes);
+    }
+    return found;
+}

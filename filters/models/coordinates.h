@@ -15,5 +15,7 @@ typedef struct {
 bool coordinates_possible(double north, double east);
 /* The columns may be of any type. */
 coordinates coordinates_read(arena *memory, const table *rows);
+/* The same, and replaces the two columns by those numbers. */
+coordinates coordinates_settle(arena *memory, table *rows);
 /* Notes how many rows are nowhere, and why. `what` names them, such as "items". */
 void coordinates_report(const coordinates *self, const char *what);

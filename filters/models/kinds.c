@@ -15,6 +15,7 @@
     X(graph_filter) \
     X(lightgcn) \
     X(ngcf) \
+    X(gnn) \
     X(ease)
 // clang-format on
 

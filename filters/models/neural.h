@@ -20,9 +20,11 @@ typedef struct {
     NN_OPTIONS(type, shared.loop, epochs, batch, rate, patience),                                  \
         NEURAL_OPTION(KIND_INT, type, negatives, #drawn, .min = 1, .max = 4096,                    \
                       .help = "items that the user has not liked, drawn for each liked pair"),     \
-        NEURAL_OPTION(KIND_REAL, type, validation, #held_out, .max = 0.5,                          \
-                      .help = "share of some users' liked items that is held out at first, to "    \
-                              "find when to stop; 0 trains for all of `epochs`")
+        NEURAL_OPTION_VALIDATION(type, held_out)
+#define NEURAL_OPTION_VALIDATION(type, held_out)                                                   \
+    NEURAL_OPTION(KIND_REAL, type, validation, #held_out, .max = 0.5,                              \
+                  .help = "share of some users' liked items that is held out at first, to "        \
+                          "find when to stop; 0 trains for all of `epochs`")
 #define NEURAL_OPTION(of_kind, type, field, text, ...)                                             \
     {                                                                                              \
         .name = #field, .kind = (of_kind), .settings_size = sizeof(type), .fallback = (text),      \

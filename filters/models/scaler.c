@@ -12,13 +12,6 @@ typedef struct {
     const double *spreads;
 } scaler;
 
-static double deviation(const observations *seen) {
-    double sum = 0;
-    for (int32_t at = 0; at < seen->count; at++)
-        sum += (seen->values[at] - seen->mean) * (seen->values[at] - seen->mean);
-    return sqrt(sum / seen->count);
-}
-
 static status learn_scale(scale_method method, const table *rows, const char *name, double *centre,
                           double *spread) {
     SCRATCH(scratch);
@@ -26,7 +19,7 @@ static status learn_scale(scale_method method, const table *rows, const char *na
     TRY(step_observe(scratch, rows, name, &seen));
     if (method == SCALE_STANDARD) {
         *centre = seen.mean;
-        *spread = deviation(&seen);
+        *spread = step_deviation(&seen);
     } else if (method == SCALE_MIN_MAX) {
         *centre = seen.lowest;
         *spread = seen.highest - seen.lowest;

@@ -74,3 +74,10 @@ double step_quantile(const observations *self, double share) {
     double above = self->values[(int32_t)ceil(place)];
     return below + (above - below) * (place - floor(place));
 }
+
+double step_deviation(const observations *self) {
+    double sum = 0;
+    for (int32_t at = 0; at < self->count; at++)
+        sum += (self->values[at] - self->mean) * (self->values[at] - self->mean);
+    return sqrt(sum / self->count);
+}
