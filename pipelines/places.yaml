@@ -9,6 +9,7 @@ params:
   encoding: UTF-8
   encodings: {} # of the files that differ, as in {방문지정보_A.csv: CP949}
   k: 10
+  objective: hidden # or label, the paper's own
 stages:
   log:
     filter: ingest.table
@@ -123,15 +124,71 @@ stages:
   export_cliques: {filter: write.graphml, from: cliques, path: cliques.graphml}
   export_stars: {filter: write.graphml, from: stars, path: stars.graphml}
 
-  fit: {filter: train.popular, from: filled}
-  top:
-    filter: predict.top
-    from: {model: fit, users: known.test}
-    k: ${k}
+  fit: # docs/gnn.md has the layers; places-*.yaml are the paper's networks
+    filter: train.gnn
+    from: {rows: filled, users: travellers, items: places}
+    graph: star
+    values: [stay, revisit, recommend, satisfaction]
+    weight: satisfaction
+    objective: ${objective}
+    layers:
+      - embed dropout=0.3
+      - sage 64 relu residual
+  popular: {filter: train.popular, from: filled}
+  shared: # EASE inverts a matrix of places by places, and learns little of a place with one visitor
+    filter: clean.min_count
+    from: filled
+    per_user: 1
+    per_item: 2
+  ease: {filter: train.ease, from: shared}
+
+  # Each model is judged on the hidden visits of known travellers, then of new ones.
+  top: {filter: predict.top, from: {model: fit, users: known.test}, k: "${k}"}
   quality:
     filter: evaluate.ranking
     from: {ranked: top, truth: known.test, train: filled}
     k: ${k}
+  top_new:
+    filter: predict.top
+    from: {model: fit, users: new.test, history: filled.test}
+    k: ${k}
+  quality_new:
+    filter: evaluate.ranking
+    from: {ranked: top_new, truth: new.test, train: filled}
+    k: ${k}
+  top_popular: {filter: predict.top, from: {model: popular, users: known.test}, k: "${k}"}
+  quality_popular:
+    filter: evaluate.ranking
+    from: {ranked: top_popular, truth: known.test, train: filled}
+    k: ${k}
+  top_new_popular:
+    filter: predict.top
+    from: {model: popular, users: new.test, history: filled.test}
+    k: ${k}
+  quality_new_popular:
+    filter: evaluate.ranking
+    from: {ranked: top_new_popular, truth: new.test, train: filled}
+    k: ${k}
+  top_ease: {filter: predict.top, from: {model: ease, users: known.test}, k: "${k}"}
+  quality_ease:
+    filter: evaluate.ranking
+    from: {ranked: top_ease, truth: known.test, train: filled}
+    k: ${k}
+  top_new_ease:
+    filter: predict.top
+    from: {model: ease, users: new.test, history: filled.test}
+    k: ${k}
+  quality_new_ease:
+    filter: evaluate.ranking
+    from: {ranked: top_new_ease, truth: new.test, train: filled}
+    k: ${k}
+  # The same new travellers and hidden visits, from the profile alone.
+  top_profile: {filter: predict.top, from: {model: fit, users: new.test}, k: "${k}"}
+  quality_profile:
+    filter: evaluate.ranking
+    from: {ranked: top_profile, truth: new.test, train: filled}
+    k: ${k}
+
   recommendations: {filter: write.table, from: top, path: recommendations.csv}
   save:
     filter: write.model

@@ -73,6 +73,16 @@ static status read_seen(arena *memory, const table *history, const model_kind *k
     return OK;
 }
 
+static status check_details(const table *details, const table *history) {
+    SCRATCH(scratch);
+    for (int at = 0; at < details->width; at++)
+        if (!table_find(history, details->columns[at]->name))
+            report_note("the history has no column '%s', which the model reads and so fills in",
+                        details->columns[at]->name);
+    table *typed;
+    return described_as(scratch, history, details, &typed);
+}
+
 static status supply_histories(arena *memory, audience *self, const table *history) {
     SCRATCH(scratch);
     const model *trained = self->model;
@@ -81,6 +91,8 @@ static status supply_histories(arena *memory, audience *self, const table *histo
     sparse seen;
     TRY_AT(read_seen(scratch, history, trained->kind, trained->feedback, trained->items, &seen),
            "history");
+    if (trained->details)
+        TRY_AT(check_details(trained->details, history), "history");
     self->seen = sparse_stack(memory, &trained->taken.seen, &seen);
     int32_t *codes = NEW(memory, int32_t, self->ids->count);
     for (int32_t who = 0; who < self->ids->count; who++) {

@@ -195,11 +195,12 @@ static nn_value *squared_distance(nn_value *scores, float target) {
     return nn_squared_error(scores, targets);
 }
 
-static nn_value *number_loss(const gnn_network *network, nn_value *queries, const exercise *made) {
-    float *targets = NN_NEW(queries->tape, float, made->asked);
+static nn_value *number_loss(const gnn_network *network, nn_value *query_rows,
+                             const exercise *made) {
+    float *targets = NN_NEW(query_rows->tape, float, made->asked);
     for (int32_t at = 0; at < made->asked; at++)
         targets[at] = gnn_place_number(network, made->items[at]);
-    return nn_squared_error(queries, targets);
+    return nn_squared_error(query_rows, targets);
 }
 
 nn_value *gnn_lesson_loss(const gnn_lesson *self, nn_tape *tape, nn_batch *batch) {
@@ -209,15 +210,15 @@ nn_value *gnn_lesson_loss(const gnn_lesson *self, nn_tape *tape, nn_batch *batch
         return nn_l2(nn_use(tape, network->query.bias), 0);
     bool hides = network->design.objective == OBJECTIVE_HIDDEN;
     nn_value *summaries = gnn_summaries(network, tape, made.shown, made.travellers, !hides);
-    nn_value *queries = nn_dense(summaries, network->query, ACTIVATION_NONE);
+    nn_value *query_rows = nn_dense(summaries, network->query, ACTIVATION_NONE);
     if (gnn_predicts_numbers(&network->design))
-        return number_loss(network, queries, &made);
+        return number_loss(network, query_rows, &made);
 
     nn_sample sample = draw_negatives(self, tape, &made, &batch->draws);
-    nn_value *liked = nn_dot(nn_gather(queries, made.askers, made.asked),
+    nn_value *liked = nn_dot(nn_gather(query_rows, made.askers, made.asked),
                              gnn_place_vectors(network, tape, made.items, made.asked));
     nn_value *drawn = nn_products(
-        queries, gnn_place_vectors(network, tape, made.items + made.asked, sample.drawn));
+        query_rows, gnn_place_vectors(network, tape, made.items + made.asked, sample.drawn));
     if (hides) {
         nn_value *weights = nn_dense(summaries, network->cues, ACTIVATION_NONE);
         liked = cues_apply(liked, nn_gather(weights, made.askers, made.asked),

@@ -66,8 +66,7 @@ static nn_value *node_features(const gnn_network *self, nn_tape *tape, const vis
     const matrix *attributes = &self->facts->places.features;
     matrix own = {built->edges.rows, built->node_width, built->node_features};
     matrix all = {own.rows, widths_of(self).nodes};
-    all.values = NN_NEW(tape, float, (int64_t)all.rows *all.width);
-    memset(all.values, 0, (size_t)all.rows * all.width * sizeof(float));
+    all.values = NN_ZEROS(tape, float, (int64_t)all.rows *all.width);
     for (int32_t node = 0; node < all.rows; node++) {
         float *row = matrix_row(&all, node);
         memcpy(row, matrix_row(&own, node), own.width * sizeof(float));
@@ -91,10 +90,8 @@ static int32_t *place_rows(const gnn_network *self, nn_tape *tape, const int32_t
 
 /* [nodes, layers.width]. Cliques of no visits have no nodes, and then it is one row of zeros. */
 static nn_value *node_results(const gnn_network *self, nn_tape *tape, const visit_graphs *built) {
-    if (built->edges.rows == 0) {
-        size_t bytes = self->layers.width * sizeof(float);
-        return nn_input(tape, memset(nn_scratch(tape, bytes), 0, bytes), 1, self->layers.width);
-    }
+    if (built->edges.rows == 0)
+        return nn_input(tape, NN_ZEROS(tape, float, self->layers.width), 1, self->layers.width);
     gnn_input input = {.graphs = join_nodes(tape, built),
                        .features = node_features(self, tape, built),
                        .places = self->places,

@@ -84,8 +84,8 @@ static void lay_out_places(arena *memory, state *self) {
 typedef struct {
     int32_t first; /* among all that were asked */
     traveller shown[PARTY];
-    matrix queries; /* [count, factors or 1] */
-    matrix weights; /* [count, CUES], or no rows */
+    matrix query_rows; /* [count, factors or 1] */
+    matrix weights;    /* [count, CUES], or no rows */
 } party;
 
 static matrix matrix_of(const nn_value *value) {
@@ -99,26 +99,26 @@ static void consider(const state *self, nn_tape *tape, const queries *asked, par
     for (int32_t at = 0; at < count; at++)
         guests->shown[at] = traveller_asking(network, tape, asked, guests->first + at, self->items);
     nn_value *summaries = gnn_summaries(network, tape, guests->shown, count, false);
-    guests->queries = matrix_of(nn_dense(summaries, network->query, ACTIVATION_NONE));
+    guests->query_rows = matrix_of(nn_dense(summaries, network->query, ACTIVATION_NONE));
     if (network->cues.weights)
         guests->weights = matrix_of(nn_dense(summaries, network->cues, ACTIVATION_NONE));
 }
 
 /* scores: [the party, the tile's places] */
 static void match_tile(const state *self, const party *guests, int32_t first, matrix *scores) {
-    const matrix *queries = &guests->queries;
+    const matrix *query_rows = &guests->query_rows;
     if (gnn_predicts_numbers(&self->network.design)) {
         for (int32_t who = 0; who < scores->rows; who++)
             for (int32_t at = 0; at < scores->width; at++)
                 matrix_row(scores, who)[at] =
-                    -fabsf(queries->values[who] - gnn_place_number(&self->network, first + at));
+                    -fabsf(query_rows->values[who] - gnn_place_number(&self->network, first + at));
         return;
     }
-    const float *vectors = self->vectors + (int64_t)first * queries->width;
+    const float *vectors = self->vectors + (int64_t)first * query_rows->width;
     multiply((multiplication){.rows = scores->rows,
-                              .depth = queries->width,
+                              .depth = query_rows->width,
                               .width = scores->width,
-                              .left = strided_rows(queries->values, queries->width),
+                              .left = strided_rows(query_rows->values, query_rows->width),
                               .right = strided_rows(vectors, scores->width),
                               .out = scores->values});
 }
@@ -128,7 +128,7 @@ static void score_party(const state *self, const party *guests, const score_sink
                         float *room) {
     for (int32_t first = 0; first < self->sights.count; first += TILE) {
         sights tile = sights_part(&self->sights, first, MIN(TILE, self->sights.count - first));
-        matrix scores = {guests->queries.rows, tile.count, room + 2L * TILE};
+        matrix scores = {guests->query_rows.rows, tile.count, room + 2L * TILE};
         match_tile(self, guests, first, &scores);
         for (int32_t who = 0; who < scores.rows; who++) {
             if (guests->weights.rows > 0) {
