@@ -80,7 +80,7 @@ static status check_details(const table *details, const table *history) {
             report_note("the history has no column '%s', which the model reads and so fills in",
                         details->columns[at]->name);
     table *typed;
-    return described_as(scratch, history, details, &typed);
+    return described_as(scratch, history, details, "history", &typed);
 }
 
 static status supply_histories(arena *memory, audience *self, const table *history) {
