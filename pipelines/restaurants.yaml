@@ -62,7 +62,7 @@ stages:
   fit:
     filter: train.blend
     from: {rows: split.train, models: [near_home, near_visits, ease, item_knn]}
-    weights: {near_home: 1, near_visits: 1, ease: 1, item_knn: 0.5}
+    weights: {near_home: 3, near_visits: 2, ease: 1, item_knn: 1.5}
 
   top:
     filter: predict.top
