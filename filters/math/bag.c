@@ -1,34 +1,12 @@
 #include "filters/math/bag.h"
 
-#include "filters/math/smooth.h"
+#include "filters/math/strips.h"
 
 enum { WIDE = 64, NARROW = 16 };
 
-/* When `span` is a constant, `held` stays in registers. */
-INLINE void sum_span(bag self, const float *table, int64_t width, float *sums, int32_t span) {
-    float held[WIDE];
-    FOR_EACH (at, span)
-        held[at] = sums[at];
-    for (int32_t entry = 0; entry < self.count; entry++) {
-        const float *row = table + self.rows[entry] * width;
-        float weight = self.weights ? self.weights[entry] : 1;
-        /* Or GCC would join two entries' turns into one loop, and leave that scalar. */
-        __asm__ volatile("" : "+r"(row));
-        FOR_EACH (at, span)
-            held[at] += weight * row[at];
-    }
-    FOR_EACH (at, span)
-        sums[at] = held[at];
-}
-
 INLINE void bag_sum_body(bag self, const float *table, int32_t width, float *sums) {
-    int32_t at = 0;
-    for (; at + WIDE <= width; at += WIDE)
-        sum_span(self, table + at, width, sums + at, WIDE);
-    for (; at + NARROW <= width; at += NARROW)
-        sum_span(self, table + at, width, sums + at, NARROW);
-    if (at < width)
-        sum_span(self, table + at, width, sums + at, width % NARROW);
+    strips_sum((sum_terms){self.rows, self.weights, self.count}, table, width, width, SUMS_CONTINUE,
+               sums);
 }
 KERNEL(void, bag_sum, (bag self, const float *table, int32_t width, float *sums),
        (self, table, width, sums))

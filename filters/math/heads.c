@@ -1,7 +1,7 @@
 #include "filters/math/heads.h"
 
 #include "filters/math/activation.h"
-#include "filters/math/smooth.h"
+#include "filters/math/strips.h"
 
 #define FOR_NODES(node, run) for (int64_t node = (run).first; (node) < (run).end; (node)++)
 #define FOR_EDGES(edge, run, node)                                                                 \
@@ -108,15 +108,14 @@ KERNEL(void, heads_softmax_chain,
 INLINE void mix_of(heads_run run, int64_t width, const float *weights, const float *rows,
                    float *sums) {
     int64_t heads = run.heads;
-    FOR_NODES (node, run)
-        FOR_EDGES (edge, run, node)
-            for (int64_t head = 0; head < heads; head++) {
-                const float *sent = rows + (run.sources[edge] * heads + head) * width;
-                float *sum = sums + (node * heads + head) * width;
-                float weight = weights[edge * heads + head];
-                FOR_EACH (at, width)
-                    sum[at] += weight * sent[at];
-            }
+    FOR_NODES (node, run) {
+        int64_t start = run.starts[node];
+        for (int64_t head = 0; head < heads; head++)
+            strips_sum((sum_terms){run.sources + start, weights + start * heads + head,
+                                   run.starts[node + 1] - start, .gap = heads - 1},
+                       rows + head * width, heads * width, width, SUMS_CONTINUE,
+                       sums + (node * heads + head) * width);
+    }
 }
 
 INLINE void heads_mix_body(const heads_run *self, const float *weights, const float *rows,

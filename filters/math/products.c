@@ -1,6 +1,6 @@
 #include "filters/math/products.h"
 
-#include "filters/math/vector.h"
+#include "filters/math/strips.h"
 
 #include <sys/param.h>
 
@@ -158,38 +158,15 @@ int32_t row_multiplier_run(row_multiplier *self, int32_t row) {
     return count;
 }
 
-INLINE void add_whole_strips(const sparse *left, int32_t row, const float *dense, int64_t stride,
-                             bool afresh, float *sums) {
-    lanes totals[STRIP / LANES];
-#pragma GCC unroll 8
-    for (int64_t part = 0; part < STRIP / LANES; part++)
-        totals[part] = afresh ? (lanes){0} : LANES_AT(sums + part * LANES);
-    FOR_ENTRIES (at, left, row) {
-        const float *strip = dense + left->indices[at] * stride;
-        float weight = sparse_value(left, at);
-#pragma GCC unroll 8
-        for (int64_t part = 0; part < STRIP / LANES; part++)
-            totals[part] += weight * LANES_AT(strip + part * LANES);
-    }
-#pragma GCC unroll 8
-    for (int64_t part = 0; part < STRIP / LANES; part++)
-        LANES_AT(sums + part * LANES) = totals[part];
+INLINE sum_terms terms_of(const sparse *left, int64_t first, int64_t end) {
+    return (sum_terms){left->indices + first, left->values ? left->values + first : NULL,
+                       end - first};
 }
 
 INLINE void sparse_row_times_strip_body(const sparse *left, int32_t row, const float *dense,
                                         int64_t stride, int32_t width, float *sums) {
-    if (width == STRIP) {
-        add_whole_strips(left, row, dense, stride, true, sums);
-        return;
-    }
-    memset(sums, 0, (size_t)width * sizeof(float));
-    FOR_ENTRIES (at, left, row) {
-        const float *strip = dense + left->indices[at] * stride;
-        float weight = sparse_value(left, at);
-#pragma omp simd
-        for (int32_t column = 0; column < width; column++)
-            sums[column] += weight * strip[column];
-    }
+    strips_sum(terms_of(left, left->starts[row], left->starts[row + 1]), dense, stride, width,
+               SUMS_WRITE, sums);
 }
 
 KERNEL(void, sparse_row_times_strip,
@@ -200,16 +177,11 @@ KERNEL(void, sparse_row_times_strip,
 INLINE void sparse_row_times_dense_body(const sparse *left, int32_t row, const float *dense,
                                         int32_t width, float *sums) {
     enum { STREAMS = 8 }; /* rows that the processor can fetch ahead along at once */
-    int32_t whole = width / STRIP * STRIP;
     int64_t end = left->starts[row + 1];
-    memset(sums, 0, (size_t)whole * sizeof(float));
-    for (int64_t at = left->starts[row]; at < end; at += STREAMS) {
-        sparse some = *left;
-        some.starts = (int64_t[]){at, MIN(at + STREAMS, end)};
-        for (int32_t first = 0; first < whole; first += STRIP)
-            add_whole_strips(&some, 0, dense + first, width, false, sums + first);
-    }
-    sparse_row_times_strip(left, row, dense + whole, width, width - whole, sums + whole);
+    memset(sums, 0, (size_t)width * sizeof(float));
+    for (int64_t at = left->starts[row]; at < end; at += STREAMS)
+        strips_sum(terms_of(left, at, MIN(at + STREAMS, end)), dense, width, width, SUMS_CONTINUE,
+                   sums);
 }
 
 KERNEL(void, sparse_row_times_dense,
@@ -250,10 +222,15 @@ panels panels_of(arena *memory, const sparse *whole) {
 
 INLINE void panels_times_strip_body(const panels *left, int32_t first, int32_t count,
                                     const float *dense, float *sums) {
-    for (int32_t panel = 0; panel < left->count; panel++)
-        for (int32_t at = 0; at < count; at++)
-            add_whole_strips(&left->each[panel], first + at, dense, STRIP, panel == 0,
-                             sums + (int64_t)at * STRIP);
+    for (const sparse *panel = left->each; panel < left->each + left->count; panel++)
+        for (int64_t at = 0; at < count; at++) {
+            sum_terms row =
+                terms_of(panel, panel->starts[first + at], panel->starts[first + at + 1]);
+            if (panel == left->each)
+                strip_sum(row, dense, STRIP, STRIP, SUMS_WRITE, sums + at * STRIP);
+            else
+                strip_sum(row, dense, STRIP, STRIP, SUMS_CONTINUE, sums + at * STRIP);
+        }
 }
 
 KERNEL(void, panels_times_strip,

@@ -76,7 +76,7 @@ nn_self_attention_layer nn_self_attention_new(nn_network *network, const char *n
                                               int heads) {
     nn_self_attention_layer self = {heads};
     self.queries = inner_layer(network, name, "queries", of.inputs, of.outputs);
-    self.keys = inner_layer(network, name, "keys", of.inputs, of.outputs);
+    self.keys.weights = nn_weights_new(network, name, "keys/weights", of.inputs, of.outputs);
     self.values = inner_layer(network, name, "values", of.inputs, of.outputs);
     self.output = inner_layer(network, name, "output", of.outputs, of.outputs);
     return self;

@@ -62,7 +62,8 @@ typedef struct {
     nn_layer output;                /* NAME/output [outputs, outputs] */
 } nn_self_attention_layer;
 
-/* PyTorch's MultiheadAttention within each graph. `heads` divides the outputs. */
+/* PyTorch's MultiheadAttention within each graph. `heads` divides the outputs. The keys have no
+ * bias, which would change no result. */
 nn_self_attention_layer nn_self_attention_new(nn_network *network, const char *name, nn_sizes of,
                                               int heads);
 nn_value *nn_self_attention(nn_value *input, const nn_graphs *graphs, nn_self_attention_layer layer,

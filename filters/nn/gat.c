@@ -204,21 +204,15 @@ nn_value *nn_gat(nn_value *input, nn_graphs *graphs, nn_gat_layer layer, double 
     return nn_release_between(attributes, result);
 }
 
-static nn_parameter *glorot(nn_network *network, const char *layer, const char *name, int32_t rows,
-                            int32_t width) {
-    return nn_parameter_new(network, text_format(network->memory, "%s/%s", layer, name), rows,
-                            width, 0, sqrt(2 / ((double)rows + width)));
-}
-
 nn_gat_layer nn_gat_new(nn_network *network, const char *name, nn_sizes of, int heads,
                         bool averaged) {
     nn_gat_layer self = {heads, averaged};
-    self.weights = glorot(network, name, "weights", of.inputs, heads * of.outputs);
-    self.source = glorot(network, name, "source", heads, of.outputs);
-    self.target = glorot(network, name, "target", heads, of.outputs);
-    self.edge = glorot(network, name, "edge", heads, of.outputs);
+    self.weights = nn_weights_new(network, name, "weights", of.inputs, heads * of.outputs);
+    self.source = nn_weights_new(network, name, "source", heads, of.outputs);
+    self.target = nn_weights_new(network, name, "target", heads, of.outputs);
+    self.edge = nn_weights_new(network, name, "edge", heads, of.outputs);
     self.edge_weights =
-        glorot(network, name, "edge_weights", of.edge_width + 1, heads * of.outputs);
+        nn_weights_new(network, name, "edge_weights", of.edge_width + 1, heads * of.outputs);
     self.bias = nn_row_new(network, name, "bias", averaged ? of.outputs : heads * of.outputs, 0);
     return self;
 }

@@ -77,10 +77,14 @@ nn_parameter *nn_row_new(nn_network *network, const char *layer, const char *nam
     return self;
 }
 
+nn_parameter *nn_weights_new(nn_network *network, const char *layer, const char *name, int32_t rows,
+                             int32_t width) {
+    const char *path = text_format(network->memory, "%s/%s", layer, name);
+    return nn_parameter_new(network, path, rows, width, 0, sqrt(2 / ((double)rows + width)));
+}
+
 nn_layer nn_layer_new(nn_network *network, const char *name, int32_t inputs, int32_t outputs) {
-    const char *path = text_format(network->memory, "%s/weights", name);
-    double deviation = sqrt(2 / ((double)inputs + outputs));
-    nn_layer self = {.weights = nn_parameter_new(network, path, inputs, outputs, 0, deviation)};
+    nn_layer self = {.weights = nn_weights_new(network, name, "weights", inputs, outputs)};
     self.bias = nn_row_new(network, name, "bias", outputs, 0);
     return self;
 }

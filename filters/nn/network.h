@@ -46,6 +46,9 @@ nn_parameter *nn_parameter_new(nn_network *network, const char *name, int32_t ro
 /* A parameter around 0 that is updated `by_rows`. */
 nn_parameter *nn_table_new(nn_network *network, const char *name, int32_t rows, int32_t width,
                            double deviation);
+/* LAYER/NAME [rows, width], which starts with Glorot's deviation, sqrt(2 / (rows + width)). */
+nn_parameter *nn_weights_new(nn_network *network, const char *layer, const char *name, int32_t rows,
+                             int32_t width);
 /* LAYER/NAME [1, width], which starts as a constant and does not decay. */
 nn_parameter *nn_row_new(nn_network *network, const char *layer, const char *name, int32_t width,
                          double start);
@@ -55,7 +58,7 @@ typedef struct {
     nn_parameter *bias;    /* NAME/bias [1, outputs], or NULL */
 } nn_layer;
 
-/* Weights start with Glorot's deviation, sqrt(2 / (inputs + outputs)), and the bias at 0. */
+/* Weights start with Glorot's deviation, and the bias at 0. */
 nn_layer nn_layer_new(nn_network *network, const char *name, int32_t inputs, int32_t outputs);
 
 typedef struct {

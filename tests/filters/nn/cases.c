@@ -3,8 +3,7 @@
 
 #include "tests/filters/nn/cases.h"
 
-#include "filters/nn/graph.h"
-#include "filters/nn/ranking.h"
+#include "tests/filters/nn/awkward.h"
 
 #define CASE(name, result)                                                                         \
     static nn_value *name##_case(const operands *given) {                                          \
@@ -16,6 +15,7 @@
     { #name, name##_case, __VA_ARGS__ }
 
 #define LAYER(weights, bias) ((nn_layer){given->parameters[weights], given->parameters[bias]})
+#define GRAPHS awkward_graphs(given->tape, true)
 
 static const int32_t picks[] = {3, 0, 3, -1, 1};
 static const int32_t classes[] = {2, -1, 0, 4};
@@ -47,6 +47,13 @@ static nn_value *block_case(const operands *given) {
     nn_value *hidden = nn_dense(nn_add(input, input), LAYER(1, 2), ACTIVATION_GELU);
     nn_value *gate = nn_activate(nn_normalize(hidden), ACTIVATION_SIGMOID);
     return nn_release_between(input, nn_add(input, nn_multiply(gate, hidden)));
+}
+
+/* Its three sets of vectors are one, and so are its two matrices. */
+static nn_value *gat_of(const operands *given, bool averaged, double dropout, activation kind) {
+    nn_parameter *const *own = given->parameters;
+    nn_gat_layer layer = {own[2]->rows, averaged, own[1], own[2], own[2], own[2], own[1], own[3]};
+    return nn_gat(given->a, GRAPHS, layer, dropout, kind);
 }
 
 CASE(dense, nn_dense(a, LAYER(1, 2), ACTIVATION_NONE))
@@ -96,6 +103,16 @@ CASE(log_partition, nn_log_partition(a, b, targets, 2, 1.5F))
 CASE(log_partition_in_blocks, log_partition_case(given))
 CASE(log_partition_with_idle_keys, log_partition_case(given))
 CASE(bpr, nn_bpr(a, b))
+CASE(elu, nn_activate(nn_scale(a, 2), ACTIVATION_ELU))
+CASE(gcn, nn_gcn(a, GRAPHS, LAYER(1, 2), ACTIVATION_ELU))
+CASE(sage_sampled, nn_sage(a, GRAPHS, LAYER(1, 2), 1, ACTIVATION_NONE))
+CASE(chebyshev, nn_chebyshev(a, GRAPHS, LAYER(1, 2), 4, ACTIVATION_NONE))
+CASE(gat, gat_of(given, false, 0, ACTIVATION_TANH))
+CASE(gat_with_dropout, gat_of(given, false, 0.3, ACTIVATION_GELU))
+CASE(gat_averaged, gat_of(given, true, 0, ACTIVATION_NONE))
+CASE(pool_mean, nn_pool(a, packed, NN_POOL_MEAN))
+CASE(pool_max, nn_pool(a, packed, NN_POOL_MAX))
+CASE(sampled_softmax, nn_sampled_softmax(a, b, awkward_sample()))
 
 const operation_case operation_cases[] = {
     ROW(dense, {{7, 3}, {3, 19}, {1, 19}}),
@@ -145,6 +162,16 @@ const operation_case operation_cases[] = {
     ROW(log_partition_in_blocks, {{260, 2}, {6, 2}}),
     ROW(log_partition_with_idle_keys, {{1, 19}, {4, 19}}),
     ROW(bpr, {{3, 1}, {6, 1}}),
+    ROW(elu, {{1, 19}}),
+    ROW(gcn, {{8, 3}, {5, 4}, {1, 4}}),
+    ROW(sage_sampled, {{8, 3}, {8, 4}, {1, 4}}),
+    ROW(chebyshev, {{8, 3}, {14, 4}, {1, 4}}),
+    ROW(gat, {{8, 3}, {3, 16}, {1, 16}, {1, 16}}),
+    ROW(gat_with_dropout, {{8, 3}, {3, 8}, {4, 2}, {1, 8}}),
+    ROW(gat_averaged, {{8, 3}, {3, 57}, {3, 19}, {1, 19}}),
+    ROW(pool_mean, {{9, 3}}),
+    ROW(pool_max, {{9, 19}}),
+    ROW(sampled_softmax, {{3, 1}, {3, 5}}),
     ROW(block, {{3, 4}, {4, 4}, {1, 4}}),
     {0},
 };

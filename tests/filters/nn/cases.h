@@ -3,9 +3,9 @@
 
 #include "filters/nn/operations.h"
 
-enum { MOST_OPERANDS = 3 };
+enum { MOST_OPERANDS = 4 };
 
-/* A case's parameters, which are called a, b and c. They start as normal random numbers. */
+/* A case's parameters, which are called a, b, c and d. They start as normal random numbers. */
 typedef struct {
     nn_tape *tape;
     arena *memory;

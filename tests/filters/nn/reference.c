@@ -1,6 +1,7 @@
 #include "tests/filters/nn/reference.h"
 
 #include "filters/nn/ledger.h"
+#include "filters/nn/operations.h"
 #include "pipes/option.h"
 
 #include <criterion/criterion.h>
@@ -63,4 +64,17 @@ void reference_expect_weights(const parts *expected, const nn_network *network) 
         const nn_parameter *each = network->parameters[at];
         expect(expected, each->name, SHAPE(each->rows, each->width), each->values);
     }
+}
+
+double reference_weight(int64_t position) {
+    return sin((double)position + 1);
+}
+
+nn_value *reference_loss(nn_value *result) {
+    int64_t size = (int64_t)result->rows * result->width;
+    float *weights = NN_NEW(result->tape, float, size);
+    for (int64_t at = 0; at < size; at++)
+        weights[at] = (float)reference_weight(at);
+    return nn_sum(
+        nn_multiply(result, nn_input(result->tape, weights, result->rows, result->width)));
 }

@@ -25,3 +25,7 @@ void reference_expect_weights(const parts *expected, const nn_network *network);
 
 /* A parameter's whole gradient: [rows, width] */
 float *gradient_of(arena *memory, const nn_tape *tape, const nn_parameter *parameter);
+
+/* A loss in which each number of a result weighs differently: sin(its position + 1). */
+double reference_weight(int64_t position);
+nn_value *reference_loss(nn_value *result);

@@ -65,7 +65,7 @@ Test(layers, a_row_scores_the_same_bits_whatever_is_beside_it) {
     nn_norm norm = nn_batch_norm_new(network, "norm", HIDDEN);
     nn_tape *tape = nn_tape_new(memory, network, NN_SCORING, 1);
     AT_EVERY_LEVEL(level) {
-        for (activation kind = ACTIVATION_NONE; kind <= ACTIVATION_GELU; kind++) {
+        for (activation kind = ACTIVATION_NONE; kind <= ACTIVATION_ELU; kind++) {
             const float *together = NULL;
             for (int32_t row = -1; row < ROWS; row++) {
                 nn_value *x =

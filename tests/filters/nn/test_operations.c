@@ -35,20 +35,6 @@ static nn_value *forward(const trial *self) {
     return self->row->build(&self->given);
 }
 
-/* Each number of a result weighs differently in the loss. */
-static double weight_at(int64_t position) {
-    return sin((double)position + 1);
-}
-
-static nn_value *loss_of(nn_value *result) {
-    int64_t size = (int64_t)result->rows * result->width;
-    float *weights = NN_NEW(result->tape, float, size);
-    for (int64_t at = 0; at < size; at++)
-        weights[at] = (float)weight_at(at);
-    return nn_sum(
-        nn_multiply(result, nn_input(result->tape, weights, result->rows, result->width)));
-}
-
 /* Fills the memory that the next step will be lent with NaN, which spoils whatever reads it. */
 static void soil(nn_tape *tape) {
     enum { BLOCKS = 24 };
@@ -64,7 +50,7 @@ static double loss_at(const trial *self, float *number, float moved) {
     const nn_value *result = forward(self);
     double sum = 0;
     for (int64_t at = 0; at < (int64_t)result->rows * result->width; at++)
-        sum += weight_at(at) * result->values[at];
+        sum += reference_weight(at) * result->values[at];
     *number = held;
     return sum;
 }
@@ -100,7 +86,7 @@ static float **gradients(const trial *self) {
 
 static float **backward(const trial *self) {
     soil(self->given.tape);
-    nn_backward(loss_of(forward(self)), 1);
+    nn_backward(reference_loss(forward(self)), 1);
     return gradients(self);
 }
 
@@ -131,9 +117,9 @@ Test(operations, a_second_use_adds_to_the_gradient) {
     FOR_CASES (row) {
         trial self = trial_new(row, nn_network_new(memory, 1), 1);
         float **once = backward(&self);
-        nn_value *first = loss_of(forward(&self));
+        nn_value *first = reference_loss(forward(&self));
         self.given.tape->draws = 0; /* the same dropout again */
-        nn_backward(nn_add(first, loss_of(row->build(&self.given))), 0.5F);
+        nn_backward(nn_add(first, reference_loss(row->build(&self.given))), 0.5F);
         expect_alike(&self, gradients(&self), once, "used twice");
     }
 }
@@ -167,9 +153,9 @@ Test(operations, a_second_step_takes_no_more_memory) {
     SCRATCH(memory);
     FOR_CASES (row) {
         trial self = trial_new(row, nn_network_new(memory, 1), 1);
-        nn_backward(loss_of(forward(&self)), 1);
+        nn_backward(reference_loss(forward(&self)), 1);
         int64_t blocks = self.given.tape->blocks.made;
-        nn_backward(loss_of(forward(&self)), 1);
+        nn_backward(reference_loss(forward(&self)), 1);
         cr_assert_eq(self.given.tape->blocks.made, blocks, "%s", row->name);
     }
 }
@@ -187,7 +173,7 @@ Test(operations, results_and_gradients_equal_pytorch_at_every_level) {
                 trial_new(row, nn_network_open(memory, parts_child(expected, "weights")), 1);
             nn_value *result = forward(&self);
             reference_expect(expected, "result", result);
-            nn_backward(loss_of(result), 1);
+            nn_backward(reference_loss(result), 1);
             reference_expect_gradients(expected, self.given.tape);
             compared += level == LEVEL_PLAIN;
         }
