@@ -120,6 +120,7 @@ stages:
     filter: graph.star
     from: filled
     values: [stay, revisit, recommend, satisfaction]
+    weight: satisfaction
     profile: [gender, age, household, companions]
   export_cliques: {filter: write.graphml, from: cliques, path: cliques.graphml}
   export_stars: {filter: write.graphml, from: stars, path: stars.graphml}

@@ -8,6 +8,7 @@ import struct
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 CP949 = "encodings={방문지정보_A.csv: CP949}"
@@ -121,8 +122,12 @@ def test_the_manual_joins_the_trip_table(sluice, log):
 def leaks(secrets, contents):
     """Those of the secrets, each of 8 bytes or more, that are in any of the contents."""
     whole = b"".join(contents)
-    tails = {whole[at : at + 8] for at in range(len(whole))}
-    return {secret for secret in secrets if secret[-8:] in tails and secret in whole}
+    windows = np.ndarray(len(whole) - 7, "<u8", whole, strides=1)
+    tails = [int.from_bytes(secret[-8:], "little") for secret in secrets]
+    met = set(np.intersect1d(windows, np.array(tails, "<u8")).tolist())
+    return {
+        each for each, tail in zip(secrets, tails, strict=True) if tail in met and each in whole
+    }
 
 
 def test_no_home_or_address_is_in_any_output_or_the_cache(sluice, log):
@@ -134,12 +139,9 @@ def test_no_home_or_address_is_in_any_output_or_the_cache(sluice, log):
     secrets |= {struct.pack("d", float(row["X_COORD"])) for row in hidden}
     secrets |= {row["X_COORD"].encode() for row in hidden}
     assert any(row["VISIT_AREA_NM"] == row["ROAD_NM_ADDR"] for row in hidden)
-    more = {
-        "fit": {"filter": "train.popular", "from": "filled"},
-        "save": {"filter": "write.model", "from": {"model": "fit", "items": "places"}},
-    }
-
-    notes = run(sluice, "log", more=more)
+    words = ["--set", "data=log", "--set", CP949, "--set", "fit.epochs=1", "--out", sluice.out]
+    notes = sluice("run", sluice.root / "pipelines/places.yaml", *words).stderr
+    assert (sluice.out / "model.sluice").exists()
     kept = [*sluice.out.rglob("*"), *(sluice.folder / ".cache").rglob("*")]
     assert (
         leaks(secrets, [notes.encode(), *(path.read_bytes() for path in kept if path.is_file())])
