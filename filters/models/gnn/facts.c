@@ -35,23 +35,47 @@ typedef struct {
     const char *port;   /* "users" or "items" */
     const char *option; /* that lists its columns */
     const text_list *names;
+    const text_list *categories;
     const table *given; /* or NULL */
     dictionary *ids;
     const uint8_t *learned; /* [ids]: whose rows the encoder learns from; NULL for all */
 } side;
 
+/* A file's further columns are text unless their types were stated. A few words, such as "?", do
+ * not make a column of numbers one of categories. */
+static bool holds_numbers(const column *text, int64_t rows) {
+    int64_t filled = 0;
+    int64_t numbers = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        double unused;
+        if (text->codes[row] == NO_CODE)
+            continue;
+        filled++;
+        numbers += text_to_real(dictionary_word(text->words, text->codes[row]), &unused);
+    }
+    return 2 * numbers > filled;
+}
+
+static void add_column(table *layout, const column *given, int64_t rows, const side *own) {
+    column_type type = given->type == COLUMN_INTEGER ? COLUMN_NUMBER : given->type;
+    if (own->categories->count > 0 && text_position(own->categories->values, given->name) >= 0)
+        type = COLUMN_TEXT;
+    else if (type == COLUMN_TEXT && holds_numbers(given, rows))
+        type = COLUMN_NUMBER;
+    table_add(layout, given->name, type, NULL);
+}
+
 static status choose_columns(arena *memory, const table *all, const side *own, table **chosen) {
-    *chosen = table_new(memory);
-    table_resize(*chosen, all->rows);
+    table *layout = table_new(memory);
     for (int at = 0; at < all->width && own->names->count == 0; at++)
         if (!same(all->columns[at]->name, "name"))
-            table_share(*chosen, all->columns[at]->name, all->columns[at]);
+            add_column(layout, all->columns[at], all->rows, own);
     for (int at = 0; at < own->names->count; at++) {
         column *named;
         TRY_AT(table_require(all, own->names->values[at], &named), "%s", own->option);
-        table_share(*chosen, named->name, named);
+        add_column(layout, named, all->rows, own);
     }
-    return OK;
+    return described_as(memory, all, layout, own->port, chosen);
 }
 
 /* The columns of impossible coordinates become missing, so that they sway no scale. */
@@ -169,16 +193,41 @@ static status fit_visits(const training *data, const fact_columns *read, parts *
     return OK;
 }
 
+static status check_categories(const training *data, const text_list *names) {
+    SCRATCH(scratch);
+    text_list known = {0};
+    for (int at = PORT_USERS; at <= PORT_ITEMS; at++)
+        for (int each = 0; data->given[at] && each < data->given[at]->width; each++)
+            PUSH(scratch, known.values, known.count) = data->given[at]->columns[each]->name;
+    PUSH(scratch, known.values, known.count) = NULL;
+    for (int at = 0; at < names->count; at++)
+        if (text_position(known.values, names->values[at]) < 0)
+            TRY_AT(refuse_unknown("column", names->values[at], known.values), "categories");
+    return OK;
+}
+
 status facts_fit(const training *data, const fact_columns *read, parts *saved) {
     SCRATCH(scratch);
     const sparse *liked = &data->taken.liked;
     uint8_t *active = NEW(scratch, uint8_t, liked->rows);
     for (int32_t user = 0; user < liked->rows; user++)
         active[user] = sparse_length(liked, user) > 0;
-    side users = {"user",      "users", "profile", &read->profile, data->given[PORT_USERS],
-                  data->users, active};
-    side items = {"item",     "items", "attributes", &read->attributes, data->given[PORT_ITEMS],
-                  data->items};
+    TRY(check_categories(data, &read->categories));
+    side users = {.key = "user",
+                  .port = "users",
+                  .option = "profile",
+                  .names = &read->profile,
+                  .categories = &read->categories,
+                  .given = data->given[PORT_USERS],
+                  .ids = data->users,
+                  .learned = active};
+    side items = {.key = "item",
+                  .port = "items",
+                  .option = "attributes",
+                  .names = &read->attributes,
+                  .categories = &read->categories,
+                  .given = data->given[PORT_ITEMS],
+                  .ids = data->items};
     parts *travellers = parts_child(saved, "travellers");
     TRY(fit_side(data->memory, &users,
                  parts_add(travellers, "profiled", ELEMENT_U8, SHAPE(liked->rows)), travellers));

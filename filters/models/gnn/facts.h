@@ -14,6 +14,7 @@ enum { PORT_USERS, PORT_ITEMS };
 typedef struct {
     text_list profile;
     text_list attributes;
+    text_list categories; /* those of either that are categories, though they hold numbers */
     text_list values;
     const char *weight; /* or NULL */
 } fact_columns;

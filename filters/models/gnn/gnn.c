@@ -17,6 +17,7 @@ typedef struct {
     const char *weight;
     text_list profile;
     text_list attributes;
+    text_list categories;
     gnn_objective objective;
     gnn_head head;
     double hide;
@@ -40,6 +41,8 @@ static const option options[] = {
     OPTION_LIST(settings, profile, .help = "columns of `users` to read; unset means all but name"),
     OPTION_LIST(settings, attributes,
                 .help = "columns of `items` to read; unset means all but name"),
+    OPTION_LIST(settings, categories,
+                .help = "columns of `users` or `items` whose numbers are codes, not amounts"),
     OPTION_CHOICE(settings, objective, "hidden", .choices = objective_names,
                   .help = "hidden (predict visits that are left out of the graph) or label (name "
                           "the places in it)"),
@@ -100,7 +103,7 @@ static void store(void *context, parts *weights) {
 
 static status prepare(schooling *self, const training *data, const settings *with) {
     const sparse *liked = &data->taken.liked;
-    fact_columns read = {with->profile, with->attributes, with->values,
+    fact_columns read = {with->profile, with->attributes, with->categories, with->values,
                          with->weight && *with->weight ? with->weight : NULL};
     self->saved_facts = parts_new(data->memory);
     TRY(facts_fit(data, &read, self->saved_facts));
