@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 const char *const metric_names[METRIC_COUNT] = {"hit",  "miss", "precision", "recall",
-                                                "ndcg", "map",  "mrr"};
+                                                "ndcg", "map",  "mrr",       "graded_ndcg"};
 
 /* Expected values over the ranks so far. */
 typedef struct {
@@ -55,4 +55,17 @@ void metrics_of_list(const tie *ties, int32_t count, int32_t relevant, int64_t k
     values[METRIC_NDCG] = sum.gain / ideal;
     values[METRIC_MAP] = sum.precisions / (double)reachable;
     values[METRIC_MRR] = sum.reciprocal;
+}
+
+double metrics_graded(const tie *ties, int32_t count, const double *best, int32_t relevant,
+                      int64_t k) {
+    double gained = 0;
+    int64_t rank = 1;
+    for (int32_t at = 0; at < count && rank <= k; at++)
+        for (int32_t place = 0; place < ties[at].size && rank <= k; place++)
+            gained += ties[at].gain / ties[at].size * discount(rank++);
+    double ideal = 0;
+    for (int32_t at = 0; at < MIN(relevant, k); at++)
+        ideal += best[at] * discount(at + 1);
+    return ideal > 0 ? gained / ideal : 0;
 }

@@ -11,6 +11,7 @@ typedef enum {
     METRIC_NDCG,
     METRIC_MAP,
     METRIC_MRR,
+    METRIC_GRADED, /* from metrics_graded */
     METRIC_COUNT,
 } metric;
 
@@ -20,6 +21,7 @@ extern const char *const metric_names[METRIC_COUNT];
 typedef struct {
     int32_t size;
     int32_t relevant;
+    double gain; /* summed over them */
 } tie;
 
 /* Each metric's exact mean over all orders of the tied items.
@@ -27,3 +29,8 @@ typedef struct {
  * least 1. */
 void metrics_of_list(const tie *ties, int32_t count, int32_t relevant, int64_t k,
                      double values[METRIC_COUNT]);
+
+/* NDCG with each item's own gain, likewise; 0 if there is nothing to gain.
+ * best: [relevant], the gains of the user's relevant items, highest first */
+double metrics_graded(const tie *ties, int32_t count, const double *best, int32_t relevant,
+                      int64_t k);

@@ -7,11 +7,13 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 
 typedef struct {
     integer_list k;
     double relevant_from;
     bool miss_rate;
+    bool graded;
     const char *signal;
 } settings;
 
@@ -25,6 +27,9 @@ static const option options[] = {
                 .help =
                     "the lowest rating that makes a held-out item relevant; by default all are"),
     OPTION_FLAG(settings, miss_rate, false, .help = "also report miss@k, which is 1 - hit@k"),
+    OPTION_FLAG(settings, graded, false,
+                .help =
+                    "also report graded_ndcg@k, in which an item gains its rating in the truth"),
     OPTION_TEXT(settings, signal, NULL,
                 .help = "whose lists to judge, where predict.top gives those of several signals"),
     {0},
@@ -42,12 +47,15 @@ typedef struct {
     pair_rows truth;
     pair_rows answers;
     bool has_ranks;
-    double *places;       /* [answers' rows]: ranks, or scores */
-    int32_t *relevant_to; /* [items]: the latest user, from 1, to whom the item is relevant */
-    int32_t *listed_for;  /* [items]: likewise, whose list holds it */
-    keyed_row *list;      /* [2 * the longest list]: one user's, with items in place of rows */
-    tie *ties;            /* [the longest list] */
-    double *unshown;      /* [k.count, items]: the chance that no user's top k holds the item */
+    double *places;        /* [answers' rows]: ranks, or scores */
+    int32_t *relevant_to;  /* [items]: the latest user, from 1, to whom the item is relevant */
+    int32_t *listed_for;   /* [items]: likewise, whose list holds it */
+    keyed_row *list;       /* [2 * the longest list]: one user's, with items in place of rows */
+    tie *ties;             /* [the longest list] */
+    double *unshown;       /* [k.count, items]: the chance that no user's top k holds the item */
+    const double *ratings; /* [truth's rows], if graded */
+    double *gains;         /* [items]: to the user in `relevant_to` */
+    double *best;          /* [the most rows of a user in the truth]: one user's gains */
     int64_t repeated;
 } judge;
 
@@ -63,7 +71,7 @@ static status check(const outline *self) {
 }
 
 static bool is_reported(const settings *with, int which) {
-    return which != METRIC_MISS || with->miss_rate;
+    return (which != METRIC_MISS || with->miss_rate) && (which != METRIC_GRADED || with->graded);
 }
 
 static void settle_cuts(stage *self, cuts *settled, int64_t usual) {
@@ -103,6 +111,14 @@ static status prepare(arena *memory, judge *job) {
     job->unshown = NEW(memory, double, job->k.count *items);
     for (int64_t at = 0; at < job->k.count * items; at++)
         job->unshown[at] = 1;
+    job->gains = NEW(memory, double, items);
+    job->best = NEW(memory, double, job->truth.by_user.largest);
+    if (!job->with->graded)
+        return OK;
+    const column *ratings = table_find(job->truth.rows, "rating");
+    if (!ratings)
+        return refuse("`graded` needs ratings, but `truth` has no rating column");
+    job->ratings = ratings->numbers;
     return OK;
 }
 
@@ -116,6 +132,32 @@ static int32_t mark_relevant(judge *job, int32_t user) {
         job->relevant_to[item] = user + 1;
     }
     return count;
+}
+
+static int highest_first(const void *left, const void *right) {
+    double gap = *(const double *)right - *(const double *)left;
+    return (gap > 0) - (gap < 0);
+}
+
+/* Fills `gains` and `best`. An item gains its highest rating, and a missing or negative one is 0.
+ */
+static void grade_relevant(judge *job, int32_t user) {
+    const groups *by_user = &job->truth.by_user;
+    const int32_t *rows = by_user->rows + by_user->starts[user];
+    int32_t count = by_user->starts[user + 1] - by_user->starts[user];
+    const int32_t *items = job->truth.items->codes;
+    for (int32_t at = 0; at < count; at++)
+        job->gains[items[rows[at]]] = 0;
+    for (int32_t at = 0; at < count; at++)
+        job->gains[items[rows[at]]] = fmax(job->gains[items[rows[at]]], job->ratings[rows[at]]);
+    /* Taking each gain out as it is met leaves 0 for an item's further rows. */
+    for (int32_t at = 0; at < count; at++) {
+        job->best[at] = job->gains[items[rows[at]]];
+        job->gains[items[rows[at]]] = 0;
+    }
+    for (int32_t at = 0; at < count; at++)
+        job->gains[items[rows[at]]] += job->best[at];
+    qsort(job->best, (size_t)count, sizeof *job->best, highest_first);
 }
 
 /* Fills `list` with the user's distinct items, best first, and returns how many there are. */
@@ -146,7 +188,10 @@ static int32_t find_ties(judge *job, int32_t user, int32_t length) {
         if (at == 0 || job->list[at].key != job->list[at - 1].key)
             job->ties[count++] = (tie){0};
         job->ties[count - 1].size++;
-        job->ties[count - 1].relevant += job->relevant_to[job->list[at].row] == user + 1;
+        if (job->relevant_to[job->list[at].row] == user + 1) {
+            job->ties[count - 1].relevant++;
+            job->ties[count - 1].gain += job->gains[job->list[at].row];
+        }
     }
     return count;
 }
@@ -167,12 +212,17 @@ static void judge_users(judge *job, table *users) {
     for (int64_t row = 0; row < users->rows; row++) {
         int32_t user = users->columns[0]->codes[row];
         int32_t relevant = mark_relevant(job, user);
+        if (job->ratings)
+            grade_relevant(job, user);
         int32_t ties = find_ties(job, user, order_list(job, user));
         unanswered += ties == 0;
         column **next = users->columns + 1;
         for (int64_t cut = 0; cut < job->k.count; cut++) {
-            double values[METRIC_COUNT];
+            double values[METRIC_COUNT] = {0};
             metrics_of_list(job->ties, ties, relevant, job->k.values[cut], values);
+            if (job->ratings)
+                values[METRIC_GRADED] =
+                    metrics_graded(job->ties, ties, job->best, relevant, job->k.values[cut]);
             for (int at = 0; at < METRIC_COUNT; at++)
                 if (is_reported(job->with, at))
                     (*next++)->numbers[row] = values[at];
