@@ -1,5 +1,6 @@
 /* clean.split: divide interactions into training, validation and test rows. */
 
+#include "filters/clean/cold.h"
 #include "filters/clean/emit.h"
 #include "filters/clean/holdout.h"
 #include "filters/ingest/dates.h"
@@ -15,6 +16,8 @@ typedef struct {
     double test;
     double validation;
     const char *cutoff;
+    const char *test_users;
+    const char *encoding;
     int64_t folds;
     int ties;
     bool repeats;
@@ -32,6 +35,10 @@ static const option options[] = {
     OPTION_TEXT(settings, cutoff, NULL,
                 .help = "with `by: cutoff`, the date at which the test rows begin; it replaces "
                         "the `test` share"),
+    OPTION_INPUT(settings, test_users,
+                 .help = "with `by: users`, a file with the id of each test user on a line; it "
+                         "replaces the `test` share"),
+    OPTION_TEXT(settings, encoding, NULL, .help = "of `test_users`, if it is not UTF-8"),
     OPTION_INT(settings, folds, 5, .min = 2, .max = 1000, .help = "with `by: folds`, how many"),
     OPTION_CHOICE(settings, ties, "together", .choices = NAMES("together", "row"),
                   .help = "rows with one time stay together, as a basket, or follow file order"),
@@ -71,11 +78,14 @@ static status check(const outline *self) {
         return refuse("a share of 1 leaves nothing to train on");
     if (with->validation == 0 && self->used[port_position(self->filter->outputs, "validation")])
         return refuse("the output `validation` is read, but its share is 0; set `validation`");
-    if (with->test == 0 && !with->cutoff && with->by != BY_FOLDS &&
+    if (with->test == 0 && !with->cutoff && !with->test_users && with->by != BY_FOLDS &&
         self->used[port_position(self->filter->outputs, "test")])
         return refuse("the output `test` is read, but its share is 0; set `test`");
     if (with->cutoff && with->by != BY_CUTOFF)
         return refuse("`cutoff` needs `by: cutoff`");
+    if (with->by != BY_USERS &&
+        (with->test_users || self->sources[port_position(self->filter->inputs, "among")]))
+        return refuse("`%s` needs `by: users`", with->test_users ? "test_users" : "among");
     int64_t time;
     return with->cutoff ? parse_cutoff(with->cutoff, &time) : OK;
 }
@@ -93,7 +103,9 @@ static const char *describe(arena *memory, const split *job) {
                                    : text_format(memory, "the last %g%% of all rows", percent),
         [BY_LAST] = "each user's last interaction",
         [BY_FOLDS] = text_format(memory, "each of %d random folds in turn", (int)with->folds),
-        [BY_USERS] = text_format(memory, "all rows of a random %g%% of the users", percent),
+        [BY_USERS] = with->test_users
+                         ? "all rows of the listed users"
+                         : text_format(memory, "all rows of a random %g%% of the users", percent),
     };
     const char *ties = with->ties == TIES_ROW ? ", ties in file order" : ", ties kept together";
     return text_format(memory, "%s%s%s", texts[with->by], uses_time(with->by) ? ties : "",
@@ -157,7 +169,7 @@ static void order_by_lot(arena *memory, split *job) {
     job->rule.amount = whole_users ? AMOUNT_ROUNDED_UP : AMOUNT_UNBIASED;
     job->rule.leaders = job->with.repeats ? NULL : job->pairs;
     if (whole_users)
-        job->rule.leaders = groups_first_alike(memory, &job->rule.pools, job->users->codes,
+        job->rule.leaders = groups_first_alike(memory, &job->by_user, job->users->codes,
                                                job->rows->rows, job->users->words->count);
 }
 
@@ -171,6 +183,8 @@ static status choose_rule(stage *self, split *job) {
         int32_t *everyone = NEW(memory, int32_t, rows);
         for (int64_t row = 0; row < rows; row++)
             everyone[row] = job->parts[row] == PART_NONE ? NO_CODE : 0;
+        if (stage_has_input(self, "among"))
+            TRY(cold_narrow(self, job->users, rows, everyone));
         job->rule.pools = groups_by_code(memory, everyone, rows, 1);
         arena_free(everyone);
     }
@@ -323,6 +337,10 @@ static status run_once(stage *self, split *job) {
         TRY(hold_out_given(job));
     else if (job->with.cutoff)
         TRY(hold_out_from_date(job));
+    else if (job->with.test_users)
+        TRY(cold_hold_out(job->with.test_users,
+                          job->with.encoding && *job->with.encoding ? job->with.encoding : NULL,
+                          job->users, job->rows->rows, job->parts));
     else
         holdout_share(&job->rule, job->with.test, PART_TEST, job->parts);
     return finish_round(self, job);
@@ -364,6 +382,9 @@ const filter clean_split = {
     .inputs = PORTS({"rows", "interactions", "the log"},
                     {"held_out", "interactions",
                      "test rows that are given, in place of any that `by` would choose",
+                     .optional = true},
+                    {"among", "users",
+                     "with `by: users`, whom to draw from, such as the rows of another catalogue",
                      .optional = true}),
     .outputs = PORTS({"train", "interactions", "the rows to learn from"},
                      {"test", "interactions", "the rows to judge on"},

@@ -21,10 +21,11 @@ static void withhold_test_rows(division *self, int split) {
     plan *trial = self->trial;
     const planned_edge *feed = NULL;
     for (int i = 0; i < trial->edge_count; i++) {
-        if (trial->edges[i].to_stage == split && feed)
+        if (trial->edges[i].to_stage != split || trial->edges[i].to_port != 0)
+            continue;
+        if (feed)
             return; /* no one source is the whole log */
-        if (trial->edges[i].to_stage == split)
-            feed = &trial->edges[i];
+        feed = &trial->edges[i];
     }
     const bool *earlier = plan_upstream(self->memory, trial, split);
     stage_output full = output_named(trial, split, "full");
@@ -51,11 +52,12 @@ static status use_split(division *self, int split, double share, const char **wo
     flow_redirect(trial, output_named(trial, split, "test"), self->held_out);
     flow_redirect(trial, output_named(trial, split, "full"), output_named(trial, split, "train"));
     withhold_test_rows(self, split);
+    const char *unit = by && same(by, "users") ? "users" : "rows";
     *words = by && same(by, "last")
                  ? text_format(self->memory, "each user's last row that '%s' does not test on",
                                name_at(trial, split))
-                 : text_format(self->memory, "%g%% of the rows that '%s' does not test on",
-                               100 * share, name_at(trial, split));
+                 : text_format(self->memory, "%g%% of the %s that '%s' does not test on",
+                               100 * share, unit, name_at(trial, split));
     return OK;
 }
 

@@ -1,0 +1,8 @@
+/* A file with one id a line. */
+#pragma once
+
+#include "pipes/dictionary.h"
+
+/* Adds each line to `ids`, without the blanks or a pair of double quotes around it. Empty lines are
+ * passed over. The file may be packed, as a table may. `encoding` is NULL for UTF-8. */
+status id_list_read(const char *path, const char *encoding, dictionary *ids);
