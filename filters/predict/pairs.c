@@ -1,9 +1,9 @@
 /* predict.pairs: a score for each given user and item. */
 
+#include "filters/models/prior.h"
 #include "filters/predict/audience.h"
 #include "filters/predict/lists.h"
 
-#include <math.h>
 #include <sys/param.h>
 
 typedef struct {
@@ -36,56 +36,20 @@ static answers score_all(arena *memory, const audience *asked, const sparse *pai
     return given;
 }
 
-/* A rating for when the model has none: the mean, plus the user's and the item's usual distance
- * from it. Each distance is shrunk as if there were a few more ratings at the mean. */
-typedef struct {
-    double lowest;
-    double highest;
-    double mean;
-    double *user_offsets; /* [audience] */
-    double *item_offsets; /* [the pairs' items] */
-} rating_prior;
-
-static double row_offset(const sparse *ratings, int32_t row, double mean) {
-    enum { RATINGS_AT_MEAN = 5 };
-    double total = 0;
-    FOR_ENTRIES (at, ratings, row)
-        total += ratings->values[at] - mean;
-    return total / (sparse_length(ratings, row) + RATINGS_AT_MEAN);
-}
-
-static rating_prior fit_prior(arena *memory, const audience *asked, int32_t items) {
-    SCRATCH(scratch);
-    const sparse *ratings = &asked->model->taken.seen;
-    rating_prior prior = {INFINITY, -INFINITY, 0, NEW(memory, double, asked->ids->count),
-                          NEW(memory, double, items)};
-    for (int64_t at = 0; at < sparse_entries(ratings); at++) {
-        prior.lowest = MIN(prior.lowest, ratings->values[at]);
-        prior.highest = MAX(prior.highest, ratings->values[at]);
-        prior.mean += ratings->values[at] / (double)sparse_entries(ratings);
-    }
-    for (int32_t who = 0; who < asked->ids->count; who++)
-        if (asked->rows[who] >= 0)
-            prior.user_offsets[who] = row_offset(&asked->seen, asked->rows[who], prior.mean);
-    sparse by_item = sparse_transpose(scratch, ratings);
-    for (int32_t item = 0; item < by_item.rows; item++)
-        prior.item_offsets[item] = row_offset(&by_item, item, prior.mean);
-    return prior;
-}
-
 static void add_predictions(table *result, const audience *asked, const pair_set *pairs) {
-    rating_prior prior = fit_prior(result->memory, asked, pairs->items->count);
+    SCRATCH(scratch);
+    const rating_prior *prior = prior_fit(scratch, asked->model);
+    double *offsets = NEW(scratch, double, asked->ids->count);
+    for (int32_t who = 0; who < asked->ids->count; who++)
+        offsets[who] = prior_offset(prior, &asked->seen, asked->rows[who]);
     const double *scores = table_find(result, "score")->numbers;
     const int64_t *fallback = table_find(result, "fallback")->integers;
     column *predictions = table_add(result, "prediction", COLUMN_NUMBER, NULL);
     predictions->single = true;
-    for (int64_t row = 0; row < result->rows; row++) {
-        double rating = scores[row];
-        if (fallback[row])
-            rating = prior.mean + prior.user_offsets[pairs->user_of[row]] +
-                     prior.item_offsets[pairs->item_of[row]];
-        predictions->numbers[row] = (float)MIN(MAX(rating, prior.lowest), prior.highest);
-    }
+    for (int64_t row = 0; row < result->rows; row++)
+        predictions->numbers[row] =
+            prior_rating(prior, offsets[pairs->user_of[row]],
+                         (scored){pairs->item_of[row], (float)scores[row]}, fallback[row]);
 }
 
 /* Just the user and the item, of the rows that have both. */
