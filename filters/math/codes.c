@@ -60,6 +60,19 @@ void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dicti
         codes[row] = aligned_code(&words, codes[row]);
 }
 
+void ids_add_in_order(dictionary *self, const dictionary *more) {
+    SCRATCH(scratch);
+    const int32_t *order = dictionary_order(scratch, more);
+    for (int32_t at = 0; at < more->count; at++)
+        dictionary_add(self, dictionary_word(more, order[at]));
+}
+
+dictionary *ids_in_order(arena *memory, const dictionary *words) {
+    dictionary *result = dictionary_new(memory, words->space);
+    ids_add_in_order(result, words);
+    return result;
+}
+
 int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to) {
     alignment across = {.memory = memory, .to = to};
     alignment_update(&across, from);

@@ -19,6 +19,11 @@ uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t see
 void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
                      bool add);
 
+/* Adds the words of `more` that `self` lacks, in the order of their ids. */
+void ids_add_in_order(dictionary *self, const dictionary *more);
+/* A copy, in the order of the ids. */
+dictionary *ids_in_order(arena *memory, const dictionary *words);
+
 /* [from->count]: each word's code in `to`, or NO_CODE. */
 int32_t *codes_in(arena *memory, const dictionary *from, dictionary *to);
 

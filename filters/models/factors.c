@@ -22,15 +22,15 @@ typedef struct {
     const void *context;
 } state;
 
-static matrix add_matrix(parts *weights, const char *name, int32_t rows, int32_t width) {
+matrix factors_add_vectors(parts *weights, const char *name, int32_t rows, int32_t width) {
     return (matrix){rows, width, parts_add(weights, name, ELEMENT_F32, SHAPE(rows, width))};
 }
 
 embeddings factors_add(parts *weights, const training *data, int64_t factors, int32_t extra) {
     int32_t width = lanes_padded(factors + extra);
     parts_put_number(weights, "factors", (double)factors);
-    matrix users = add_matrix(weights, "users", data->taken.seen.rows, width);
-    matrix items = add_matrix(weights, "items", data->taken.seen.columns, width);
+    matrix users = factors_add_vectors(weights, "users", data->taken.seen.rows, width);
+    matrix items = factors_add_vectors(weights, "items", data->taken.seen.columns, width);
     return (embeddings){users, items, (int32_t)factors};
 }
 

@@ -35,6 +35,8 @@ typedef void fold_in(const void *context, const embeddings *fitted, const querie
 /* Adds vectors of zeros to the weights, with room for `extra` columns after the factors, and padded
  * to the width that the training kernels need. */
 embeddings factors_add(parts *weights, const training *data, int64_t factors, int32_t extra);
+/* Adds further vectors of zeros. */
+matrix factors_add_vectors(parts *weights, const char *name, int32_t rows, int32_t width);
 /* The memory that those take, with a transposed copy of the histories. */
 double factors_bytes(const training *data, int64_t factors, int32_t extra);
 /* Starts each user who has pairs at a random vector, about `length` long. */

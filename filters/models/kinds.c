@@ -16,6 +16,8 @@
     X(lightgcn) \
     X(ngcf) \
     X(gnn) \
+    X(cross_means) \
+    X(cross_ridge) \
     X(ease)
 // clang-format on
 
@@ -29,9 +31,9 @@ const model_kind *const *model_kinds(void) {
 }
 
 /* Kinds whose weights come from elsewhere than a `fit`. */
-extern const model_kind given_factors, given_weights, stack_model, blend_model;
-static const model_kind *unfitted[] = {&given_factors, &given_weights, &stack_model,
-                                       &blend_model,   NULL,           NULL};
+extern const model_kind given_factors, given_weights, stack_model, blend_model, joined_model;
+static const model_kind *unfitted[] = {&given_factors, &given_weights, &stack_model, &blend_model,
+                                       &joined_model,  NULL,           NULL};
 
 void model_kind_offer(const model_kind *kind) {
     unfitted[COUNT_OF(unfitted) - 2] = kind;

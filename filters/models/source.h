@@ -19,6 +19,10 @@ typedef struct {
 /* What a query holds of the source. seen: [queries, its items] */
 const histories *source_histories(arena *memory, const source_domain *self, sparse seen);
 
+/* Whether a history in one can be read in the other: they have the same items, and values of one
+ * kind unless either has none. */
+bool source_is_alike(const source_domain *left, const source_domain *right);
+
 /* Fills `user_of` and `item_of` from the ids of the target. */
 void source_align(arena *memory, source_domain *self, const dictionary *users,
                   const dictionary *items);

@@ -17,25 +17,11 @@ status read_optional(stage *self, const char *input, table **rows) {
     return stage_has_input(self, input) ? stage_read(self, input, rows) : OK;
 }
 
-/* Adds the words of `more` that `self` lacks, in the order of their ids. */
-static void add_in_order(dictionary *self, const dictionary *more) {
-    SCRATCH(scratch);
-    const int32_t *order = dictionary_order(scratch, more);
-    for (int32_t at = 0; at < more->count; at++)
-        dictionary_add(self, dictionary_word(more, order[at]));
-}
-
 static dictionary *extended(arena *memory, const dictionary *first, const dictionary *more) {
     dictionary *result = dictionary_new(memory, first->space);
     for (int32_t code = 0; code < first->count; code++)
         dictionary_append(result, dictionary_word(first, code));
-    add_in_order(result, more);
-    return result;
-}
-
-dictionary *ids_in_order(arena *memory, const dictionary *words) {
-    dictionary *result = dictionary_new(memory, words->space);
-    add_in_order(result, words);
+    ids_add_in_order(result, more);
     return result;
 }
 

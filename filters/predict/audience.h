@@ -1,6 +1,7 @@
 /* What the predict filters share: the model, and the users to answer. */
 #pragma once
 
+#include "filters/math/codes.h"
 #include "filters/models/answer.h"
 #include "pipes/filter.h"
 
@@ -31,9 +32,6 @@
 status read_model(stage *self, model **found);
 /* As stage_read, but gives NULL for an input that is not connected. */
 status read_optional(stage *self, const char *input, table **rows);
-
-/* The same words, in the order of their ids. */
-dictionary *ids_in_order(arena *memory, const dictionary *words);
 
 typedef struct {
     const model *model;

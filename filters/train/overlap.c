@@ -9,7 +9,7 @@ static int32_t count_shared(const int32_t *numbers, int32_t count) {
 }
 
 static void explain_none(const model *shell) {
-    if (shell->kind->reads_source)
+    if (shell->kind->predicts_ratings)
         report_note("with nothing in common, only general habits can be transferred, such as how "
                     "generously someone rates, and any words that the items' texts share; nothing "
                     "shows which tastes go together");

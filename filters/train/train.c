@@ -3,6 +3,7 @@
 #include "filters/train/train.h"
 
 #include "filters/models/blend/blend.h"
+#include "filters/models/joined.h"
 #include "filters/models/meaning.h"
 #include "filters/models/stack/stack.h"
 #include "filters/train/blend.h"
@@ -166,7 +167,7 @@ static const char *lighter_kind(const training *data) {
     double least = (double)memory_available();
     for (const model_kind *const *each = model_kinds(); *each; each++) {
         void *defaults;
-        if (!(*each)->bytes || (*each)->predicts_ratings ||
+        if (!(*each)->bytes || (*each)->predicts_ratings || (*each)->reads_source ||
             options_read(scratch, (*each)->options, NULL, &defaults, NULL) != OK)
             continue;
         double bytes = (*each)->bytes(data, defaults);
@@ -269,13 +270,17 @@ static dictionary *described_ids(const model_kind *kind, const training *data, c
     return ids;
 }
 
+static bool has_source(const model_kind *kind) {
+    return kind->reads_source || joinable(kind);
+}
+
 static status read_shell(stage *self, training *data, model *shell) {
     const model_kind *kind = stage_filter(self)->data;
     model known = {.users = described_ids(kind, data, "users", "user"), .feedback = open_feedback};
     if (!kind->needs_taken_items)
         known.items = described_ids(kind, data, "items", "item");
     status read = read_knowing(self, &known, shell, &data->rows);
-    if (!kind->reads_source)
+    if (!has_source(kind) || !stage_has_input(self, "source"))
         return read;
     TRY_AT(read, "the target domain (input 'rows')");
     return read_source(self, shell);
@@ -291,13 +296,17 @@ static status run(stage *self) {
     TRY(read_shell(self, &data, &shell));
     if (!kind->knows_described) /* by now the rows have made room */
         TRY(read_own_inputs(self, kind, &data));
-    data.taken = shell.taken;
-    data.users = shell.users;
-    data.items = shell.items;
-    data.source = shell.source;
+    model fitted = shell;
+    bool joins = shell.source && !kind->reads_source;
+    if (joins)
+        TRY(joined_prepare(&shell, &fitted));
+    data.taken = fitted.taken;
+    data.users = fitted.users;
+    data.items = fitted.items;
+    data.source = fitted.source;
     TRY(require_room(kind, &data, own));
     parts *tree = parts_new(shell.memory);
-    parts *weights = model_store(&shell, tree);
+    parts *weights = joins ? joined_store(&shell, &fitted, tree) : model_store(&shell, tree);
     if (kind->fit)
         TRY(kind->fit(&data, own, weights));
     return stage_emit_parts(self, "model", tree);
@@ -339,6 +348,10 @@ static const port *joined_inputs(arena *memory, const model_kind *kind) {
     all[count++] = pattern.inputs[0];
     if (kind->reads_source)
         all[count++] = (port){"source", "interactions", "what people took in another catalogue"};
+    else if (joinable(kind))
+        all[count++] = (port){"source", "interactions",
+                              "another catalogue to learn from, whose items are never listed",
+                              .optional = true};
     for (int at = 0; at < port_count(kind->inputs); at++)
         all[count++] = kind->inputs[at];
     return all;
@@ -351,7 +364,7 @@ filter *train_filter(arena *memory, const model_kind *kind) {
     made->details = kind->details;
     made->inputs = joined_inputs(memory, kind);
     shared_defaults defaults = {.feedback = kind->predicts_ratings ? "rating" : NULL,
-                                .has_source = kind->reads_source};
+                                .has_source = has_source(kind)};
     made->options = train_options(memory, kind->options, defaults);
     made->data = kind;
     return made;

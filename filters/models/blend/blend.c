@@ -74,6 +74,25 @@ static status join_layout(arena *memory, const table *more, const table **all) {
     return OK;
 }
 
+/* A blend of cross-domain models is asked with histories in their source, which must be one. */
+static status adopt_source(model *self, const state *own) {
+    const source_domain *chosen = NULL;
+    for (int at = 0; at < own->count; at++) {
+        const source_domain *each = own->members[at].model->source;
+        if (each && chosen && !source_is_alike(chosen, each))
+            return refuse("its members have different sources; give them the same rows, and read "
+                          "any values in one way");
+        if (each && (!chosen || chosen->feedback.kind == FEEDBACK_BINARY))
+            chosen = each;
+    }
+    if (chosen) {
+        source_domain *source = arena_copy(self->memory, chosen, sizeof *chosen);
+        source_align(self->memory, source, self->users, self->items);
+        self->source = source;
+    }
+    return OK;
+}
+
 static status load(model *self, const parts *weights) {
     state *own = NEW(self->memory, state, 1);
     model_kind *kind = arena_copy(self->memory, self->kind, sizeof *kind);
@@ -91,7 +110,7 @@ static status load(model *self, const parts *weights) {
     }
     self->kind = kind;
     self->state = own;
-    return OK;
+    return adopt_source(self, own);
 }
 
 float blend_mean(const float *values, const double *weights, int count) {

@@ -1,5 +1,6 @@
 #include "filters/models/stack/base.h"
 
+#include "filters/math/codes.h"
 #include "filters/models/answer.h"
 #include "filters/models/stack/supplied.h"
 
@@ -10,13 +11,6 @@ void base_put(parts *branch, const char *name, period reads, const parts *tree) 
     parts_put_text(branch, "name", name);
     *(period *)parts_add(branch, "reads", ELEMENT_I64, SHAPE(2)) = reads;
     parts_put_all(parts_child(branch, "model"), tree);
-}
-
-/* [from->count] */
-static const int32_t *numbers_in(arena *memory, const dictionary *from, dictionary *to) {
-    alignment across = {.memory = memory, .to = to};
-    alignment_update(&across, from);
-    return across.codes;
 }
 
 status base_open(arena *memory, const parts *tree, model **loaded) {
@@ -43,14 +37,16 @@ status base_load(arena *memory, const model *stack, const parts *branch, base *l
     TRY(parts_get_text(branch, "name", &name));
     TRY(parts_get(branch, "reads", ELEMENT_I64, SHAPE(2), &reads));
     TRY_AT(base_open(memory, parts_child(branch, "model"), &own), "'%.*s'", SHOW(span_of(name)));
+    if (stack->source)
+        return refuse("a model that holds others has no source of its own");
     supplied_prepare(own);
     *loaded = (base){
         .name = name,
         .model = own,
         .reads = *(const period *)reads->data,
-        .user_of = numbers_in(memory, stack->users, own->users),
-        .item_of = numbers_in(memory, stack->items, own->items),
-        .items = numbers_in(memory, own->items, stack->items),
+        .user_of = codes_in(memory, stack->users, own->users),
+        .item_of = codes_in(memory, stack->items, own->items),
+        .items = codes_in(memory, own->items, stack->items),
     };
     return OK;
 }
@@ -89,16 +85,39 @@ static sparse with_supplied(const base *self, const queries *asked, const sparse
     return sparse_take(asked->memory, &both, chosen, asked->count);
 }
 
+/* The source histories that were asked with, or else those that the model holds.
+ * known: [asked->count], its own number for each user */
+static const histories *own_source(const model *own, const queries *asked, const int32_t *known) {
+    const source_domain *source = own->source;
+    sparse seen;
+    if (asked->source) {
+        seen = asked->source->seen;
+        seen.values = source->feedback.kind == FEEDBACK_BINARY ? NULL : seen.values;
+    } else {
+        int32_t *rows = NEW(asked->memory, int32_t, asked->count);
+        for (int32_t query = 0; query < asked->count; query++)
+            rows[query] = known[query] == NO_CODE ? NO_CODE : source->user_of[known[query]];
+        seen = sparse_take(asked->memory, &source->taken.seen, rows, asked->count);
+    }
+    return source_histories(asked->memory, source, seen);
+}
+
 /* The same questions, in the model's own numbers. */
 static queries own_queries(arena *memory, const base *self, queries asked) {
     int32_t *users = NEW(memory, int32_t, asked.count);
-    for (int32_t query = 0; query < asked.count; query++)
-        users[query] = asked.users[query] == NO_CODE ? NO_CODE : self->user_of[asked.users[query]];
+    for (int32_t query = 0; query < asked.count; query++) {
+        int32_t user = asked.source ? queries_identity(&asked, query) : asked.users[query];
+        users[query] = user == NO_CODE ? NO_CODE : self->user_of[user];
+    }
     asked.memory = memory;
     sparse seen = sparse_take(memory, &self->model->taken.seen, users, asked.count);
     int32_t *identities = arena_copy(memory, users, (size_t)asked.count * sizeof *users);
     if (asked.supplied.rows)
         seen = with_supplied(self, &asked, &seen, users, identities);
+    /* Fitted weights rest on the stored source history, which a supplied one may have replaced. */
+    for (int32_t query = 0; self->model->source && asked.source && query < asked.count; query++)
+        users[query] = asked.users[query] == NO_CODE ? NO_CODE : users[query];
+    asked.source = self->model->source ? own_source(self->model, &asked, identities) : NULL;
     asked.users = users;
     asked.identities = identities;
     asked.taken = histories_from(memory, seen, self->model->feedback);

@@ -12,6 +12,7 @@ from modelling import item, lists, predict, scores, source, train, user
 
 RATED = "user,item,rating"
 USERS, ITEMS, TASTES = 300, 90, 3
+CROSSING = ("cross_means", "cross_ridge", "ktcdr", "ddtcdr")
 
 
 def pytest_generate_tests(metafunc):
@@ -74,6 +75,19 @@ def located(sluice, rows, **options):
     }
 
 
+def crossing(sluice, model, rows, **options):
+    """The source holds the users' ratings of every other item, under ids of its own."""
+    first = min(rows)[1]
+    kept = [row for row in rows if row[1] == first or ord(row[1][-1]) % 2]
+    other = [(who, f"s{what}", rating) for who, what, rating in kept]
+    wiring = {"from": {"rows": "rows", "source": "other"}}
+    return {
+        "rows": source(sluice, "rows", rows, RATED),
+        "other": source(sluice, "other", other, RATED),
+        "fit": train(model, feedback="rating", **(wiring | options)),
+    }
+
+
 def answers(sluice, stages, *words):
     """Of lists that come in rounds, the last round's."""
     got = modelling.answers(sluice, stages, *words)
@@ -88,6 +102,8 @@ def fitted(sluice, model, rows=ROWS, to_save=False, **options):
         return stacked(sluice, rows, to_save, **options)
     if model in ("blend", "distance"):
         return (blended if model == "blend" else located)(sluice, rows, **options)
+    if model in CROSSING:
+        return crossing(sluice, model, rows, **options)
     return {
         "rows": source(sluice, "rows", rows, RATED),
         "fit": train(model, feedback="rating", **options),
@@ -137,7 +153,7 @@ def test_known_and_new_users_get_their_own_taste(sluice, model):
     found = lists(got["top"])
     assert {row["fallback"] for row in got["top"]} == {"0"}
     assert not {(who, what) for who, what, _ in history} & set(scores(got["top"]))
-    if model != "popular":
+    if model not in ("popular", "cross_means"):
         shares = [share_of_taste(found[user(who)], who % TASTES) for who in range(USERS)]
         assert np.mean(shares) > 0.9
         assert all(share_of_taste(found[f"new{taste}"], taste) >= 0.8 for taste in range(TASTES))

@@ -2,6 +2,7 @@
  * it or answer within bounds. */
 
 #include "filters/models/answer.h"
+#include "filters/models/joined.h"
 #include "tests/filters/models/damage.h"
 
 #include <criterion/criterion.h>
@@ -13,7 +14,8 @@ static dictionary *numbered(arena *memory, int32_t count) {
     return ids;
 }
 
-static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32_t items) {
+static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32_t items,
+                     bool joins) {
     sparse seen = sparse_new(memory, users, items, 2 * (int64_t)users, true);
     for (int32_t at = 0; at < 2 * users; at++) {
         seen.starts[at / 2 + 1] = at + 1;
@@ -25,12 +27,19 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
     shell.feedback = (feedback){FEEDBACK_RATING, 3};
     shell.period = (period){NO_INTEGER, NO_INTEGER};
     shell.taken = histories_from(memory, seen, shell.feedback);
+    if (kind->reads_source || joins)
+        model_set_source(&shell, &shell, false);
+    model inner = shell;
+    if (joins)
+        cr_assert_eq(joined_prepare(&shell, &inner), OK);
     parts *tree = parts_new(memory);
-    parts *weights = model_store(&shell, tree);
+    parts *weights = joins ? joined_store(&shell, &inner, tree) : model_store(&shell, tree);
+    training data = {
+        memory, inner.taken, 1, .users = inner.users, .items = inner.items, .source = inner.source};
     void *settings;
     cr_assert_eq(options_read(memory, kind->options, NULL, &settings, NULL), OK);
     if (kind->fit)
-        cr_assert_eq(kind->fit(&(training){memory, shell.taken, 1}, settings, weights), OK);
+        cr_assert_eq(kind->fit(&data, settings, weights), OK);
     return tree;
 }
 
@@ -40,6 +49,8 @@ static void ask_everything(arena *memory, const model *loaded) {
     for (int32_t at = 0; at < count; at++)
         users[at] = at % 2 ? at : NO_CODE;
     queries asked = {memory, count, users, loaded->taken};
+    if (loaded->source && loaded->source->users->count == count)
+        asked.source = &loaded->source->taken;
     const ranked_list *lists = answer_lists(loaded, &asked, &(list_rules){.length = 3});
     for (int32_t at = 0; at < count; at++) {
         cr_assert_eq(lists[at].count, 3);
@@ -51,9 +62,9 @@ static void ask_everything(arena *memory, const model *loaded) {
         answer_similar(loaded, memory, &(int32_t){0}, 1, &(list_rules){.length = 3});
 }
 
-static void check_every_damage(const model_kind *kind, int32_t users, int32_t items) {
+static void check_every_damage(const model_kind *kind, int32_t users, int32_t items, bool joins) {
     SCRATCH(memory);
-    const parts *sound = fitted(memory, kind, users, items);
+    const parts *sound = fitted(memory, kind, users, items, joins);
     int count;
     const tensor *const *all = parts_list(sound, &count);
     for (int victim = 0; victim < count; victim++) {
@@ -73,7 +84,8 @@ static void check_every_damage(const model_kind *kind, int32_t users, int32_t it
 
 Test(model, damage_is_refused_or_harmless) {
     for (const model_kind *const *kind = model_kinds(); *kind; kind++) {
-        check_every_damage(*kind, 9, 6);
-        check_every_damage(*kind, 6, 9);
+        check_every_damage(*kind, 9, 6, false);
+        check_every_damage(*kind, 6, 9, false);
     }
+    check_every_damage(model_kind_named("ease"), 9, 6, true);
 }
