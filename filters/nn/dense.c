@@ -147,3 +147,9 @@ nn_value *nn_products(nn_value *left, nn_value *right) {
     return nn_apply(&linear, left->rows, right->rows, NN_INPUTS(left, right),
                     NN_STATE(left->tape, dense_state, .transposed = true));
 }
+
+nn_value *nn_times(nn_value *left, nn_value *right) {
+    assert(left->width == right->rows);
+    return nn_apply(&linear, left->rows, right->width, NN_INPUTS(left, right),
+                    NN_STATE(left->tape, dense_state, .transposed = false));
+}

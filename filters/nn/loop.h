@@ -82,6 +82,7 @@ typedef struct {
     double (*pace)(double done);
     /* Judges the weights on held-out data; the best are left at the end. NaN is divergence. */
     double (*validate)(void *context);
+    const char *curve;      /* the name of the loss's curve; NULL for "loss" */
     const char *measure;    /* its curve's name, such as "validation ndcg@10" */
     bool lower_is_better;   /* as for an error */
     int64_t validate_every; /* epochs; 0 means 1. The last epoch is always judged. */

@@ -3,6 +3,7 @@
 #include "filters/math/random.h"
 
 #include <math.h>
+#include <string.h>
 
 nn_network *nn_network_new(arena *memory, uint64_t seed) {
     return arena_copy(memory, &(nn_network){.memory = memory, .seed = seed}, sizeof(nn_network));
@@ -23,6 +24,10 @@ void nn_network_put(const nn_network *self, parts *tree) {
         const nn_parameter *each = self->parameters[at];
         parts_put(tree, each->name, ELEMENT_F32, SHAPE(each->rows, each->width), each->values);
     }
+}
+
+void nn_parameter_copy(nn_parameter *self, const nn_parameter *from) {
+    memcpy(self->values, from->values, (size_t)self->rows * self->width * sizeof(float));
 }
 
 static void find_values(nn_network *network, nn_parameter *self) {

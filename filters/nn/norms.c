@@ -2,7 +2,7 @@
  * dx = (g - mean(g) - z mean(g z)) / deviation: over a row in one, over a column in the other. */
 
 #include "filters/math/floats.h"
-#include "filters/math/vector.h"
+#include "filters/math/layer_norm.h"
 #include "filters/nn/ledger.h"
 #include "filters/nn/operations.h"
 
@@ -47,34 +47,24 @@ static void sum_columns(const nn_value *self, float *gain_sums, float *bias_sums
         floats_add_rows(bias_sums, self->gradient, self->rows, self->width);
 }
 
+static layer_norm rows_of(const nn_value *self, nn_rows part) {
+    return (layer_norm){.rows = part.end - part.first,
+                        .width = self->width,
+                        .gain = self->inputs[1]->values,
+                        .standard = standard_row(self, part.first),
+                        .scales = ((norm_state *)self->state)->scales + part.first};
+}
+
 static void layer_forward(nn_value *self, nn_rows part) {
-    const norm_state *state = self->state;
-    int32_t width = self->width;
-    for (int32_t row = part.first; row < part.end; row++) {
-        const float *values = nn_row(self->inputs[0], row);
-        float *standard = standard_row(self, row);
-        floats_shift(standard, values, 1, (float)(-floats_sum(values, width) / width), width,
-                     false);
-        float variance = vector_dot(standard, standard, width) / (float)width;
-        state->scales[row] = 1 / sqrtf(variance + state->norm.epsilon);
-        floats_scale(standard, standard, state->scales[row], width, false);
-        finish_row(self, row);
-    }
+    layer_norm rows = rows_of(self, part);
+    layer_norm_apply(&rows, nn_row(self->inputs[0], part.first), self->inputs[2]->values,
+                     ((norm_state *)self->state)->norm.epsilon, nn_row(self, part.first));
 }
 
 static void layer_rows_backward(nn_value *self, nn_rows part) {
     nn_value *input = self->inputs[0];
-    int32_t width = self->width;
-    for (int32_t row = part.first; row < part.end; row++) {
-        float *slopes = nn_slope(self, row);
-        const float *standard = standard_row(self, row);
-        float scale = ((norm_state *)self->state)->scales[row];
-        floats_multiply(slopes, slopes, self->inputs[1]->values, width, false);
-        float mean = (float)(floats_sum(slopes, width) / width);
-        float along = vector_dot(slopes, standard, width) / (float)width;
-        floats_shift(slopes, standard, -along, -mean, width, true);
-        floats_scale(nn_slope(input, row), slopes, scale, width, input->begun);
-    }
+    layer_norm rows = rows_of(self, part);
+    layer_norm_slopes(&rows, nn_slope(self, part.first), nn_slope(input, part.first), input->begun);
 }
 
 static void layer_backward(nn_value *self, nn_rows all) {

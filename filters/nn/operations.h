@@ -13,12 +13,18 @@ nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *row
                           nn_layer layer, activation kind);
 /* left right', the product of every pair of rows: [left->rows, right->rows] */
 nn_value *nn_products(nn_value *left, nn_value *right);
+/* left right: [left->rows, right->width] */
+nn_value *nn_times(nn_value *left, nn_value *right);
+/* (I - A)^-1 (I + A), with A = free - free': orthogonal for any square `free`, and I for zeros. */
+nn_value *nn_orthogonal(nn_value *free);
 
 /* The listed rows, which may repeat: [count, width]. A negative number gives zeros. */
 nn_value *nn_gather(nn_value *input, const int32_t *rows, int32_t count);
 nn_value *nn_embed(nn_tape *tape, const nn_parameter *table, const int32_t *rows, int32_t count);
 /* Side by side. There are at most NN_MOST_INPUTS. */
 nn_value *nn_concatenate(nn_value *const *inputs, int count);
+/* All their numbers in order, cut into rows of this width: it stacks values, and reshapes them. */
+nn_value *nn_pour(nn_value *const *inputs, int count, int32_t width);
 
 /* Number by number, of inputs with one shape. */
 nn_value *nn_activate(nn_value *input, activation kind);
@@ -51,6 +57,9 @@ typedef struct {
  * queries, keys, values and the result: [rows, heads * the width of a head] */
 nn_value *nn_attention(nn_value *queries, nn_value *keys, nn_value *values, nn_sequences packed,
                        int heads, double dropout);
+/* The same without dropout, and many times quicker, where rows 2 s and 2 s + 1 are sequence s.
+ * tokens: [rows, 3 * the result's width], with queries, keys and values side by side */
+nn_value *nn_couple_attention(nn_value *tokens, int heads);
 
 /* The rest give [1, 1]. */
 

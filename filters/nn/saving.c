@@ -19,8 +19,9 @@ static size_t bytes_of(const nn_parameter *self) {
 
 void nn_course_plot(nn_course *self, nn_point point) {
     const char *measure = self->lesson->measure ? self->lesson->measure : "validation";
+    const char *curve = self->lesson->curve ? self->lesson->curve : "loss";
     PUSH(self->memory, self->points, self->point_count) = point;
-    report_point(point.validated ? measure : "loss",
+    report_point(point.validated ? measure : curve,
                  (double)self->lesson->epochs_before + point.epoch, point.value);
 }
 

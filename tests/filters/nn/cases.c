@@ -68,6 +68,9 @@ CASE(sparse_ones, nn_sparse_dense(given->tape, &ones, NULL, 3, LAYER(0, 1), ACTI
 CASE(sparse_by_rows, sparse_case(given))
 CASE(products, nn_products(a, b))
 CASE(products_with_itself, nn_products(a, a))
+CASE(times, nn_times(a, b))
+CASE(orthogonal, nn_orthogonal(nn_scale(a, 0.3F)))
+CASE(pour, nn_pour((nn_value *[]){a, b, a}, 3, 3))
 CASE(gather, nn_gather(nn_scale(a, 2), picks, COUNT_OF(picks)))
 CASE(embed, nn_embed(given->tape, given->parameters[0], picks, COUNT_OF(picks)))
 CASE(concatenate, nn_concatenate((nn_value *[]){a, b, a}, 3))
@@ -86,6 +89,10 @@ CASE(layer_norm, nn_layer_norm(a, norm_of(given)))
 CASE(batch_norm, nn_batch_norm(a, norm_of(given)))
 CASE(attention, nn_attention(a, b, c, packed, 2, 0))
 CASE(attention_with_dropout, nn_attention(a, a, a, packed, 3, 0.3))
+CASE(couples, nn_couple_attention(a, 2))
+CASE(couples_of_a_vector, couples_case(given))
+CASE(layer_norm_of_two_vectors, layer_norm_case(given))
+CASE(layer_norm_with_a_tail, layer_norm_case(given))
 CASE(sum, nn_sum(a))
 CASE(mean, nn_mean(a))
 CASE(l2, nn_l2(a, 0.1F))
@@ -127,6 +134,9 @@ const operation_case operation_cases[] = {
     ROW(sparse_by_rows, {{5, 3}, {1, 3}}, .by_rows = true),
     ROW(products, {{3, 4}, {5, 4}}),
     ROW(products_with_itself, {{3, 4}}),
+    ROW(times, {{3, 4}, {4, 5}}),
+    ROW(orthogonal, {{5, 5}}),
+    ROW(pour, {{3, 2}, {1, 3}}),
     ROW(gather, {{4, 3}}),
     ROW(embed, {{4, 3}}, .by_rows = true),
     ROW(concatenate, {{3, 2}, {3, 3}}),
@@ -145,6 +155,10 @@ const operation_case operation_cases[] = {
     ROW(batch_norm, {{5, 3}, {1, 3}, {1, 3}}),
     ROW(attention, {{9, 4}, {9, 4}, {9, 4}}),
     ROW(attention_with_dropout, {{9, 6}}),
+    ROW(couples, {{4, 66}}),
+    ROW(couples_of_a_vector, {{4, 48}}),
+    ROW(layer_norm_of_two_vectors, {{3, 16}, {1, 16}, {1, 16}}),
+    ROW(layer_norm_with_a_tail, {{3, 19}, {1, 19}, {1, 19}}),
     ROW(sum, {{3, 2}}),
     ROW(mean, {{3, 2}}),
     ROW(l2, {{3, 2}}),
