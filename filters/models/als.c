@@ -1,22 +1,9 @@
-/* als: rating = mean + user's bias + item's bias + user . item, by alternating least squares.
- *
- * The biases ride in two columns after the factors, so that a rating is one dot product:
- *     user: factors, bias / ANCHOR, ANCHOR
- *     item: factors, ANCHOR, (mean + bias) / ANCHOR */
+/* als: rating = mean + user's bias + item's bias + user . item, by alternating least squares. */
 
-#include "filters/math/ridge.h"
-#include "filters/models/factors.h"
+#include "filters/models/als.h"
 
 #include <math.h>
 
-#define LEAST_L2 1e-6
-#define MOST_L2 1e6
-#define LEAST_DEVIATION 1e-9
-#define LARGEST_RATING 1e12
-/* What a bias is multiplied by. At 2, a bias bears a quarter of the penalty of a factor. */
-#define ANCHOR 2.0F
-
-enum { USER_BIAS, ITEM_BIAS, BIASES };
 enum { STEPS = 4 };
 
 typedef struct {
@@ -33,39 +20,36 @@ static const option options[] = {
     {0},
 };
 
-/* Ratings are learned as (rating - mean) / deviation, so that one `l2` suits any scale. */
-typedef struct {
-    double mean;
-    double deviation;
-    double largest; /* magnitude */
-} scale;
-
-static scale scale_of(const sparse *ratings) {
+status als_scale(const sparse *ratings, rating_scale *scale) {
     int64_t count = sparse_entries(ratings);
-    scale found = {0};
+    rating_scale found = {0};
+    double largest = 0;
     for (int64_t at = 0; at < count; at++) {
         found.mean += sparse_value(ratings, at);
-        found.largest = fmax(found.largest, fabsf(sparse_value(ratings, at)));
+        largest = fmax(largest, fabsf(sparse_value(ratings, at)));
     }
     found.mean /= (double)count;
     for (int64_t at = 0; at < count; at++)
         found.deviation += pow(sparse_value(ratings, at) - found.mean, 2);
     found.deviation = fmax(sqrt(found.deviation / (double)count), LEAST_DEVIATION);
-    return found;
+    *scale = found;
+    if (largest > LARGEST_RATING)
+        return refuse("a rating has the magnitude %g, and the limit is %g", largest,
+                      LARGEST_RATING);
+    return OK;
 }
 
 static const float no_diagonal[WIDEST_RIDGE];
 
-/* Least squares on (rating - mean) / deviation. */
-static ridge problem_for(const settings *with, const scale *ratings, const sparse *pairs,
-                         const matrix *known, int32_t held) {
+ridge als_problem(double l2, const rating_scale *ratings, const sparse *pairs, const matrix *known,
+                  int32_t held) {
     return (ridge){
         .pairs = pairs,
         .known = known,
         .weight = {1, 0},
         .target = {(float)(-ratings->mean / ratings->deviation), (float)(1 / ratings->deviation)},
         .diagonal = no_diagonal,
-        .l2 = (float)with->l2,
+        .l2 = (float)l2,
         .held = held,
         .steps = STEPS};
 }
@@ -76,7 +60,7 @@ static void fill_column(matrix *vectors, int32_t at, float value) {
 }
 
 /* Makes the dot product a rating on the data's own scale. */
-static void restore_scale(embeddings *fitted, const scale *ratings) {
+static void restore_scale(embeddings *fitted, const rating_scale *ratings) {
     for (int32_t item = 0; item < fitted->items.rows; item++) {
         float *vector = matrix_row(&fitted->items, item);
         for (int32_t at = 0; at < fitted->items.width; at++)
@@ -90,33 +74,36 @@ static double bytes(const training *data, const void *given) {
     return factors_bytes(data, with->factors, BIASES);
 }
 
-static status fit(const training *data, const void *given, parts *weights) {
-    const settings *with = given;
-    const sparse *by_user = &data->taken.seen;
-    scale ratings = scale_of(by_user);
-    if (ratings.largest > LARGEST_RATING)
-        return refuse("a rating has the magnitude %g, and the limit is %g", ratings.largest,
-                      LARGEST_RATING);
+status als_learn(const als_lesson *lesson, const sparse *by_user, embeddings *fitted) {
     SCRATCH(scratch);
     sparse by_item = sparse_transpose(scratch, by_user);
+    ridge for_users = als_problem(lesson->l2, &lesson->ratings, by_user, &fitted->items,
+                                  fitted->factors + ITEM_BIAS);
+    ridge for_items = als_problem(lesson->l2, &lesson->ratings, &by_item, &fitted->users,
+                                  fitted->factors + USER_BIAS);
+    factors_randomize(fitted, by_user, 0.1, lesson->seed);
+    fill_column(&fitted->users, for_users.held, ANCHOR);
+    fill_column(&fitted->items, for_items.held, ANCHOR);
+    for (int64_t epoch = 1; epoch <= lesson->epochs; epoch++) {
+        double loss = ridge_solve_all(&for_items, &fitted->items).penalty;
+        loss += ridge_solve_all(&for_users, &fitted->users).objective;
+        /* The solver leaves out the squared targets, whose mean is 1. */
+        if (!lesson->quiet)
+            TRY(factors_report_epoch(epoch, lesson->epochs,
+                                     1 + loss / (double)sparse_entries(by_user)));
+    }
+    return OK;
+}
+
+static status fit(const training *data, const void *given, parts *weights) {
+    const settings *with = given;
+    als_lesson lesson = {.epochs = with->epochs, .l2 = with->l2, .seed = data->seed};
+    TRY(als_scale(&data->taken.seen, &lesson.ratings));
     embeddings fitted = factors_add(weights, data, with->factors, BIASES);
     parts_put_number(weights, "l2", with->l2);
-    parts_put_number(weights, "deviation", ratings.deviation);
-
-    ridge for_users =
-        problem_for(with, &ratings, by_user, &fitted.items, fitted.factors + ITEM_BIAS);
-    ridge for_items =
-        problem_for(with, &ratings, &by_item, &fitted.users, fitted.factors + USER_BIAS);
-    factors_randomize(&fitted, by_user, 0.1, data->seed);
-    fill_column(&fitted.users, for_users.held, ANCHOR);
-    fill_column(&fitted.items, for_items.held, ANCHOR);
-    for (int64_t epoch = 1; epoch <= with->epochs; epoch++) {
-        double loss = ridge_solve_all(&for_items, &fitted.items).penalty;
-        loss += ridge_solve_all(&for_users, &fitted.users).objective;
-        /* The solver leaves out the squared targets, whose mean is 1. */
-        TRY(factors_report_epoch(epoch, with->epochs, 1 + loss / (double)sparse_entries(by_user)));
-    }
-    restore_scale(&fitted, &ratings);
+    parts_put_number(weights, "deviation", lesson.ratings.deviation);
+    TRY(als_learn(&lesson, &data->taken.seen, &fitted));
+    restore_scale(&fitted, &lesson.ratings);
     return factors_check(&fitted);
 }
 
@@ -138,8 +125,8 @@ static status load(model *self, const parts *weights) {
     TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_L2, &with.l2));
     TRY(factors_get_setting(weights, "deviation", LEAST_DEVIATION, LARGEST_RATING, &deviation));
     /* The saved items are on the ratings' scale, where squared errors are deviation^2 larger. */
-    scale restored = {.deviation = deviation * deviation};
-    *problem = problem_for(&with, &restored, NULL, NULL, fitted.factors + ITEM_BIAS);
+    rating_scale restored = {.deviation = deviation * deviation};
+    *problem = als_problem(with.l2, &restored, NULL, NULL, fitted.factors + ITEM_BIAS);
     problem->weight.base = problem->target.slope;
     problem->steps = 2 * fitted.items.width;
     return OK;
