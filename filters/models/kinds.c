@@ -18,6 +18,8 @@
     X(gnn) \
     X(cross_means) \
     X(cross_ridge) \
+    X(ktcdr) \
+    X(ddtcdr) \
     X(ease)
 // clang-format on
 

@@ -1,0 +1,118 @@
+#include "filters/models/transfer/basis.h"
+
+#include "filters/math/multiply.h"
+#include "filters/math/rotation.h"
+#include "filters/math/vector.h"
+#include "filters/models/features/tastes.h"
+
+#include <math.h>
+
+/* A factor that the penalty has all but erased is noise, which scaling would blow up. */
+#define LEAST_FACTOR 1e-3F
+
+enum { EPOCHS = 12 };
+enum { AT_BIAS, AT_COUNT, AT_FACTORS };
+
+status basis_learn(basis *self, arena *memory, const sparse *ratings, uint64_t seed) {
+    SCRATCH(scratch);
+    int32_t width = lanes_padded(self->factors + BIASES);
+    self->items = matrix_new(memory, ratings->columns, width);
+    embeddings fitted = {matrix_new(scratch, ratings->rows, width), self->items, self->factors};
+    als_lesson lesson = {self->ratings, EPOCHS, self->l2 * self->share, seed, .quiet = true};
+    TRY(als_learn(&lesson, ratings, &fitted));
+    return factors_check(&fitted);
+}
+
+void basis_align(basis *self, const basis *whole) {
+    SCRATCH(scratch);
+    int32_t size = self->factors;
+    double *products = NEW(scratch, double, size *size);
+    for (int32_t item = 0; item < self->items.rows; item++)
+        for (int32_t row = 0; row < size; row++)
+            for (int32_t at = 0; at < size; at++)
+                products[row * size + at] += (double)matrix_row(&self->items, item)[row] *
+                                             matrix_row(&whole->items, item)[at];
+    float *rotation = NEW(scratch, float, size *size);
+    rotation_between(rotation, products, size);
+    int32_t width = self->items.width;
+    const float *before =
+        arena_copy(scratch, self->items.values, (size_t)self->items.rows * width * sizeof(float));
+    multiply((multiplication){.rows = self->items.rows,
+                              .depth = size,
+                              .width = size,
+                              .left = strided_rows(before, width),
+                              .right = strided_rows(rotation, size),
+                              .out = self->items.values,
+                              .out_step = width});
+}
+
+/* fitted: a vector of als.h, with its bias `bias` after the factors */
+static void describe(const basis *self, const float *fitted, int bias, int32_t count,
+                     const sparse *words, int32_t row, float *vector) {
+    vector[AT_BIAS] = ANCHOR * fitted[self->factors + bias];
+    vector[AT_COUNT] = (float)log1p(count / self->share);
+    for (int32_t at = 0; at < self->factors; at++)
+        vector[AT_FACTORS + at] = fabsf(fitted[at]) < LEAST_FACTOR ? 0 : fitted[at];
+    if (self->words.columns > 0)
+        FOR_ENTRIES (at, words, row)
+            vector[AT_FACTORS + self->factors + words->indices[at]] = sparse_value(words, at);
+}
+
+matrix basis_users(const basis *self, arena *memory, const sparse *ratings) {
+    SCRATCH(scratch);
+    sparse words = {0};
+    if (self->words.columns > 0) {
+        points items = points_of_sparse(self->words);
+        words = tastes_from_items(scratch, ratings, &items, (taste_settings){.centre = true});
+    }
+    ridge problem = als_problem(self->l2 * self->share, &self->ratings, ratings, &self->items,
+                                self->factors + ITEM_BIAS);
+    problem.steps = 2 * self->items.width;
+    matrix fitted = matrix_new(scratch, ratings->rows, self->items.width);
+    for (int32_t user = 0; user < ratings->rows; user++)
+        matrix_row(&fitted, user)[problem.held] = ANCHOR;
+    ridge_solve(&problem, 0, ratings->rows, fitted.values);
+
+    matrix vectors = matrix_new(memory, ratings->rows, basis_width(self));
+    for (int32_t user = 0; user < ratings->rows; user++)
+        describe(self, matrix_row(&fitted, user), USER_BIAS, sparse_length(ratings, user), &words,
+                 user, matrix_row(&vectors, user));
+    return vectors;
+}
+
+matrix basis_items(const basis *self, arena *memory, const sparse *ratings) {
+    SCRATCH(scratch);
+    const int32_t *counts = sparse_column_lengths(scratch, ratings);
+    matrix vectors = matrix_new(memory, self->items.rows, basis_width(self));
+    for (int32_t item = 0; item < vectors.rows; item++)
+        describe(self, matrix_row(&self->items, item), ITEM_BIAS, counts[item], &self->words, item,
+                 matrix_row(&vectors, item));
+    return vectors;
+}
+
+void basis_put(parts *tree, const basis *self) {
+    parts_put_number(tree, "mean", self->ratings.mean);
+    parts_put_number(tree, "deviation", self->ratings.deviation);
+    parts_put_number(tree, "l2", self->l2);
+    parts_put_number(tree, "factors", self->factors);
+    parts_put(tree, "items", ELEMENT_F32, SHAPE(self->items.rows, self->items.width),
+              self->items.values);
+    parts_put_number(tree, "terms", self->words.columns);
+    if (self->words.columns > 0)
+        sparse_put(tree, "words", &self->words);
+}
+
+status basis_get(const parts *tree, int32_t items, basis *self) {
+    *self = (basis){.share = 1};
+    double factors, terms;
+    TRY(factors_get_setting(tree, "mean", -LARGEST_RATING, LARGEST_RATING, &self->ratings.mean));
+    TRY(factors_get_setting(tree, "deviation", LEAST_DEVIATION, LARGEST_RATING,
+                            &self->ratings.deviation));
+    TRY(factors_get_setting(tree, "l2", LEAST_L2, MOST_L2, &self->l2));
+    TRY(factors_get_setting(tree, "factors", 1, MOST_RATING_FACTORS, &factors));
+    TRY(factors_get_setting(tree, "terms", 0, MOST_WORDS, &terms));
+    self->factors = (int32_t)factors;
+    TRY(factors_get_vectors(tree, "items", items, lanes_padded(self->factors + BIASES),
+                            &self->items));
+    return terms >= 1 ? sparse_get(tree, "words", items, (int32_t)terms, &self->words) : OK;
+}
