@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from bench.contest import Contest, Outcome
-from bench.rows import fits, graphs, jobs, python_filter, reading, retail, serving, top
+from bench.rows import clusters, fits, graphs, jobs, python_filter, reading, retail, serving, top
 from bench.workshop import Workshop
 
 # A row gives contests to hold, or outcomes that it has measured itself.
@@ -16,6 +16,8 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
     "bpr": fits.bpr,
     "top": top.top,
     "ease": fits.ease,
+    "kmeans": clusters.kmeans,
+    "kmeans_shapes": clusters.other_shapes,
     "dmf": fits.dmf,
     "neumf": fits.neumf,
     "graph_filter": graphs.graph_filter,
