@@ -66,42 +66,31 @@ void centres_take_row(centres *self, int32_t centre, int32_t row) {
     centres_moved(self, centre);
 }
 
-floors floors_new(arena *memory, const centres *from) {
-    const points *rows = &from->cloud->rows;
-    return (floors){NEW(memory, float, (int64_t)FLOOR_ROWS * from->group_size),
-                    NEW(memory, float, rows->is_sparse ? 0 : (int64_t)FLOOR_ROWS * rows->width)};
+float *floors_new(arena *memory, const centres *from) {
+    return NEW(memory, float, (int64_t)FLOOR_ROWS * from->group_size);
 }
 
-/* The rows side by side, copied unless they lie so already. */
-static const float *side_by_side(floors *self, const matrix *all, const int32_t *rows,
-                                 int32_t count) {
-    if (rows[count - 1] - rows[0] == count - 1)
-        return matrix_row(all, rows[0]);
-    for (int64_t at = 0; at < count; at++)
-        memcpy(self->gathered + at * all->width, matrix_row(all, rows[at]),
-               (size_t)all->width * sizeof(float));
-    return self->gathered;
-}
-
-void floors_find(floors *self, const centres *from, int32_t group, const int32_t *rows,
+void floors_find(float *scores, const centres *from, int32_t group, const int32_t *rows,
                  int32_t count) {
     const points *all = &from->cloud->rows;
     int32_t size = from->group_size;
+    const float *panel = panel_of(from, group);
     const float *biases = from->biases + (int64_t)group * size;
     if (!all->is_sparse) {
-        multiply((multiplication){
-            .rows = count,
-            .depth = all->width,
-            .width = size,
-            .left = strided_rows(side_by_side(self, &all->dense, rows, count), all->width),
-            .right = strided_rows(panel_of(from, group), size),
-            .out = self->scores,
-            .bias = biases});
+        multiply((multiplication){.rows = count,
+                                  .depth = all->width,
+                                  .width = size,
+                                  .left = strided_rows(all->dense.values, all->width),
+                                  .listed = rows,
+                                  .right = strided_rows(panel, size),
+                                  .out = scores,
+                                  .bias = biases});
         return;
     }
-    for (int64_t at = 0; at < count; at++) {
-        float *scores = self->scores + at * size;
-        sparse_row_times_dense(&all->sparse, rows[at], panel_of(from, group), size, scores);
+    for (int32_t at = 0; at < count; at++, scores += size) {
+        for (int32_t slot = 0; slot < size; slot += STRIP)
+            sparse_row_times_strip(&all->sparse, rows[at], panel + slot, size,
+                                   MIN(STRIP, size - slot), scores + slot);
         for (int32_t slot = 0; slot < size; slot++)
             scores[slot] += biases[slot];
     }
@@ -114,9 +103,9 @@ INLINE void keep_lower(lanes *self, const lanes *other) {
     *self = (lanes)((lower & (lane_bits)*other) | (~lower & (lane_bits)*self));
 }
 
-INLINE void floors_least_body(const floors *self, int32_t group_size, int32_t count, float *least) {
-    for (int64_t at = 0; at < count; at++) {
-        const float *scores = self->scores + at * group_size;
+INLINE void floors_least_body(const float *scores, int32_t group_size, int32_t count,
+                              float *least) {
+    for (int64_t at = 0; at < count; at++, scores += group_size) {
         lanes low = LANES_AT(scores);
         for (int32_t slot = LANES; slot < group_size; slot += LANES)
             keep_lower(&low, &LANES_AT(scores + slot));
@@ -127,21 +116,26 @@ INLINE void floors_least_body(const floors *self, int32_t group_size, int32_t co
         least[at] = low[0] < low[1] ? low[0] : low[1];
     }
 }
-KERNEL(void, floors_least, (const floors *self, int32_t group_size, int32_t count, float *least),
-       (self, group_size, count, least))
+KERNEL(void, floors_least, (const float *scores, int32_t group_size, int32_t count, float *least),
+       (scores, group_size, count, least))
 
 /* The greater of `farthest` and the rows' squared distances to a group's centres. */
-static double farthest_in_group(const centres *self, floors *room, int32_t group,
+static double farthest_in_group(const centres *self, float *room, int32_t group,
                                 const int32_t *rows, int32_t count, double farthest) {
     int32_t first = group * self->group_size;
     int32_t size = MIN(self->group_size, self->places.rows - first);
-    double margin = 2 * self->cloud->rounding;
+    double longest = 0;
+    for (int32_t slot = 0; slot < size; slot++)
+        longest = MAX(longest, self->squares[first + slot]);
     floors_find(room, self, group, rows, count);
     for (int64_t at = 0; at < count; at++) {
-        double base = self->cloud->squares[rows[at]] * (1 + margin) + FLT_MIN;
-        const float *scores = room->scores + at * self->group_size;
+        float bar = (float)(farthest - floors_ceiling(self->cloud, rows[at], longest));
+        const float *scores = room + at * self->group_size;
+        int hopeful = 0;
         for (int32_t slot = 0; slot < size; slot++)
-            if (base + scores[slot] + margin * self->squares[first + slot] > farthest)
+            hopeful |= scores[slot] >= bar;
+        for (int32_t slot = 0; hopeful && slot < size; slot++)
+            if (scores[slot] >= bar)
                 farthest = fmax(farthest, centres_distance(self, rows[at], first + slot));
     }
     return farthest;
@@ -156,7 +150,7 @@ double centres_farthest(const centres *self) {
 #pragma omp parallel reduction(max : farthest)
     {
         SCRATCH(scratch);
-        floors room = floors_new(scratch, self);
+        float *room = floors_new(scratch, self);
 #pragma omp for schedule(dynamic)
         for (int32_t block = 0; block < all->blocks; block++) {
             /* No centre is further from x than |x| + reach. */
@@ -169,7 +163,7 @@ double centres_farthest(const centres *self) {
             }
             for (int32_t group = 0; group < self->groups; group++)
                 for (int32_t at = 0; at < count; at += FLOOR_ROWS)
-                    farthest = farthest_in_group(self, &room, group, rows + at,
+                    farthest = farthest_in_group(self, room, group, rows + at,
                                                  MIN(FLOOR_ROWS, count - at), farthest);
         }
     }

@@ -8,7 +8,7 @@
 #include "filters/math/points.h"
 
 enum {
-    FLOOR_ROWS = 96,  /* the most that one call takes */
+    FLOOR_ROWS = 192, /* the most that one call takes */
     GROUP_STEP = 16,  /* a group's size is a multiple of this */
     CLOUD_BLOCK = 768 /* rows that a thread takes at a time */
 };
@@ -52,23 +52,25 @@ static inline double centres_distance(const centres *self, int32_t row, int32_t 
                            self->squares[centre]);
 }
 
-/* One thread's room for floors. That of the i-th row listed and a group's j-th centre is
- * floors_base(row) + scores[i * group_size + j]. */
-typedef struct {
-    float *scores;   /* [FLOOR_ROWS, group_size] */
-    float *gathered; /* [FLOOR_ROWS, width], for dense rows */
-} floors;
-
-floors floors_new(arena *memory, const centres *from);
-/* rows: [count], ascending */
-void floors_find(floors *self, const centres *from, int32_t group, const int32_t *rows,
+/* One thread's room for scores: [FLOOR_ROWS, group_size]. */
+float *floors_new(arena *memory, const centres *from);
+/* Scores some rows against a group's centres. rows: [count] */
+void floors_find(float *scores, const centres *from, int32_t group, const int32_t *rows,
                  int32_t count);
 /* least: [count], the lowest score of each row */
-void floors_least(const floors *self, int32_t group_size, int32_t count, float *least);
+void floors_least(const float *scores, int32_t group_size, int32_t count, float *least);
 
+#define UNDERFLOW_ERROR 1e-33
+
+/* A score plus this is no more than the squared distance. */
 static inline double floors_base(const cloud *rows, int32_t row) {
-    const double underflow = 1e-33;
-    return rows->squares[row] * (1 - rows->rounding) - underflow;
+    return rows->squares[row] * (1 - rows->rounding) - UNDERFLOW_ERROR;
+}
+
+/* A score plus this is no less, for a centre of no more than this squared length. */
+static inline double floors_ceiling(const cloud *rows, int32_t row, double square) {
+    return rows->squares[row] + 2 * rows->rounding * (rows->squares[row] + square) +
+           UNDERFLOW_ERROR;
 }
 
 /* The greatest squared distance between a row and a centre. Uses threads. */

@@ -82,6 +82,10 @@ static strided from(strided whole, int64_t row, int64_t column) {
     return whole;
 }
 
+static const float *left_row(const multiplication *job, int64_t row) {
+    return from(job->left, job->listed ? job->listed[row] : row, 0).values;
+}
+
 /* Copies `right` into panel [depth, padded], with zeros beyond its width. */
 static void pack(const multiplication *job, float *panel, int32_t padded) {
     strided right = job->right;
@@ -142,7 +146,11 @@ static void multiply_panel(const multiplication *job, const struct level *level)
     for (int32_t first = 0; first < job->rows; first += TILE_ROWS) {
         int32_t rows = least(TILE_ROWS, job->rows - first);
         for (int32_t row = 0; row < TILE_ROWS; row++)
-            work.left[row] = from(job->left, first + least(row, rows - 1), 0).values;
+            work.left[row] = left_row(job, first + least(row, rows - 1));
+        /* The processor cannot foresee a list. */
+        int32_t ahead = job->listed ? least(first + 3 * TILE_ROWS, job->rows) : 0;
+        for (int32_t row = first ? first + 2 * TILE_ROWS : 0; row < ahead; row++)
+            vector_prefetch(left_row(job, row), job->depth);
         work.out = job->out + first * job->out_step;
         work.start = job->add ? work.out : bias;
         if (rows == TILE_ROWS && job->width == padded)
@@ -155,7 +163,7 @@ static void multiply_panel(const multiplication *job, const struct level *level)
 /* A single column would leave all but one lane of a tile idle. */
 static bool multiply_vector(const multiplication *job) {
     strided left = job->left;
-    if (job->width != 1 || job->right.row_step != 1)
+    if (job->width != 1 || job->right.row_step != 1 || job->listed)
         return false;
     if (left.column_step == 1) {
         for (int64_t row = 0; row < job->rows; row++) {
@@ -185,7 +193,8 @@ void multiply(multiplication job) {
                 multiply_panel(&(multiplication){.rows = least(BAND_ROWS, job.rows - row),
                                                  .depth = least(PANEL_DEPTH, job.depth - at),
                                                  .width = least(columns, job.width - column),
-                                                 .left = from(job.left, row, at),
+                                                 .left = from(job.left, job.listed ? 0 : row, at),
+                                                 .listed = job.listed ? job.listed + row : NULL,
                                                  .right = from(job.right, at, column),
                                                  .out = job.out + row * job.out_step + column,
                                                  .out_step = job.out_step,

@@ -31,6 +31,8 @@ typedef struct {
     int64_t out_step;  /* between its rows; 0 means `width` */
     const float *bias; /* [width], added to each row; or NULL */
     bool add;          /* to what `out` holds, in place of a bias */
+    /* [rows]: the rows of `left` to take, or NULL for the first */
+    const int32_t *listed;
 } multiplication;
 
 /* out = left right */

@@ -22,9 +22,11 @@ typedef struct {
 } block;
 
 int32_t nearest_groups(const points *rows, int32_t k) {
-    enum { DENSE_GROUP = 32, SPARSE_GROUP = 64, ALWAYS_AFFORDED = 4, MOST = 64 };
+    enum { ALWAYS_AFFORDED = 4, MOST = 64, NARROW = 16 };
     int64_t held = rows->is_sparse ? 2 * sparse_entries(&rows->sparse) / rows->rows : rows->width;
-    int32_t wanted = (k - 1) / (rows->is_sparse ? SPARSE_GROUP : DENSE_GROUP) + 1;
+    /* Small groups save products, and large ones the keeping of floors. */
+    int32_t size = rows->is_sparse || rows->width < NARROW ? 64 : 32;
+    int32_t wanted = (k - 1) / size + 1;
     return (int32_t)MIN(MIN(wanted, MOST), MAX(held / 4, ALWAYS_AFFORDED));
 }
 
@@ -45,7 +47,7 @@ void nearest_overrule(nearest *self, int32_t row, int32_t label) {
 }
 
 static float root(double square) {
-    return square > 0 ? (float)sqrt(square) : 0;
+    return (float)sqrt(MAX(square, 0));
 }
 
 static void loosen(block *self, const float *drifts, const float *group_drifts) {
@@ -109,30 +111,56 @@ static double contest(block *self, int32_t row, int32_t group, float *scores, fl
         *under = MIN(*under, root(lost_at));
         if (loser / size == group)
             beaten = MIN(beaten, lost_at);
-        floors_least(&(floors){.scores = scores}, size, 1, &least);
+        floors_least(scores, size, 1, &least);
     }
     return MIN(beaten, base + least);
 }
 
-/* rows: [count], as the cloud numbers them */
-static void measure(block *self, floors *room, int32_t group, const int32_t *rows, int32_t count) {
-    int32_t size = self->centres->group_size;
-    float least[FLOOR_ROWS];
-    floors_find(room, self->centres, group, rows, count);
-    for (int64_t at = 0; at < count; at++) {
-        uint32_t own = (uint32_t)(self->labels[rows[at] - self->first] - group * size);
-        float spare;
-        *(own < (uint32_t)size ? &room->scores[at * size + own] : &spare) = INFINITY;
-    }
-    floors_least(room, size, count, least);
-    for (int64_t at = 0; at < count; at++) {
+/* Takes each row's own centre out of its scores. Where there is just one group, that score gives
+ * the ceiling, and so spares most rows a direct measurement. */
+static void set_own_aside(block *self, float *scores, int32_t group, const int32_t *rows,
+                          int32_t count) {
+    const centres *from = self->centres;
+    const cloud all = *from->cloud;
+    int32_t size = from->group_size;
+    for (int32_t at = 0; at < count; at++, scores += size) {
         int32_t row = rows[at] - self->first;
-        self->floors[group * CLOUD_BLOCK + row] =
-            root(contest(self, row, group, room->scores + at * size, least[at]));
+        uint32_t own = (uint32_t)(self->labels[row] - group * size);
+        if (from->groups == 1)
+            self->ceilings[row] =
+                root(scores[own] + floors_ceiling(&all, rows[at], from->squares[own])) * CAUTION;
+        float spare;
+        *(own < (uint32_t)size ? &scores[own] : &spare) = INFINITY;
     }
 }
 
-static void search(block *self, floors *room, int32_t group) {
+/* rows: [count], as the cloud numbers them */
+static void measure(block *self, float *scores, int32_t group, const int32_t *rows, int32_t count) {
+    const centres *from = self->centres;
+    const cloud all = *from->cloud;
+    float *under = self->floors + (int64_t)group * CLOUD_BLOCK;
+    float least[FLOOR_ROWS];
+    floors_find(scores, from, group, rows, count);
+    set_own_aside(self, scores, group, rows, count);
+    floors_least(scores, from->group_size, count, least);
+    int32_t open[FLOOR_ROWS];
+    int32_t opened = 0;
+    for (int32_t at = 0; at < count; at++) {
+        int32_t row = rows[at] - self->first;
+        under[row] = root(floors_base(&all, rows[at]) + least[at]);
+        open[opened] = at;
+        opened += under[row] <= self->ceilings[row];
+    }
+    for (int32_t each = 0; each < opened; each++) {
+        int64_t at = open[each];
+        int32_t row = rows[at] - self->first;
+        if (from->groups == 1)
+            self->distances[row] = centres_distance(from, rows[at], self->labels[row]);
+        under[row] = root(contest(self, row, group, scores + at * from->group_size, least[at]));
+    }
+}
+
+static void search(block *self, float *room, int32_t group) {
     const float *under = self->floors + (int64_t)group * CLOUD_BLOCK;
     int32_t rows[CLOUD_BLOCK];
     int32_t count = 0;
@@ -156,7 +184,7 @@ void nearest_update(nearest *self, const float *drifts) {
 #pragma omp parallel
     {
         SCRATCH(scratch);
-        floors room = floors_new(scratch, from);
+        float *room = floors_new(scratch, from);
         block *work = NEW(scratch, block, 1);
         work->centres = from;
 #pragma omp for schedule(dynamic, 2)
@@ -167,9 +195,10 @@ void nearest_update(nearest *self, const float *drifts) {
             work->ceilings = self->ceilings + work->first;
             work->floors = block_floors(self, number);
             loosen(work, drifts, group_drifts);
-            tighten(work);
+            if (from->groups > 1)
+                tighten(work);
             for (int32_t group = 0; group < from->groups; group++)
-                search(work, &room, group);
+                search(work, room, group);
         }
     }
 }

@@ -47,7 +47,7 @@ static int32_t draw_row(const seeding *self, generator *draws) {
     return first + locate(self->closest + first, cloud_block_rows(self->cloud, block), &share);
 }
 
-static void try_rows(seeding *self, floors *room, const int32_t *rows, int32_t count,
+static void try_rows(seeding *self, float *room, const int32_t *rows, int32_t count,
                      double *gains) {
     float least[FLOOR_ROWS];
     floors_find(room, &self->trials, 0, rows, count);
@@ -59,7 +59,7 @@ static void try_rows(seeding *self, floors *room, const int32_t *rows, int32_t c
             continue;
         unsigned hopeful = 0;
         for (int trial = 0; trial < self->trials.places.rows; trial++)
-            hopeful |= (unsigned)(room->scores[at * MOST_TRIALS + trial] < bar) << trial;
+            hopeful |= (unsigned)(room[at * MOST_TRIALS + trial] < bar) << trial;
         for (; hopeful; hopeful &= hopeful - 1) {
             int trial = __builtin_ctz(hopeful);
             double gain = self->closest[row] - centres_distance(&self->trials, row, trial);
@@ -69,7 +69,7 @@ static void try_rows(seeding *self, floors *room, const int32_t *rows, int32_t c
     }
 }
 
-static void try_block(seeding *self, floors *room, int32_t block) {
+static void try_block(seeding *self, float *room, int32_t block) {
     double gains[MOST_TRIALS] = {0};
     int32_t rows[CLOUD_BLOCK];
     int32_t count = 0;
@@ -95,10 +95,10 @@ static int best_trial(seeding *self, int32_t placed) {
 #pragma omp parallel
     {
         SCRATCH(scratch);
-        floors room = floors_new(scratch, &self->trials);
+        float *room = floors_new(scratch, &self->trials);
 #pragma omp for schedule(dynamic, 2)
         for (int32_t block = 0; block < self->cloud->blocks; block++)
-            try_block(self, &room, block);
+            try_block(self, room, block);
     }
     double totals[MOST_TRIALS] = {0};
     int best = 0;

@@ -132,4 +132,4 @@ def other_shapes(shop: Workshop) -> Iterator[Contest]:
     yield Vectors.saved(shop, "blobs", blobs(20_000, 768)).contest(40)
     vectors = Vectors.saved(shop, "sparse texts", texts(100_000, 20_000, 60))
     yield vectors.contest(10)
-    yield vectors.contest(100)
+    yield vectors.contest(40)

@@ -12,6 +12,7 @@ const METRIC_MEANINGS = new Map([
   ["coverage", "of the catalogue ever listed"],
   ["mae", "mean absolute error"],
   ["rmse", "root mean squared error"],
+  ["inertia", "squared distances to the centres, summed"],
 ]);
 
 const metricNames = (sets) => distinct(sets.flatMap((values) => Object.keys(values ?? {})));
@@ -154,6 +155,33 @@ function importanceSection(run) {
   );
 }
 
+const CLUSTER_SIZE = "size of cluster ";
+
+// Of the last round that has any.
+function clustersPlot([name, stage]) {
+  const [key, round] = entries(stage.rounds).findLast(([, each]) => each.facts?.clusters) ?? [];
+  if (!round) return null;
+  const rows = entries(round.facts)
+    .filter(([fact]) => fact.startsWith(CLUSTER_SIZE))
+    .map(([fact, text]) => ({
+      name: `cluster ${fact.slice(CLUSTER_SIZE.length)}`,
+      text: counted(Number(text), "row"),
+      dots: [Number(text)],
+      interval: [0, Number(text)],
+    }));
+  const all = Number(round.facts.clusters);
+  const some = rows.length < all ? `: the largest ${rows.length} of ${all}` : "";
+  return intervalPlot(`${name}${key ? `, in round ${key}` : ""}${some}`, rows, 0);
+}
+
+function clustersSection(run) {
+  return section(
+    "Cluster sizes",
+    "Largest first. Clusters of a few rows are often outliers, or features of unlike scales.",
+    around("div.panels", entries(run.stages).map(clustersPlot)),
+  );
+}
+
 function sampledList({ user, items }) {
   const rows = items.map((place) =>
     html(
@@ -268,7 +296,7 @@ function recipeSection(run) {
 }
 
 function runDetails(run) {
-  const results = [curvesSection, roundsSection, importanceSection, samplesSection, graphsSection];
+  const results = [curvesSection, clustersSection, roundsSection, importanceSection, samplesSection, graphsSection];
   const sections = [pipelineSection, ...results, changesSection, notesSection, recipeSection];
   return sections.map((make) => make(run));
 }
