@@ -1,5 +1,6 @@
 /* features.columns: a table's number columns as dense vectors. */
 
+#include "filters/ingest/reader/roles.h"
 #include "filters/math/codes.h"
 #include "pipes/filter.h"
 
@@ -10,20 +11,30 @@ typedef struct {
 
 static const option options[] = {
     OPTION_TEXT(settings, id, NULL,
-                .help = "the column that names each row; by default `id`, `user` or `item`, and "
+                .help = "the column that names each row; by default `id`, a user or an item, and "
                         "failing those the row's number"),
     OPTION_LIST(settings, columns, .help = "the features; by default every other column"),
     {0},
 };
 
+/* NULL if no column seems to name the rows. */
+static column *usual_id(const table *batch) {
+    for (const char *const *name = NAMES("id", "user", "item"); *name; name++)
+        for (int at = 0; at < batch->width; at++)
+            if (names_alike(span_of(*name), span_of(batch->columns[at]->name)))
+                return batch->columns[at];
+    span first = span_of(batch->columns[0]->name);
+    bool names_rows = role_fit(ROLE_USER, AS_USERS, first) || role_fit(ROLE_ITEM, AS_ITEMS, first);
+    return names_rows ? batch->columns[0] : NULL;
+}
+
 static status add_ids(const settings *with, const table *batch, int64_t before, table *vectors,
                       column **source) {
-    *source = NULL;
+    *source = usual_id(batch);
     if (with->id)
         TRY(table_require(batch, with->id, source));
-    const char *const usual[] = {"id", "user", "item"};
-    for (int at = 0; at < COUNT_OF(usual) && !*source; at++)
-        *source = table_find(batch, usual[at]);
+    if (before == 0 && !with->id)
+        report_note("the ids are from %s", *source ? (*source)->name : "the rows' numbers");
     column numbers = {.name = "id", .type = COLUMN_INTEGER};
     numbers.integers = NEW(vectors->memory, int64_t, *source ? 0 : batch->rows);
     for (int64_t row = 0; !*source && row < batch->rows; row++)
@@ -39,7 +50,7 @@ static status add_feature(table *vectors, const column *source) {
     column *added = table_share(vectors, source->name, source);
     if (added->type != COLUMN_NUMBER && column_make_numbers(vectors, added) != OK) {
         SCRATCH(scratch);
-        return refuse("%s; name the features in `columns`",
+        return refuse("%s; name the features in `columns`, or have the reader parse this one with `types`",
                       text_from(scratch, span_of(error_message())));
     }
     return OK;

@@ -99,6 +99,7 @@ def test_columns_become_vectors(alone):
     text = "name,x,y\np,1,2.5\nq,3,4\n"
     named = alone("features.columns", {"rows": text}, id="name")["rows"]
     assert named == [{"id": "p", "x": 1, "y": 2.5}, {"id": "q", "x": 3, "y": 4}]
+    assert alone("features.columns", {"rows": "userId,x\n7,1\n"})["rows"] == [{"id": "7", "x": 1}]
     numbered = alone("features.columns", {"rows": text}, columns=["y"])["rows"]
     assert numbered == [{"id": "1", "y": 2.5}, {"id": "2", "y": 4}]
 

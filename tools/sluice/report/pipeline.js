@@ -43,8 +43,8 @@ function stageNodes(run) {
 function outputLabel(outputs, output) {
   const { rows, bytes } = outputs[output ?? Object.keys(outputs)[0]] ?? {};
   if (rows === undefined) return output ?? "rows";
-  const isModel = rows === 0 && (output ?? Object.keys(outputs)[0]) === "model";
-  if (isModel) return `model, ${size(bytes)}`;
+  const name = output ?? Object.keys(outputs)[0];
+  if (rows === 0 && ["model", "fitted"].includes(name)) return `${name}, ${size(bytes)}`;
   return output ? `${clipped(output, 100)}: ${count(rows)}` : counted(rows, "row");
 }
 
