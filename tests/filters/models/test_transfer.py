@@ -171,7 +171,7 @@ def test_sizes_that_cannot_be_are_refused(sluice, options, cause):
 
 
 @pytest.mark.parametrize(
-    ("port", "cause"), [("rows", "no usable rows"), ("source", "source: there are no usable")]
+    ("port", "cause"), [("rows", "no usable rows"), ("source", "(input 'source'): there are no usable")]
 )
 def test_an_empty_domain_is_refused(sluice, port, cause):
     stages, _ = usual(sluice, "ktcdr")
