@@ -59,18 +59,47 @@ stages:
   item_knn:
     filter: train.item_knn
     from: split.train
+  # The network learns scales from profiles, so it gets only those of the diners that it trains on.
+  regulars:
+    filter: clean.duplicates
+    from: split.train
+    by: user
+  profiles:
+    filter: clean.join
+    from: {rows: diners, with: regulars}
+    on: user
+    unmatched: drop
+  gnn: # on a thousand visits, more columns, width or epochs only make it worse
+    filter: train.gnn
+    from: {rows: split.train, users: profiles, items: places}
+    profile: [latitude, longitude]
+    attributes: [latitude, longitude]
+    factors: 8
+    layers:
+      - embed dropout=0.3
+      - sage 8 relu residual
+    epochs: 10
+    validation: 0
   fit:
     filter: train.blend
-    from: {rows: split.train, models: [near_home, near_visits, ease, item_knn]}
-    weights: {near_home: 3, near_visits: 2, ease: 1, item_knn: 1.5}
+    from: {rows: split.train, models: [near_home, near_visits, ease, item_knn, gnn]}
+    weights: {near_home: 3, near_visits: 2, ease: 1, item_knn: 1.5, gnn: 2}
 
   top:
     filter: predict.top
-    from: {model: fit, users: split.test}
+    from: {model: fit, users: split.test, profiles: diners}
     k: ${k}
   quality:
     filter: evaluate.ranking
     from: {ranked: top, truth: split.test, train: places}
+    k: ${k}
+  top_gnn:
+    filter: predict.top
+    from: {model: gnn, users: split.test, profiles: diners}
+    k: ${k}
+  quality_gnn:
+    filter: evaluate.ranking
+    from: {ranked: top_gnn, truth: split.test, train: places}
     k: ${k}
   save:
     filter: write.table
