@@ -5,15 +5,18 @@
  *   catalog/N/values         column N: i4 [items] codes for text, and otherwise i8 [items]
  *   catalog/N/words          dictionary, for text
  *
+ * source_catalog/ is the same for the items of a source.
  * A number is kept as its bits, since a missing one is NaN, which no tensor of floats may hold. */
 
 #include "filters/models/catalog.h"
 
 #include "filters/models/coordinates.h"
 #include "filters/models/described.h"
+#include "filters/models/model.h"
 #include "pipes/report.h"
 
 #define BRANCH "catalog"
+#define SOURCE_BRANCH "source_catalog"
 
 static element_type element_of(column_type type) {
     return type == COLUMN_TEXT ? ELEMENT_I32 : ELEMENT_I64;
@@ -44,25 +47,40 @@ static void store(arena *memory, parts *catalog, table *items) {
     parts_put_dictionary(catalog, "names", names);
 }
 
-status catalog_attach(arena *memory, const parts *tree, table *items, parts **joined) {
-    dictionary *ids;
+static status attach(arena *memory, const parts *tree, const char *branch, dictionary *ids,
+                     table *items, parts **joined) {
     described aligned;
-    TRY(parts_get_dictionary(tree, "items", &ids));
-    TRY_AT(described_align(memory, items, "item", ids, &aligned), "input 'items'");
+    TRY(described_align(memory, items, "item", ids, &aligned));
     if (aligned.lacking > 0 && items->width > 1)
         report_note("%s of %s items have no name or attributes", text_count(aligned.lacking).text,
                     text_count(ids->count).text);
     coordinates found = coordinates_settle(memory, aligned.values);
     coordinates_report(&found, "items");
     *joined = parts_new(memory);
+    const char *prefix = text_format(memory, "%s/", branch);
     int count;
     const tensor *const *all = parts_list(tree, &count);
     for (int i = 0; i < count; i++)
-        if (strncmp(all[i]->name, BRANCH "/", strlen(BRANCH "/")) != 0)
+        if (strncmp(all[i]->name, prefix, strlen(prefix)) != 0)
             parts_put(*joined, all[i]->name, all[i]->type, all[i]->shape, all[i]->data);
     if (aligned.values->width)
-        store(memory, parts_child(*joined, BRANCH), aligned.values);
+        store(memory, parts_child(*joined, branch), aligned.values);
     return OK;
+}
+
+status catalog_attach(arena *memory, const parts *tree, table *items, parts **joined) {
+    dictionary *ids;
+    TRY(parts_get_dictionary(tree, "items", &ids));
+    TRY_AT(attach(memory, tree, BRANCH, ids, items, joined), "input 'items'");
+    return OK;
+}
+
+status catalog_attach_source(arena *memory, const parts *tree, table *items, parts **joined) {
+    model *whole;
+    TRY(model_load(memory, tree, &whole));
+    if (!whole->source)
+        return refuse("this %s model was trained without a source", whole->kind->name);
+    return attach(memory, tree, SOURCE_BRANCH, whole->source->items, items, joined);
 }
 
 static status load_column(table *items, const parts *branch, const char *name, uint8_t type) {
@@ -80,19 +98,18 @@ static status load_column(table *items, const parts *branch, const char *name, u
     return OK;
 }
 
-status catalog_load(arena *memory, const parts *tree, table **items) {
+static status load(arena *memory, const parts *tree, const char *branch, int64_t count,
+                   table **items) {
     *items = NULL;
-    if (!parts_has(tree, BRANCH))
+    if (!parts_has(tree, branch))
         return OK;
-    const parts *catalog = parts_child(tree, BRANCH);
+    const parts *catalog = parts_child(tree, branch);
     dictionary *names;
-    const tensor *ids;
     const tensor *types;
-    TRY(parts_get(tree, "items/ends", ELEMENT_I64, SHAPE(ANY_LENGTH), &ids));
     TRY(parts_get_dictionary(catalog, "names", &names));
     TRY(parts_get(catalog, "types", ELEMENT_U8, SHAPE(names->count), &types));
     *items = table_new(memory);
-    table_resize(*items, tensor_count(ids));
+    table_resize(*items, count);
     for (int at = 0; at < names->count; at++) {
         const char *name = text_from(memory, dictionary_word(names, at));
         TRY_AT(load_column(*items, branch_of(memory, catalog, at), name,
@@ -100,4 +117,14 @@ status catalog_load(arena *memory, const parts *tree, table **items) {
                "the items' column '%.*s'", SHOW(span_of(name)));
     }
     return OK;
+}
+
+status catalog_load(arena *memory, const parts *tree, table **items) {
+    const tensor *ids;
+    TRY(parts_get(tree, "items/ends", ELEMENT_I64, SHAPE(ANY_LENGTH), &ids));
+    return load(memory, tree, BRANCH, tensor_count(ids), items);
+}
+
+status catalog_load_source(arena *memory, const parts *tree, int32_t count, table **items) {
+    return load(memory, tree, SOURCE_BRANCH, count, items);
 }

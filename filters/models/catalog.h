@@ -10,3 +10,7 @@ status catalog_attach(arena *memory, const parts *tree, table *items, parts **jo
 /* Row r describes the model's item r. There is no column `item`; names, if any, are the text
  * column `name`. Any value may be missing. Gives NULL for a model without a catalog. */
 status catalog_load(arena *memory, const parts *tree, table **items);
+
+/* The same for the items of a cross-domain model's source, of which there are `count`. */
+status catalog_attach_source(arena *memory, const parts *tree, table *items, parts **joined);
+status catalog_load_source(arena *memory, const parts *tree, int32_t count, table **items);

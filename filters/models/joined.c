@@ -5,6 +5,7 @@
 #include "filters/models/joined.h"
 
 #include "filters/math/codes.h"
+#include "filters/math/components.h"
 #include "filters/models/answer.h"
 
 #include <math.h>
@@ -16,6 +17,7 @@ typedef struct {
     const int32_t *user_of;   /* [the target's users]: the inner model's number */
     const int32_t *column_of; /* [the source's items]: likewise */
     const uint8_t *foreign;   /* [the inner model's items]: 1 for those of the source */
+    const bool *linked; /* [the source's items]: whether a chain of likes leads to the target */
 } state;
 
 /* [the source's items] */
@@ -206,6 +208,31 @@ static void explain(const model *self, const inquiry *asked) {
     inner.kind->explain(&inner, &wider);
 }
 
+/* Likes that nothing links to the target would give all its items one score. A rating model can
+ * still carry a bias over. */
+static bool answers(const model *self, const queries *asked, int32_t query) {
+    const state *loaded = self->state;
+    if (self->kind->predicts_ratings || sparse_length(&asked->taken.liked, query) > 0)
+        return true;
+    if (asked->source)
+        FOR_ENTRIES (at, &asked->source->liked, query)
+            if (loaded->linked[asked->source->liked.indices[at]])
+                return true;
+    return false;
+}
+
+static const bool *find_linked(const model *self, const state *loaded) {
+    SCRATCH(scratch);
+    const int32_t *roots = component_roots(scratch, &loaded->inner->taken.liked);
+    bool *reached = NEW(scratch, bool, loaded->inner->items->count);
+    for (int32_t item = 0; item < self->items->count; item++)
+        reached[roots[item]] = true;
+    bool *linked = NEW(self->memory, bool, self->source->items->count);
+    for (int32_t item = 0; item < self->source->items->count; item++)
+        linked[item] = reached[roots[loaded->column_of[item]]];
+    return linked;
+}
+
 /* What a joined model can do is what its inner one can. */
 static const model_kind *narrowed(const model *self, const model_kind *inner) {
     model_kind *kind = arena_copy(self->memory, self->kind, sizeof *kind);
@@ -235,6 +262,7 @@ static status load(model *self, const parts *weights) {
     uint8_t *foreign = NEW(self->memory, uint8_t, columns);
     memset(foreign + self->items->count, 1, (size_t)(columns - self->items->count));
     loaded->foreign = foreign;
+    loaded->linked = find_linked(self, loaded);
     self->state = loaded;
     self->signals = inner->signals;
     self->signal = inner->signal;
@@ -253,6 +281,7 @@ const model_kind joined_model = {
     .name = "joined",
     .reads_source = true,
     .load = load,
+    .answers = answers,
     .score = score,
     .score_signals = score_signals,
 };

@@ -28,6 +28,15 @@ static void store_source(parts *branch, const source_domain *source) {
     parts_put_number(branch, "shared_items", source->shared_items);
 }
 
+/* [items] */
+static const float *count_fans(arena *memory, const sparse *liked) {
+    const int32_t *fans = sparse_column_lengths(memory, liked);
+    float *popularity = NEW(memory, float, liked->columns);
+    for (int32_t item = 0; item < liked->columns; item++)
+        popularity[item] = (float)fans[item];
+    return popularity;
+}
+
 parts *model_store(const model *self, parts *tree) {
     parts_put_text(tree, "kind", self->kind->name);
     parts_put_number(tree, "repeats", self->repeats);
@@ -39,10 +48,8 @@ parts *model_store(const model *self, parts *tree) {
         *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
 
     const sparse *liked = &self->taken.liked;
-    const int32_t *fans = sparse_column_lengths(self->memory, liked);
-    float *popularity = parts_add(tree, "popularity", ELEMENT_F32, SHAPE(liked->columns));
-    for (int32_t item = 0; item < liked->columns; item++)
-        popularity[item] = (float)fans[item];
+    parts_put(tree, "popularity", ELEMENT_F32, SHAPE(liked->columns),
+              count_fans(self->memory, liked));
     return parts_child(tree, "weights");
 }
 
@@ -119,6 +126,20 @@ void model_set_source(model *self, const model *other, bool shared_items) {
                               .shared_items = shared_items};
     source_align(self->memory, source, self->users, self->items);
     self->source = source;
+}
+
+const model *model_of_source(const model *self) {
+    const source_domain *source = self->source;
+    model *other = NEW(self->memory, model, 1);
+    *other = (model){.memory = self->memory,
+                     .kind = self->kind,
+                     .users = source->users,
+                     .items = source->items,
+                     .feedback = source->feedback,
+                     .taken = source->taken,
+                     .popularity = count_fans(self->memory, &source->taken.liked)};
+    other->by_popularity = best_first(self->memory, other->popularity, other->items->count);
+    return other;
 }
 
 static status load_source(model *self, const parts *branch) {

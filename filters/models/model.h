@@ -181,6 +181,8 @@ void model_kind_offer(const model_kind *kind);
 parts *model_store(const model *self, parts *tree);
 /* Makes the ids and histories of `other` the source of `self`, without copying. */
 void model_set_source(model *self, const model *other, bool shared_items);
+/* The reverse: a shell with the ids, histories and popularity of the source, and no weights. */
+const model *model_of_source(const model *self);
 /* The period of a saved model's rows, without loading it. */
 status model_period(const parts *tree, period *found);
 /* Opens a saved tree, which must last as long as `memory`. Refuses one that is not sound. */

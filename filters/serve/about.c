@@ -37,6 +37,14 @@ static void write_choices(const request *asked, const table *profile, reply *out
     reply_close(out, '}');
 }
 
+static void write_source(const source_domain *source, reply *out) {
+    reply_open(out, "source", '{');
+    reply_integer(out, "users", source->users->count);
+    reply_integer(out, "items", source->items->count);
+    reply_text(out, "feedback", span_of(feedback_names[source->feedback.kind]));
+    reply_close(out, '}');
+}
+
 status handle_model(request *asked, reply *out) {
     const model *trained = asked->edition->model;
     const table *items = asked->edition->items;
@@ -60,6 +68,8 @@ status handle_model(request *asked, reply *out) {
     write_types(out, "profile", profile->columns, profile->width);
     write_types(out, "details", details->columns, details->width);
     write_choices(asked, profile, out);
+    if (trained->source)
+        write_source(trained->source, out);
     reply_integer(out, "located", asked->edition->places ? asked->edition->places->located : 0);
     reply_close(out, '}');
     return OK;

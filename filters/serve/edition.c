@@ -3,17 +3,28 @@
 #include "filters/models/catalog.h"
 #include "filters/serve/search.h"
 
-/* With the ids as a column, a condition can test them too. */
-static status load_items(arena *memory, const parts *tree, dictionary *ids, table **items) {
-    TRY(catalog_load(memory, tree, items));
-    if (!*items) {
-        *items = table_new(memory);
-        table_resize(*items, ids->count);
+/* items: as catalog_load gives them */
+static edition edition_of(arena *memory, const model *loaded, table *items, const char *version) {
+    if (!items) {
+        items = table_new(memory);
+        table_resize(items, loaded->items->count);
     }
-    int32_t *codes = table_add(*items, "item", COLUMN_TEXT, ids)->codes;
-    for (int32_t item = 0; item < ids->count; item++)
+    /* With the ids as a column, a condition can test them too. */
+    int32_t *codes = table_add(items, "item", COLUMN_TEXT, loaded->items)->codes;
+    for (int32_t item = 0; item < loaded->items->count; item++)
         codes[item] = item;
-    return OK;
+    dictionary_index(loaded->users);
+    dictionary_index(loaded->items);
+    const column *names = table_find(items, "name");
+    edition self = {
+        .version = text_from(memory, span_of(version)),
+        .model = loaded,
+        .items = items,
+        .names = names && names->type == COLUMN_TEXT ? names : NULL,
+        .places = atlas_new(memory, items),
+    };
+    self.search = search_new(memory, loaded, self.names);
+    return self;
 }
 
 status edition_open(arena *memory, const parts *tree, const char *version, edition *opened) {
@@ -21,18 +32,14 @@ status edition_open(arena *memory, const parts *tree, const char *version, editi
     table *items;
     TRY(model_load(memory, tree, &loaded));
     TRY(model_health(loaded));
-    TRY(load_items(memory, tree, loaded->items, &items));
-    dictionary_index(loaded->users);
-    dictionary_index(loaded->items);
-    const column *names = table_find(items, "name");
-    *opened = (edition){
-        .version = text_from(memory, span_of(version)),
-        .model = loaded,
-        .items = items,
-        .names = names && names->type == COLUMN_TEXT ? names : NULL,
-        .places = atlas_new(memory, items),
-    };
-    opened->search = search_new(memory, loaded, opened->names);
+    TRY(catalog_load(memory, tree, &items));
+    *opened = edition_of(memory, loaded, items, version);
+    opened->prior = prior_fit(memory, loaded);
+    if (!loaded->source)
+        return OK;
+    TRY(catalog_load_source(memory, tree, loaded->source->items->count, &items));
+    edition source = edition_of(memory, model_of_source(loaded), items, version);
+    opened->source = arena_copy(memory, &source, sizeof source);
     return OK;
 }
 

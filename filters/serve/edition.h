@@ -2,6 +2,7 @@
 #pragma once
 
 #include "filters/models/model.h"
+#include "filters/models/prior.h"
 #include "filters/serve/atlas.h"
 #include "filters/serve/reply.h"
 
@@ -12,6 +13,9 @@ typedef struct edition {
     const column *names; /* or NULL */
     const atlas *places; /* or NULL */
     const struct search *search;
+    const rating_prior *prior; /* or NULL */
+    /* The source catalogue, or NULL. It can be searched and named, but its model cannot score. */
+    const struct edition *source;
 } edition;
 
 /* `tree` must last as long as `memory`. */

@@ -34,6 +34,15 @@ status handle_search(request *asked, reply *out) {
     return OK;
 }
 
+status handle_source_search(request *asked, reply *out) {
+    request other = *asked;
+    other.edition = asked->edition->source;
+    if (!other.edition)
+        return refuse("this %s model was trained without a source",
+                      asked->edition->model->kind->name);
+    return handle_search(&other, out);
+}
+
 status handle_item(request *asked, reply *out) {
     int32_t item;
     TRY(find_item(asked, out, &item));

@@ -37,13 +37,19 @@ static void write_reason(const page *shown, int32_t item, reply *out) {
 }
 
 /* reasons: [list->count], or NULL */
-static void write_list(const page *shown, const ranked_list *list, const int32_t *reasons,
-                       reply *out) {
+static void write_list(const page *shown, const queries *question, const ranked_list *list,
+                       const int32_t *reasons, reply *out) {
+    const rating_prior *prior = shown->edition->prior;
+    double offset = prior ? prior_offset(prior, &question->taken.seen, 0) : 0;
     reply_open(out, "items", '[');
     for (int32_t place = 0; place < list->count; place++) {
         page_begin_entry(shown, out, list, place);
         reply_number(out, "score", list->entries[place].score, true);
-        reply_flag(out, "fallback", place >= list->from_model);
+        bool fallback = place >= list->from_model;
+        if (prior)
+            reply_number(out, "prediction",
+                         prior_rating(prior, offset, list->entries[place], fallback), true);
+        reply_flag(out, "fallback", fallback);
         if (reasons && reasons[place] != NO_CODE)
             write_reason(shown, reasons[place], out);
         reply_close(out, '}');
@@ -72,7 +78,8 @@ static status answer(const request *asked, span user, const json_t *fields, repl
     ranked_list *list = answer_lists(&chosen, &question, &shown.rules);
     page_take(&shown, list);
     bool explained = json_is_true(json_object_get(fields, "reasons"));
-    write_list(&shown, list, explained ? answer_reasons(&chosen, &question, 0, list) : NULL, out);
+    write_list(&shown, &question, list,
+               explained ? answer_reasons(&chosen, &question, 0, list) : NULL, out);
     question_write_ignored(&chosen, fields, out);
     meters *counts = asked->service->meters;
     counts->listed += list->count;
@@ -100,6 +107,7 @@ static int64_t batch_work(const json_t *entries) {
     for (size_t at = 0; at < json_array_size(entries); at++) {
         const json_t *entry = json_array_get(entries, at);
         work += page_work(entry) + (int64_t)json_array_size(json_object_get(entry, "history")) +
+                (int64_t)json_array_size(json_object_get(entry, "source_history")) +
                 (int64_t)json_array_size(json_object_get(entry, "candidates"));
     }
     return work;

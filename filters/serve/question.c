@@ -78,12 +78,32 @@ static status read_profile(const model *trained, const json_t *fields, queries *
     return cells_read(trained->profile, given, row, 0);
 }
 
+static const int32_t unfitted[] = {NO_CODE};
+
+/* other: the model of the source. entries: the history in it, or NULL for the user's own. */
+static status read_source(const model *other, span user, const json_t *entries, queries *question) {
+    arena *memory = question->memory;
+    sparse seen;
+    if (entries) {
+        const table *rows;
+        TRY(read_history(memory, other, stranger, entries, &rows));
+        seen = history_seen(memory, other, rows);
+        question->users = unfitted;
+    } else {
+        int32_t known = user.start ? dictionary_find(other->users, user) : NO_CODE;
+        seen = sparse_take(memory, &other->taken.seen, &known, 1);
+    }
+    histories taken = histories_from(memory, seen, other->feedback);
+    question->source = arena_copy(memory, &taken, sizeof taken);
+    return OK;
+}
+
 status question_read(const request *asked, span user, const json_t *fields, queries *question) {
-    static const int32_t unfitted[] = {NO_CODE};
     const model *trained = asked->edition->model;
     arena *memory = asked->memory;
     const json_t *entries = json_object_get(fields, "history");
-    if (!user.start && !entries && !json_object_get(fields, "profile") &&
+    const json_t *source_entries = json_object_get(fields, "source_history");
+    if (!user.start && !entries && !source_entries && !json_object_get(fields, "profile") &&
         !json_object_get(fields, "companions"))
         return refuse("give a user, a history or a profile");
     int32_t *identity = NEW(memory, int32_t, 1);
@@ -101,7 +121,8 @@ status question_read(const request *asked, span user, const json_t *fields, quer
     sparse seen = rows ? supply_history(trained, rows, question)
                        : sparse_take(memory, &trained->taken.seen, identity, 1);
     question->taken = histories_from(memory, seen, trained->feedback);
-    return OK;
+    const edition *source = asked->edition->source;
+    return source ? read_source(source->model, user, source_entries, question) : OK;
 }
 
 static bool has_details(const json_t *entries) {
@@ -112,7 +133,7 @@ static bool has_details(const json_t *entries) {
 }
 
 void question_write_ignored(const model *trained, const json_t *fields, reply *out) {
-    const char *names[3];
+    const char *names[4];
     int count = 0;
     if (!trained->profile && json_object_size(json_object_get(fields, "profile")) > 0)
         names[count++] = "profile";
@@ -120,6 +141,8 @@ void question_write_ignored(const model *trained, const json_t *fields, reply *o
         names[count++] = "companions";
     if (!trained->details && has_details(json_object_get(fields, "history")))
         names[count++] = "details";
+    if (!trained->source && json_array_size(json_object_get(fields, "source_history")) > 0)
+        names[count++] = "source_history";
     if (count == 0)
         return;
     reply_open(out, "ignored", '[');

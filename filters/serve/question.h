@@ -7,8 +7,9 @@
 /* The members of an entry of `history`. */
 extern const field history_fields[];
 
-/* Reads `history`, `profile` and `companions`. A supplied history replaces the user's own, as in predict.top;
- * otherwise the user's recorded events count too. `user` may have no start. */
+/* Reads `history`, `source_history`, `profile` and `companions`. A supplied history replaces the
+ * user's own, as in predict.top; otherwise the user's recorded events count too. `user` may have no
+ * start. */
 status question_read(const request *asked, span user, const json_t *fields, queries *question);
 /* Writes "ignored", if the model reads none of something that was given. It is not refused, so that
  * an application goes on working when a model of another kind is promoted. */

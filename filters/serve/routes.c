@@ -9,21 +9,22 @@
 #define SIGNAL_FIELD {"signal", FIELD_TEXT, .most = LONGEST_ID}
 #define LIST_FIELDS PAGE_FIELDS, SIGNAL_FIELD, {"reasons", FIELD_FLAG}, \
     {"companions", FIELD_INTEGER, .most = MOST_COMPANIONS}
-#define PROFILE_FIELD {"profile", FIELD_OBJECT}
+#define PERSON_FIELDS {"profile", FIELD_OBJECT}, \
+    {"source_history", FIELD_OBJECTS, .most = LONGEST_LIST, .members = history_fields}
 #define CANDIDATES_FIELD(required) {"candidates", FIELD_TEXTS, required, .most = LONGEST_LIST}
 #define QUESTION_FIELDS \
     {"user", FIELD_TEXT, .most = LONGEST_ID}, \
     {"history", FIELD_OBJECTS, .most = LONGEST_LIST, .members = history_fields}, \
-    PROFILE_FIELD
+    PERSON_FIELDS
 
 static const field batch_entry[] = {QUESTION_FIELDS, CANDIDATES_FIELD(false), LIST_FIELDS, {0}};
 
 const route model_routes[] = {
     {"GET", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list, FIELDS(LIST_FIELDS)},
     {"POST", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list,
-     FIELDS(PROFILE_FIELD, LIST_FIELDS)},
+     FIELDS(PERSON_FIELDS, LIST_FIELDS)},
     {"POST", "/v1/users/{user}/ranking", NEEDS_USER, handle_user_list,
-     FIELDS(PROFILE_FIELD, CANDIDATES_FIELD(true), LIST_FIELDS)},
+     FIELDS(PERSON_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS)},
     {"POST", "/v1/recommendations", NEEDS_KEY, handle_list, FIELDS(QUESTION_FIELDS, LIST_FIELDS)},
     {"POST", "/v1/ranking", NEEDS_KEY, handle_list,
      FIELDS(QUESTION_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS)},
@@ -32,6 +33,8 @@ const route model_routes[] = {
      LANE_BATCH},
 
     {"GET", "/v1/items", NEEDS_NOTHING, handle_search,
+     FIELDS({"q", FIELD_TEXT, .most = LONGEST_SEARCH}, PAGE_FIELDS)},
+    {"GET", "/v1/source/items", NEEDS_NOTHING, handle_source_search,
      FIELDS({"q", FIELD_TEXT, .most = LONGEST_SEARCH}, PAGE_FIELDS)},
     {"GET", "/v1/items/{item}", NEEDS_NOTHING, handle_item},
     {"GET", "/v1/items/{item}/similar", NEEDS_NOTHING, handle_similar,

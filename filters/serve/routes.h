@@ -12,6 +12,7 @@ status handle_batch(request *asked, reply *out);
 
 /* items.c */
 status handle_search(request *asked, reply *out);
+status handle_source_search(request *asked, reply *out);
 status handle_item(request *asked, reply *out);
 status handle_similar(request *asked, reply *out);
 

@@ -78,6 +78,12 @@ status saved_model_write(stage *self, const char *path) {
         TRY(stage_read(self, "items", &items));
         TRY(catalog_attach(stage_arena(self), model, items, &model));
     }
+    if (stage_has_input(self, "source_items")) {
+        table *items;
+        TRY(stage_read(self, "source_items", &items));
+        TRY_AT(catalog_attach_source(stage_arena(self), model, items, &model),
+               "input 'source_items'");
+    }
     const char *kind;
     if (parts_get_text(model, "kind", &kind) == OK)
         report_fact("kind", "%s", kind);

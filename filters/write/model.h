@@ -25,6 +25,8 @@ const char *publishing_folder(const outline *self);
 #define SAVED_MODEL_PORTS                                                                          \
     PORTS({"model", "model", "the model to save"},                                                 \
           {"items", "items", "names and attributes to save with it, one row for each item",        \
+           .optional = true},                                                                      \
+          {"source_items", "items", "the same for the source of a cross-domain model",             \
            .optional = true})
 
 /* For `run`: saves the inputs to `path` if this round is the only one, or the final one. It uses
