@@ -4,6 +4,7 @@ import { call, ofUser } from "./api.js";
 import { $, announce, button, counted, element, fill, length, nameOf } from "./dom.js";
 import { reporting, traits } from "./dom.js";
 import { clearMap, linkToMap, onMap, openMap, showOnMap, showPlace } from "./map.js";
+import { clearSource, prepareSource, sourceFields } from "./source.js";
 import { movePoint, prepareTrip, tripFields } from "./trip.js";
 
 const SHOWN = { found: 6, recommended: 10, logged: 200 };
@@ -65,6 +66,8 @@ function showRecommended(items, asked) {
       : offered && !offered.has(entry.item) && element("span", "tag new", "new");
   const why = (entry) => {
     const said = reason(entry).filter(Boolean);
+    if ("prediction" in entry)
+      said.unshift(`Predicted rating ${entry.prediction.toFixed(1)}${said.length ? " · " : ""}`);
     if (!("distance_km" in entry)) return said;
     return [element("span", "distance", length(entry.distance_km)), said.length && " · ", ...said];
   };
@@ -97,7 +100,8 @@ function showHistory(events, logged) {
 // The trip goes in a body, which stays out of a proxy's log.
 async function refresh() {
   const turn = ++turns.refresh;
-  const asked = { k: SHOWN.recommended, reasons: true, attributes: true, ...tripFields() };
+  const asked = { k: SHOWN.recommended, reasons: true, attributes: true };
+  Object.assign(asked, tripFields(), sourceFields());
   const [{ events }, logged, advice] = await Promise.all([
     call("GET", ofUser("events")),
     call("GET", ofUser("history")),
@@ -159,6 +163,7 @@ export async function openDesk() {
   $("finding-label").textContent = located ? "Find places" : "Find items";
   $("past-title").textContent = located ? "Places visited" : "History";
   prepareTrip(model, changeTrip);
+  await prepareSource(model, changeTrip);
   if (located) await openMap({ toggle, pick: movePoint });
   await refresh();
 }
@@ -170,6 +175,7 @@ export async function closeDesk() {
   $("desk").hidden = true;
   for (const list of document.querySelectorAll("ul, ol, #news")) list.replaceChildren();
   $("trip").reset();
+  clearSource();
   clearMap();
   $("search").value = "";
   await search();

@@ -10,6 +10,7 @@ EMBED(page_js, "filters/serve/page/page.js");
 EMBED(api_js, "filters/serve/page/api.js");
 EMBED(dom_js, "filters/serve/page/dom.js");
 EMBED(desk_js, "filters/serve/page/desk.js");
+EMBED(source_js, "filters/serve/page/source.js");
 EMBED(trip_js, "filters/serve/page/trip.js");
 EMBED(map_js, "filters/serve/page/map.js");
 EMBED(crowd_js, "filters/serve/page/crowd.js");
@@ -19,8 +20,9 @@ static const struct {
     const char *path;
     const char *text;
 } own_files[] = {
-    {"/page.css", page_css},   {"/map.css", map_css},   {"/page.js", page_js}, {"/api.js", api_js},
-    {"/dom.js", dom_js},       {"/desk.js", desk_js},   {"/trip.js", trip_js}, {"/map.js", map_js},
+    {"/page.css", page_css},   {"/map.css", map_css},   {"/page.js", page_js},
+    {"/api.js", api_js},       {"/dom.js", dom_js},     {"/desk.js", desk_js},
+    {"/source.js", source_js}, {"/trip.js", trip_js},   {"/map.js", map_js},
     {"/ground.js", ground_js}, {"/crowd.js", crowd_js},
 };
 
