@@ -133,7 +133,7 @@ function addPoint(asked) {
 function drawRadius(centre, kilometres) {
   const rim = circle(centre, kilometres);
   const holdsPole = Math.abs(centre.lat) + kilometres / KILOMETRES_PER_DEGREE >= 90;
-  const style = { className: holdsPole ? "reach open" : "reach", interactive: false };
+  const style = { className: holdsPole ? "reach open" : "reach", interactive: false, smoothFactor: 0 };
   const halves = [rim.slice(0, 90), rim.slice(91)];
   (holdsPole ? L.polyline(halves, style) : L.polygon(rim, style)).addTo(drawn);
   return rim;

@@ -6,11 +6,16 @@ from pathlib import Path
 
 
 def test_the_server_does_what_its_openapi_file_says(sluice, serve):
+    spots = "".join(f"i{at},{6 * at - 87},{12 * at - 179}\n" for at in range(25))
+    places = sluice.write("places.csv", f"item,latitude,longitude\n{spots}")
+    joining = {"from": {"rows": "log.items", "with": "spots"}, "on": "item", "unmatched": "keep"}
     sluice.run(
         {
             "log": {"filter": "ingest.sample", "users": 50, "items": 30, "rows": 500},
+            "spots": {"filter": "ingest.table", "path": places, "as": "items"},
+            "items": {"filter": "clean.join", **joining},
             "fit": {"filter": "train.item_knn", "from": "log"},
-            "save": {"filter": "write.model", "from": {"model": "fit", "items": "log.items"}},
+            "save": {"filter": "write.model", "from": {"model": "fit", "items": "items"}},
         }
     )
     server = serve(sluice.out / "model.sluice", "--accounts")
