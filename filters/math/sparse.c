@@ -1,5 +1,6 @@
 #include "filters/math/sparse.h"
 
+#include "filters/math/sort.h"
 #include "filters/math/vector.h"
 
 #include <omp.h>
@@ -87,8 +88,28 @@ static void drop_repeats(sparse *self) {
 }
 
 /* Files the cells by column in any order; transposing then sorts each row. */
+/* It takes no time for each column, which matters to one request of a large catalogue. */
+static sparse lone_row(arena *memory, int32_t columns, const int32_t *row_of,
+                       const int32_t *column_of, int32_t count) {
+    SCRATCH(scratch);
+    keyed_row *order = NEW(scratch, keyed_row, 2 * count);
+    int32_t kept = 0;
+    for (int32_t cell = 0; cell < count; cell++)
+        if (row_of[cell] >= 0 && column_of[cell] >= 0)
+            order[kept++].key = column_of[cell];
+    sort_rows(order, order + count, kept);
+    sparse result = sparse_new(memory, 1, columns, kept, false);
+    for (int32_t at = 0; at < kept; at++)
+        result.indices[at] = (int32_t)order[at].key;
+    result.starts[1] = kept;
+    drop_repeats(&result);
+    return result;
+}
+
 sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int32_t *row_of,
                          const int32_t *column_of, int64_t count) {
+    if (rows == 1 && count < columns / 8)
+        return lone_row(memory, columns, row_of, column_of, (int32_t)count);
     SCRATCH(scratch);
     sparse filed = sparse_new(scratch, columns, rows, count, false);
     int64_t *places = NEW(scratch, int64_t, columns);

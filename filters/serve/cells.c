@@ -2,13 +2,15 @@
 
 #include <math.h>
 
-static status read_cell(column *into, int64_t row, const json_t *value) {
+static status read_cell(arena *memory, column *into, int64_t row, json_t *value) {
     if (into->type == COLUMN_TIME)
         return given_time(value, &into->integers[row]);
     if (into->type == COLUMN_TEXT) {
-        if (!json_is_string(value))
+        if (!json_is_string(value) && !json_is_number(value)) /* such as the age group 30 */
             return refuse("expected text");
-        into->codes[row] = dictionary_add(into->words, json_span(value));
+        span text =
+            json_is_string(value) ? json_span(value) : span_of(json_scalar_text(memory, value));
+        into->codes[row] = dictionary_add(into->words, text);
         return OK;
     }
     TRY(given_within(value, 0, 0));
@@ -40,7 +42,7 @@ status cells_read(const table *known, json_t *given, table *rows, int64_t row) {
         TRY(table_require(known, name, &wanted));
         column *into = column_like(rows, wanted);
         if (!json_is_null(value))
-            TRY_AT(read_cell(into, row, value), "%s", name);
+            TRY_AT(read_cell(rows->memory, into, row, value), "%s", name);
     }
     return OK;
 }

@@ -1,12 +1,18 @@
 #include "filters/serve/history.h"
 
+/* A model that counts nothing may still read ratings, as one of its details. */
+static const char *value_column(const model *trained) {
+    bool reads_ratings = trained->feedback.kind == FEEDBACK_BINARY && trained->details &&
+                         table_find(trained->details, "rating");
+    return reads_ratings || trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count";
+}
+
 history history_new(arena *memory, const model *trained, span user, int64_t expected_rows) {
     table *rows = table_new(memory);
     table_resize(rows, expected_rows);
     dictionary_append(table_add(rows, "user", COLUMN_TEXT, NULL)->words, user);
     table_add(rows, "item", COLUMN_TEXT, NULL);
-    table_add(rows, trained->feedback.kind == FEEDBACK_RATING ? "rating" : "count", COLUMN_NUMBER,
-              NULL);
+    table_add(rows, value_column(trained), COLUMN_NUMBER, NULL);
     table_add(rows, "time", COLUMN_TIME, NULL);
     return (history){trained, rows};
 }

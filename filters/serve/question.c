@@ -65,10 +65,7 @@ static status read_profile(const model *trained, const json_t *fields, queries *
         if (also && !json_is_null(also))
             return refuse("companions is given twice: here, and as a field of its own");
         given = json_keep(question->memory, given ? json_copy(given) : json_object());
-        bool as_text = table_find(trained->profile, "companions")->type == COLUMN_TEXT;
-        json_object_set_new(given, "companions",
-                            as_text ? json_string(json_scalar_text(question->memory, companions))
-                                    : json_incref(companions));
+        json_object_set(given, "companions", companions);
     }
     if (json_object_size(given) == 0)
         return OK;

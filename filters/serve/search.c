@@ -127,6 +127,8 @@ ranked_list search_find(const search *self, arena *memory, span text, const list
             item == named ? SAME_ID : closeness_of(dictionary_word(self->folded, place), text);
         if (found != NO_MATCH)
             shortlist_offer(best, place, (float)found);
+        if (text.length == 0 && best->count == best->capacity)
+            break; /* all match alike, and the rest are less popular */
     }
     shortlist_sort(best);
     for (int32_t at = 0; at < best->count; at++)

@@ -1,11 +1,9 @@
 #include "filters/serve/vicinity.h"
 
-#include "filters/math/sort.h"
-
 #include <math.h>
 
 /* Ranking all the items costs about as much as scoring one in so many. */
-enum { RANKING_ADVANTAGE = 16 };
+enum { RANKING_ADVANTAGE = 32 };
 
 status vicinity_read(const atlas *places, arena *memory, const json_t *fields, vicinity *found) {
     double latitude = given_number(fields, "latitude", NAN);
@@ -26,24 +24,14 @@ status vicinity_read(const atlas *places, arena *memory, const json_t *fields, v
     return OK;
 }
 
-static const sparse *as_candidates(const vicinity *self, arena *memory, int32_t columns) {
-    keyed_row *order = NEW(memory, keyed_row, 2 * self->count);
-    for (int32_t at = 0; at < self->count; at++)
-        order[at] = (keyed_row){self->inside[at], self->inside[at]};
-    sort_rows(order, order + self->count, self->count);
-    sparse row = sparse_new(memory, 1, columns, self->count, false);
-    for (int32_t at = 0; at < self->count; at++)
-        row.indices[at] = order[at].row;
-    row.starts[1] = self->count;
-    return arena_copy(memory, &row, sizeof row);
-}
-
 void vicinity_restrict(const vicinity *self, arena *memory, int32_t columns, bool recommends,
                        list_rules *rules) {
     if (!self->inside)
         return;
     if (recommends && !rules->candidates && self->count <= 1 + columns / RANKING_ADVANTAGE) {
-        rules->candidates = as_candidates(self, memory, columns);
+        sparse inside = sparse_from_cells(memory, 1, columns, NEW(memory, int32_t, self->count),
+                                          self->inside, self->count);
+        rules->candidates = arena_copy(memory, &inside, sizeof inside);
         return;
     }
     uint8_t *denied = memset(NEW(memory, uint8_t, columns), 1, (size_t)columns);

@@ -26,6 +26,23 @@ def escaped(text):
     return quote(text, safe="")
 
 
+def around(point, radius=None):
+    fields = {"latitude": point[0], "longitude": point[1]}
+    return fields if radius is None else fields | {"radius_km": radius}
+
+
+def table(sluice, name, header, rows, role="interactions"):
+    """A stage that reads these rows."""
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    path = sluice.write(name, f"{header}\n{text}")
+    return {"filter": "ingest.table", "path": path, "as": role, "keep": "all"}
+
+
+def listed(entries):
+    """Of an answer's items, or of predict.top's rows."""
+    return [(it["item"], float(it["score"]), int(it["fallback"])) for it in entries]
+
+
 @dataclass
 class Reply:
     status: int

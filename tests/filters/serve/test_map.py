@@ -184,7 +184,24 @@ def test_the_demo_from_invented_files_by_keyboard(sluice, serve, tab):
     tab.await_focus("search")
     tab.until(lambda: tab.texts(".dot"))
 
-    tab.press(*["Tab"] * 6)
+    assert tab.texts(".attribute") == ["gender", "age", "household"]
+    assert tab.evaluate("[...document.querySelector('select')].map(it => it.value)") == [
+        "",
+        "남",
+        "여",
+    ]
+    assert len(tab.texts("#recommended .fallback")) == 10
+    enter(tab, "#attributes input", "30")
+    tab.until(lambda: not tab.texts("#recommended .fallback"))
+    enter(tab, "#companions", "-1")
+    tab.until(lambda: tab.texts("#trouble")[0].startswith("Companions: "))
+    tab.evaluate("news.replaceChildren()")
+    enter(tab, "#companions", "3")
+    tab.until(lambda: tab.texts("#news span"))
+    expected = server.post("/v1/recommendations", {"profile": {"age": 30}, "companions": 3}).items
+    assert tab.texts("#recommended .title") == expected
+
+    tab.press(*["Tab"] * 7)
     first = tab.texts("#recommended button.title")[0]
     assert tab.focused() == f"Show {first} on the map"
     tab.press("Enter")

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from serving import SAVED
+from serving import SAVED, around, listed, table
 
 KINDS = sorted(path.stem for path in SAVED.glob("*.sluice"))
 MEAN_RADIUS = 6371.0088
@@ -16,24 +16,13 @@ def haversine(point, places):
     return 2 * MEAN_RADIUS * np.arcsin(np.sqrt(np.sin((norths - north) / 2) ** 2 + across))
 
 
-def around(point, radius=None):
-    return {"latitude": point[0], "longitude": point[1]} | (
-        {} if radius is None else {"radius_km": radius}
-    )
-
-
-def table(sluice, name, header, rows, role):
-    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
-    return {"filter": "ingest.table", "path": sluice.write(name, f"{header}\n{text}"), "as": role}
-
-
 def save_places(sluice, places):
     """A model of popularity over the items p0, p1 and so on, at these coordinates."""
     rows = [(f"p{at}", *place) for at, place in enumerate(places)]
     log = [("u", row[0]) for row in rows]
     return sluice.run(
         {
-            "log": table(sluice, "log.csv", "user,item", log, "interactions"),
+            "log": table(sluice, "log.csv", "user,item", log),
             "places": table(sluice, "places.csv", "item,latitude,longitude", rows, "items"),
             "fit": {"filter": "train.popular", "from": "log"},
             "save": {"filter": "write.model", "from": {"model": "fit", "items": "places"}},
@@ -101,10 +90,6 @@ def test_a_model_says_what_it_cannot_use(serve):
     assert "ignored" not in plain
 
 
-def listed(entries):
-    return [(it["item"], float(it["score"]), int(it["fallback"])) for it in entries]
-
-
 @pytest.mark.parametrize("kind", [*KINDS, "train.item_knn", "train.ials"])
 def test_a_radius_is_a_deny_list_of_predict_top(sluice, serve, monkeypatch, kind):
     """A small radius is answered by scoring what is inside, and a large one by ranking."""
@@ -121,7 +106,7 @@ def test_a_radius_is_a_deny_list_of_predict_top(sluice, serve, monkeypatch, kind
     items = plain.get("/v1/items", k=1000).items
     plain.stop()
     rows = [(item, 10 + at / 100, 20) for at, item in enumerate(items)]  # 1.112 km apart
-    counts = {"few": 1 + len(items) // 16, "many": len(items) // 2}
+    counts = {"few": 1 + len(items) // 32, "many": len(items) // 2}
     stages = {
         "fit": {"filter": "ingest.model", "path": path, **program},
         "places": table(sluice, "places.csv", "item,latitude,longitude", rows, "items"),

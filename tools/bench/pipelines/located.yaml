@@ -3,7 +3,7 @@ name: located
 params:
   data: null
 stages:
-  log: {filter: ingest.table, path: "${data}"}
+  log: {filter: ingest.table, path: "${data}", keep: all}
   places: {filter: clean.select, from: log, columns: [item, latitude, longitude]}
   fit: {filter: train.ials, from: log, factors: 16, epochs: 1, l2: 0.1}
   save: {filter: write.model, from: {model: fit, items: places}}

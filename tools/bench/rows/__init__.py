@@ -3,7 +3,18 @@
 from collections.abc import Callable, Iterator
 
 from bench.contest import Contest, Outcome
-from bench.rows import clusters, fits, graphs, jobs, python_filter, reading, retail, serving, top
+from bench.rows import (
+    clusters,
+    fits,
+    graphs,
+    jobs,
+    python_filter,
+    reading,
+    retail,
+    serving,
+    serving_places,
+    top,
+)
 from bench.workshop import Workshop
 
 # A row gives contests to hold, or outcomes that it has measured itself.
@@ -25,6 +36,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
     "ngcf": graphs.ngcf,
     "retail": retail.whole_job,
     "http": serving.top_ten,
+    "http-places": serving_places.top_ten,
     "rerun": jobs.rerun,
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,
