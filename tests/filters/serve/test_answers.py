@@ -130,3 +130,45 @@ def test_other_models_name_no_other_item(serve, name):
     found = reasons(server.post("/v1/recommendations", {"history": history, "reasons": True}))
     assert found == {item: item if name == "stack" and item in liked else None for item in found}
     assert any(found.values()) == (name == "stack")
+
+
+def test_a_blend_answers_users_histories_and_profiles_as_in_batch(sluice, serve):
+    def table(name, header, rows, role):
+        text = "\n".join([header, *(",".join(map(str, row)) for row in rows)])
+        return {"filter": "ingest.table", "path": sluice.write(name, text), "as": role}
+
+    counts = random_counts((40, 300))
+    visits = [(f"u{user}", item) for user, item in np.argwhere(counts[:, :290])]
+    places = [(item, 40 + item % 17 / 9, 3 + item / 99) for item in range(300)]
+    homes = {"u1": (41, 4), "new": (40.5, 5), "both": (41.5, 3)}
+    told = [(user, *home) for user, home in homes.items()]
+    stages = {
+        "rows": table("rows", "user,item", visits, "interactions"),
+        "places": table("places", "item,latitude,longitude", places, "items"),
+        "profiles": table("profiles", "user,latitude,longitude", told, "users"),
+        "history": table("history", "user,item", [("both", 7), ("u2", 7)], "interactions"),
+        "ease": {"filter": "train.ease", "from": "rows"},
+        "near": {"filter": "train.distance", "from": {"rows": "rows", "items": "places"}},
+        "fit": {"filter": "train.blend", "from": {"rows": "rows", "models": ["near", "ease"]}},
+        "save": {"filter": "write.model", "from": "fit"},
+        "top": {
+            "filter": "predict.top",
+            "from": {"model": "fit", "history": "history", "profiles": "profiles"},
+        },
+        "lists": {"filter": "write.table", "from": "top", "path": "top.csv"},
+    }
+    sluice.run(stages)
+    server = serve(sluice.out / "model.sluice")
+    for user in ("u0", "u1", "u2", "new", "both"):
+        body = {"user": user, "reasons": True}
+        if user in homes:
+            body["profile"] = dict(zip(("latitude", "longitude"), homes[user], strict=True))
+        if user in ("both", "u2"):
+            body["history"] = [{"item": "7"}]
+        reply = server.post("/v1/recommendations", body)
+        expected = [
+            (r["item"], float(r["score"])) for r in sluice.rows("top.csv") if r["user"] == user
+        ]
+        assert [(it["item"], it["score"]) for it in reply.json["items"]] == expected
+        if "history" in body:
+            assert set(reasons(reply).values()) - {None} == {"7"}

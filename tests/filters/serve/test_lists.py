@@ -249,6 +249,9 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
                 "final": True,
             },
             "fit": {"filter": "train.stack", "from": wiring},
+            "new": reading(sluice, "new.csv", "user,town\nnew,south\n", "users"),
+            "top": {"filter": "predict.top", "from": {"model": "fit", "profiles": "new"}, "k": 4},
+            "lists": {"filter": "write.table", "from": "top", "path": "top.csv", "rounds": "final"},
             "save": {"filter": "write.model", "from": "fit"},
         }
     )
@@ -264,6 +267,12 @@ def test_a_profile_stands_in_for_a_users_attributes(sluice, serve):
         best = ask(profile={"town": town}).json["items"][0]
         assert best["item"].startswith(town)
         assert not best["fallback"]
+    for user, profile in (("new", {"town": "south"}), ("u0", {})):
+        batch = [
+            (r["item"], float(r["score"])) for r in sluice.rows("top.csv") if r["user"] == user
+        ]
+        served = ask(user=user, profile=profile, deny=[]).json["items"]
+        assert [(it["item"], it["score"]) for it in served] == batch
     assert "'town'" in ask(profile={"twon": "north"}).refused(422)
     assert "a number" in ask(profile={"age": "old"}).refused(422)
 
