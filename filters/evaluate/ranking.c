@@ -1,7 +1,8 @@
 /* evaluate.ranking: judge ranked lists, or scored candidates, against held-out interactions. */
 
+#include "filters/evaluate/ranking.h"
+
 #include "filters/evaluate/metrics.h"
-#include "filters/evaluate/truth.h"
 #include "filters/math/codes.h"
 #include "filters/math/sort.h"
 
@@ -206,15 +207,38 @@ static void mark_shown(const judge *job, int32_t ties, int64_t k, double *unshow
     }
 }
 
+/* Lines the user's list up against their truth. Gives the number of its ties. */
+static int32_t match_user(judge *job, int32_t user, int32_t *relevant) {
+    *relevant = mark_relevant(job, user);
+    if (job->ratings)
+        grade_relevant(job, user);
+    return find_ties(job, user, order_list(job, user));
+}
+
+status ranking_ndcg(const pair_rows *truth, const pair_rows *answers, int64_t k, mean_ndcg *means) {
+    SCRATCH(scratch);
+    judge job = {.with = &(settings){.graded = true}, .truth = *truth, .answers = *answers};
+    TRY(prepare(scratch, &job));
+    const table *users = truth_users(scratch, truth);
+    *means = (mean_ndcg){0};
+    for (int64_t row = 0; row < users->rows; row++) {
+        int32_t relevant;
+        int32_t ties = match_user(&job, users->columns[0]->codes[row], &relevant);
+        double values[METRIC_COUNT];
+        metrics_of_list(job.ties, ties, relevant, k, values);
+        means->binary += values[METRIC_NDCG] / (double)users->rows;
+        means->graded +=
+            metrics_graded(job.ties, ties, job.best, relevant, k) / (double)users->rows;
+    }
+    return OK;
+}
+
 /* Fills the metric columns of `users`, which follow its first. */
 static void judge_users(judge *job, table *users) {
     int64_t unanswered = 0;
     for (int64_t row = 0; row < users->rows; row++) {
-        int32_t user = users->columns[0]->codes[row];
-        int32_t relevant = mark_relevant(job, user);
-        if (job->ratings)
-            grade_relevant(job, user);
-        int32_t ties = find_ties(job, user, order_list(job, user));
+        int32_t relevant;
+        int32_t ties = match_user(job, users->columns[0]->codes[row], &relevant);
         unanswered += ties == 0;
         column **next = users->columns + 1;
         for (int64_t cut = 0; cut < job->k.count; cut++) {

@@ -1,6 +1,6 @@
 /* evaluate.rating: judge predicted ratings against held-out ones. */
 
-#include "filters/evaluate/truth.h"
+#include "filters/evaluate/ranking.h"
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
 #include "filters/math/sort.h"
@@ -8,6 +8,17 @@
 
 #include <inttypes.h>
 #include <math.h>
+
+typedef struct {
+    int64_t k;
+} settings;
+
+static const option options[] = {
+    OPTION_INT(settings, k, 0, .max = INT32_MAX,
+               .help = "also judge this many places by NDCG: order_ndcg@k of each user's scored "
+                       "pairs, and ndcg@k and graded_ndcg@k of `ranked`; 0 for none"),
+    {0},
+};
 
 typedef struct {
     pair_rows truth;
@@ -25,6 +36,9 @@ typedef struct {
 } errors;
 
 static status check(const outline *self) {
+    if (self->sources[port_position(self->filter->inputs, "ranked")] &&
+        ((const settings *)self->settings)->k == 0)
+        return refuse("set `k` to judge the lists in `ranked`");
     const outline *source = self->sources[0];
     if (source && same(source->filter->name, "predict.top"))
         return refuse("predict.top lists only the best items; score the truth with predict.pairs");
@@ -108,6 +122,21 @@ static void report_ratings(const judge *job) {
     report_fact("ratings", "%016" PRIx64, sum);
 }
 
+static status report_ndcg(stage *self, judge *job, int64_t k) {
+    arena *memory = stage_arena(self);
+    mean_ndcg means;
+    TRY(ranking_ndcg(&job->truth, &job->answers, k, &means));
+    report_metric(text_format(memory, "order_ndcg@%" PRId64, k), means.graded);
+    if (!stage_has_input(self, "ranked"))
+        return OK;
+    pair_rows lists;
+    TRY(truth_read_answers(self, "ranked", NULL, &job->truth, &lists));
+    TRY(ranking_ndcg(&job->truth, &lists, k, &means));
+    report_metric(text_format(memory, "ndcg@%" PRId64, k), means.binary);
+    report_metric(text_format(memory, "graded_ndcg@%" PRId64, k), means.graded);
+    return OK;
+}
+
 static status run(stage *self) {
     if (stage_round(self)->role != ROUND_SCORED)
         return truth_skip_round(self, NAMES("mae", "rmse", "weight"));
@@ -133,6 +162,9 @@ static status run(stage *self) {
     report_metric("rmse", sqrt(all.squared / (double)all.count));
     truth_report(&job.truth, &job.truth);
     report_ratings(&job);
+    int64_t k = ((const settings *)stage_settings(self))->k;
+    if (k > 0)
+        TRY(report_ndcg(self, &job, k));
     return stage_emit(self, "users", users);
 }
 
@@ -143,10 +175,13 @@ const filter evaluate_rating = {
         "It reads the column `prediction`, which predict.pairs adds for a model that predicts "
         "ratings. Every rated row of the truth needs a prediction, and counts equally, so "
         "the figures are not the means of the users' own. Only scored rounds are judged.",
-    .inputs = PORTS({"scores", "scores", "the truth's pairs, scored by predict.pairs"},
-                    {"truth", "interactions", "the held-out rows, with ratings"}),
+    .inputs = PORTS(
+        {"scores", "scores", "the truth's pairs, scored by predict.pairs"},
+        {"truth", "interactions", "the held-out rows, with ratings"},
+        {"ranked", "scores", "lists from predict.top, to judge by NDCG as well", .optional = true}),
     .outputs =
         PORTS({"users", "metrics", "each user's metrics, with the number of ratings as `weight`"}),
+    .options = options,
     .check = check,
     .run = run,
 };

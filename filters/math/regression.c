@@ -4,6 +4,7 @@
 #include "filters/math/regression.h"
 
 #include "filters/math/gather.h"
+#include "filters/math/multiply.h"
 
 enum { MOST_STEPS = 500 };
 /* Of a column's first squared residual. Floats give little more. */
@@ -27,9 +28,28 @@ static void add_scaled(const matrix *base, const matrix *more, const float *scal
                 matrix_row(base, row)[at] + scales[at] * matrix_row(more, row)[at];
 }
 
-void regression_solve(const sparse *features, const matrix *targets, const float *penalties,
-                      matrix *weights) {
+/* Adds to `bent` what the penalty makes of `direction`. */
+static void add_penalty(const regression *self, const matrix *direction, matrix *bent) {
     SCRATCH(scratch);
+    const matrix *favoured = self->favoured;
+    int32_t width = direction->width;
+    matrix along = matrix_new(scratch, favoured->width, width);
+    multiply((multiplication){favoured->width, favoured->rows, width,
+                              strided_columns(favoured->values, favoured->width),
+                              strided_rows(direction->values, width), along.values});
+    for (int32_t row = 0; row < along.rows; row++)
+        for (int32_t at = 0; at < width; at++)
+            matrix_row(&along, row)[at] *= -self->relief * self->penalties[at];
+    multiply((multiplication){favoured->rows, favoured->width, width,
+                              strided_rows(favoured->values, favoured->width),
+                              strided_rows(along.values, width), bent->values, .add = true});
+    add_scaled(bent, direction, self->penalties, bent);
+}
+
+void regression_solve(const regression *self, matrix *weights) {
+    SCRATCH(scratch);
+    const sparse *features = self->features;
+    const matrix *targets = self->targets;
     int32_t width = targets->width;
     sparse transposed = sparse_transpose(scratch, features);
     matrix residual = matrix_new(scratch, features->columns, width);
@@ -56,7 +76,7 @@ void regression_solve(const sparse *features, const matrix *targets, const float
         add_scaled(&residual, &direction, scales, &direction);
         sparse_times_dense(features, &direction, &image);
         sparse_times_dense(&transposed, &image, &bent);
-        add_scaled(&bent, &direction, penalties, &bent);
+        add_penalty(self, &direction, &bent);
 
         column_dots(&direction, &bent, dots);
         for (int32_t at = 0; at < width; at++)

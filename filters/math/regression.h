@@ -4,8 +4,16 @@
 #include "filters/math/matrix.h"
 #include "filters/math/sparse.h"
 
-/* Column f of `weights` [features->columns, targets->width], which starts as zeros, comes to
- * minimise  |features w - targets[:, f]|^2 + penalties[f] |w|^2.  The penalties are above 0.
- * Uses threads, which change no bit. */
-void regression_solve(const sparse *features, const matrix *targets, const float *penalties,
-                      matrix *weights);
+/* For each column f of the targets, w minimises
+ *
+ *     |features w - targets[:, f]|^2 + penalties[f] (|w|^2 - relief |favoured' w|^2) */
+typedef struct {
+    const sparse *features;
+    const matrix *targets;  /* [features->rows, width] */
+    const float *penalties; /* [width], above 0 */
+    const matrix *favoured; /* [features->columns, any]: orthonormal columns */
+    float relief;           /* from 0 to below 1 */
+} regression;
+
+/* weights: [features->columns, width], zeros on entry. Uses threads, which change no bit. */
+void regression_solve(const regression *self, matrix *weights);

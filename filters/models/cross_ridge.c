@@ -8,7 +8,9 @@
  *
  *     score(u, i) = p_i + s_i V_i . z_u,    z_u = (n_u place_u + 50 x_u W) / (n_u + 50)
  *
- * where x_u is the source history, and W is fitted to the places of the users who are in both. */
+ * where x_u is the source history, and W is fitted to the places of the users who are in both.
+ * Its penalty is lighter along the leading singular vectors of x, which all the source's users
+ * help to find, and heavier for the weaker axes of V. */
 
 #include "filters/math/codes.h"
 #include "filters/math/gather.h"
@@ -26,6 +28,7 @@ enum {
     TARGET_PADDING = 5,
     SOURCE_PADDING = 3, /* likes added to a history's length, so that a short one says less */
 };
+static const float RELIEF = 0.7F; /* of the penalty, along the source's own leading axes */
 
 typedef struct {
     int64_t factors;
@@ -34,7 +37,7 @@ typedef struct {
 
 static const option options[] = {
     OPTION_INT(settings, factors, 48, .min = 1, .max = MOST_FACTORS,
-               .help = "axes of taste in the target"),
+               .help = "axes of taste in each catalogue"),
     OPTION_REAL(settings, l2, 2, .min = 1e-3, .max = 1e9,
                 .help = "ridge penalty on the strongest axis; more of it leans towards popularity"),
     {0},
@@ -120,16 +123,23 @@ static void read_items(const likes *self, const matrix *axes, matrix *readings) 
     }
 }
 
+/* The leading right singular vectors. Its columns that have no entries are left out. */
+static status leading_axes(arena *memory, const sparse *scaled, int32_t most, uint64_t seed,
+                           matrix *axes) {
+    SCRATCH(scratch);
+    sparse transposed = sparse_transpose(scratch, scaled);
+    bool *taken = NEW(scratch, bool, scaled->columns);
+    for (int32_t item = 0; item < scaled->columns; item++)
+        taken[item] = sparse_length(&transposed, item) > 0;
+    return singular_vectors(memory, scaled, &transposed, taken, most, seed, axes);
+}
+
 /* Gives axes along which users differ independently. spread: [the axes], by how much */
 static status find_axes(arena *memory, const likes *self, int32_t most, uint64_t seed, matrix *axes,
                         float *spread) {
     SCRATCH(scratch);
     sparse scaled = sparse_scaled(scratch, &self->liked, self->shortness, self->scales);
-    sparse transposed = sparse_transpose(scratch, &scaled);
-    bool *taken = NEW(scratch, bool, scaled.columns);
-    for (int32_t item = 0; item < scaled.columns; item++)
-        taken[item] = self->shares[item] > 0;
-    TRY(singular_vectors(memory, &scaled, &transposed, taken, most, seed, axes));
+    TRY(leading_axes(memory, &scaled, most, seed, axes));
 
     matrix readings = matrix_new(scratch, axes->rows, axes->width);
     matrix sums = matrix_new(scratch, scaled.rows, axes->width);
@@ -180,26 +190,40 @@ static float *trust_of(arena *memory, const sparse *own, const sparse *other) {
     return trust;
 }
 
-/* other: [users, the source's items] */
-static void fit_carried(const likes *target, const source_domain *source, sparse other,
-                        const float *penalties, bridge *self) {
+/* [the source's users, its items]: x. weights: [its items] */
+static sparse source_features(arena *memory, sparse liked, const float *weights) {
+    float *shortness = NEW(memory, float, liked.rows);
+    for (int32_t user = 0; user < liked.rows; user++)
+        shortness[user] = padded_root(sparse_length(&liked, user), SOURCE_PADDING);
+    liked.values = NULL;
+    return sparse_scaled(memory, &liked, shortness, weights);
+}
+
+static status fit_carried(const training *data, const likes *target, int32_t most_axes,
+                          const float *penalties, bridge *self) {
     SCRATCH(scratch);
+    const source_domain *source = data->source;
     const sparse *own = &target->liked;
-    float *trust = trust_of(scratch, own, &other);
+    const float *weights = source_weights(scratch, &source->taken.liked);
+    sparse everyone = source_features(scratch, source->taken.liked, weights);
+    matrix axes;
+    TRY(leading_axes(scratch, &everyone, most_axes, data->seed, &axes));
+
+    sparse features = sparse_take(scratch, &everyone, source->user_of, own->rows);
+    const float *trust = trust_of(scratch, own, &features);
     matrix places = matrix_new(scratch, own->rows, self->readings.width);
     sparse_times_dense(own, &self->readings, &places);
     for (int32_t user = 0; user < own->rows; user++) {
         for (int32_t at = 0; at < places.width; at++)
             matrix_row(&places, user)[at] *= trust[user] / (float)MAX(1, sparse_length(own, user));
-        trust[user] *= padded_root(sparse_length(&other, user), SOURCE_PADDING);
+        FOR_ENTRIES (at, &features, user)
+            features.values[at] *= trust[user];
     }
-    const float *weights = source_weights(scratch, &source->taken.liked);
-    other.values = NULL;
-    sparse features = sparse_scaled(scratch, &other, trust, weights);
-    regression_solve(&features, &places, penalties, &self->carried);
-    for (int32_t item = 0; item < other.columns; item++)
+    regression_solve(&(regression){&features, &places, penalties, &axes, RELIEF}, &self->carried);
+    for (int32_t item = 0; item < features.columns; item++)
         for (int32_t at = 0; at < places.width; at++)
             matrix_row(&self->carried, item)[at] *= weights[item];
+    return OK;
 }
 
 static status fit(const training *data, const void *own, parts *weights) {
@@ -216,8 +240,8 @@ static status fit(const training *data, const void *own, parts *weights) {
                    find_twins(scratch, source, data->items)};
     read_items(&target, &axes, &self.readings);
     sparse other = sparse_take(scratch, &source->taken.liked, source->user_of, data->users->count);
-    fit_carried(&target, source, other, axis_penalties(scratch, spread, axes.width, with->l2),
-                &self);
+    const float *penalties = axis_penalties(scratch, spread, axes.width, with->l2);
+    TRY(fit_carried(data, &target, (int32_t)with->factors, penalties, &self));
 
     embeddings fitted = factors_add(weights, data, axes.width, 1);
     for (int32_t item = 0; item < axes.rows; item++) {
@@ -236,6 +260,7 @@ static double bytes(const training *data, const void *own) {
     const sparse *other = &data->source->taken.liked;
     return 3 * factors_bytes(data, factors, 1) +
            singular_vectors_bytes(&data->taken.liked, factors) +
+           singular_vectors_bytes(other, factors) +
            sizeof(float) * (4.0 * other->columns * factors + 4.0 * (double)sparse_entries(other));
 }
 

@@ -1,13 +1,13 @@
 #include "filters/models/prior.h"
 
+#include "filters/models/answer.h"
+
 #include <math.h>
 #include <sys/param.h>
 
-enum { RATINGS_AT_MEAN = 5 };
+enum { RATINGS_AT_MEAN = 5, PROBES = 16 };
 
-double prior_offset(const rating_prior *self, const sparse *ratings, int32_t row) {
-    if (row < 0)
-        return 0;
+static double row_offset(const rating_prior *self, const sparse *ratings, int32_t row) {
     double total = 0;
     FOR_ENTRIES (at, ratings, row)
         total += ratings->values[at] - self->mean;
@@ -29,8 +29,24 @@ const rating_prior *prior_fit(arena *memory, const model *trained) {
     }
     sparse by_item = sparse_transpose(scratch, ratings);
     for (int32_t item = 0; item < by_item.rows; item++)
-        self->item_offsets[item] = prior_offset(self, &by_item, item);
+        self->item_offsets[item] = row_offset(self, &by_item, item);
     return self;
+}
+
+double prior_offset(const rating_prior *self, const model *trained, const queries *asked) {
+    if (!trained->source || sparse_length(&asked->taken.seen, 0) > 0)
+        return row_offset(self, &asked->taken.seen, 0);
+    int32_t count = MIN(PROBES, self->items);
+    sparse probes = sparse_from_cells(asked->memory, 1, self->items, (int32_t[PROBES]){0},
+                                      trained->by_popularity, count);
+    float scores[PROBES];
+    bool fallback[PROBES];
+    answer_pairs(trained, asked, &probes, scores, fallback);
+    double total = 0;
+    for (int32_t at = 0; at < count; at++)
+        total +=
+            fallback[at] ? 0 : scores[at] - self->mean - self->item_offsets[probes.indices[at]];
+    return total / count;
 }
 
 float prior_rating(const rating_prior *self, double user_offset, scored answer, bool fallback) {

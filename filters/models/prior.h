@@ -16,7 +16,8 @@ typedef struct {
 
 /* NULL if the model predicts no ratings. */
 const rating_prior *prior_fit(arena *memory, const model *trained);
-/* The usual distance in one row of ratings; 0 for the row -1. */
-double prior_offset(const rating_prior *self, const sparse *ratings, int32_t row);
+/* The usual distance of the one user asked about. For someone who is known only in a source, it is
+ * that of the model's scores for the most popular items. */
+double prior_offset(const rating_prior *self, const model *trained, const queries *asked);
 /* The rating for an answer, within the scale. The item may be one that the model does not know. */
 float prior_rating(const rating_prior *self, double user_offset, scored answer, bool fallback);

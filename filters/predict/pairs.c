@@ -36,14 +36,29 @@ static answers score_all(arena *memory, const audience *asked, const sparse *pai
     return given;
 }
 
+/* [audience]: only of those with a fallback. fallback: [rows] */
+static const double *user_offsets(arena *memory, const rating_prior *prior, const audience *asked,
+                                  const pair_set *pairs, const int64_t *fallback, int64_t rows) {
+    bool *needed = NEW(memory, bool, asked->ids->count);
+    for (int64_t row = 0; row < rows; row++)
+        needed[pairs->user_of[row]] |= fallback[row] != 0;
+    double *offsets = NEW(memory, double, asked->ids->count);
+    for (int32_t who = 0; who < asked->ids->count; who++) {
+        if (!needed[who])
+            continue;
+        SCRATCH(scratch);
+        queries one = audience_queries(scratch, asked, who, 1);
+        offsets[who] = prior_offset(prior, asked->model, &one);
+    }
+    return offsets;
+}
+
 static void add_predictions(table *result, const audience *asked, const pair_set *pairs) {
     SCRATCH(scratch);
     const rating_prior *prior = prior_fit(scratch, asked->model);
-    double *offsets = NEW(scratch, double, asked->ids->count);
-    for (int32_t who = 0; who < asked->ids->count; who++)
-        offsets[who] = prior_offset(prior, &asked->seen, asked->rows[who]);
     const double *scores = table_find(result, "score")->numbers;
     const int64_t *fallback = table_find(result, "fallback")->integers;
+    const double *offsets = user_offsets(scratch, prior, asked, pairs, fallback, result->rows);
     column *predictions = table_add(result, "prediction", COLUMN_NUMBER, NULL);
     predictions->single = true;
     for (int64_t row = 0; row < result->rows; row++)

@@ -27,9 +27,6 @@ void overlap_report(const model *shell) {
     int32_t users = count_shared(source->user_of, shell->users->count);
     int32_t items = count_shared(source->item_of, shell->items->count);
     const char *overlap = names[users > 0][items > 0];
-    report_note("the source has %s users and %s items, and the target %s and %s",
-                text_count(source->users->count).text, text_count(source->items->count).text,
-                text_count(shell->users->count).text, text_count(shell->items->count).text);
     report_note("overlap: %s; %s users and %s items are in both%s", overlap, text_count(users).text,
                 text_count(items).text, source->shared_items ? "" : " (item ids are kept apart)");
     if (users == 0 && items == 0)

@@ -97,10 +97,11 @@ def test_cross_ridge_is_its_formula(sluice):
     trust = counts / (counts + 50) * other.any(1, keepdims=True)
     trust /= trust[trust > 0].mean()
     gram, moments = features.T @ (trust * features), features.T @ (trust * sums / counts.clip(1))
+    leading = np.linalg.svd(features)[2][:3]
+    relieved = np.eye(ITEMS) - 0.7 * leading.T @ leading
     penalties = 0.5 * np.minimum((spread.max() / spread) ** 2, 1e6)
     carried = [
-        np.linalg.solve(gram + l2 * np.eye(ITEMS), moments[:, at])
-        for at, l2 in enumerate(penalties)
+        np.linalg.solve(gram + l2 * relieved, moments[:, at]) for at, l2 in enumerate(penalties)
     ]
     places = (sums + 50 * features @ np.transpose(carried)) / (counts + 50)
     expected = shares + places @ axes.T * scales

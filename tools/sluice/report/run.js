@@ -6,6 +6,7 @@ const METRIC_MEANINGS = new Map([
   ["precision", "listed items that were hits"],
   ["recall", "held-out items that were listed"],
   ["ndcg", "hits, weighted towards the top"],
+  ["order_ndcg", "how well held-out items are sorted"],
   ["graded_ndcg", "ratings, weighted towards the top"],
   ["map", "mean average precision"],
   ["mrr", "1 / rank of the first hit"],
