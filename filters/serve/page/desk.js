@@ -119,7 +119,7 @@ async function refresh() {
 
 function announceFirst(before) {
   const first = $("recommended").querySelector(".title")?.textContent;
-  announce(`${before}${first ? `The first recommendation is ${first}.` : $("advice-note").textContent}`);
+  announce(before + (first ? `The first recommendation is ${first}.` : $("advice-note").textContent));
 }
 
 async function change(entry, remove) {

@@ -14,7 +14,7 @@ let L, map, ground, drawn, card;
 let actions; // toggle(entry) gives an Add or Remove button; pick(latitude, longitude) sets the point
 let opening;
 let pins = new Map(); // by item
-let extent = null; // of what is shown
+let extent = null; // of the pins
 let lastReach = null; // the point and radius that were shown before
 
 export const onMap = (entry) => Boolean(map) && "latitude" in entry;
@@ -50,7 +50,7 @@ async function build() {
   $("use-centre").addEventListener("click", reporting(() => pick(map.getCenter())));
   $("zoom-in").addEventListener("click", () => map.zoomIn());
   $("zoom-out").addEventListener("click", () => map.zoomOut());
-  $("fit").addEventListener("click", fit);
+  $("fit").addEventListener("click", () => fit(extent));
   addEventListener("keydown", (event) => event.key === "Escape" && map.closePopup());
   new ResizeObserver(() => $("map").clientWidth && map.invalidateSize()).observe($("map"));
 }
@@ -139,9 +139,9 @@ function drawRadius(centre, kilometres) {
   return rim;
 }
 
-function fit() {
+function fit(bounds) {
   map.closePopup();
-  if (extent) map.fitBounds(extent, { padding: [48, 48], maxZoom: CLOSEST_FIT, animate: false });
+  if (bounds) map.fitBounds(bounds, { padding: [48, 48], maxZoom: CLOSEST_FIT, animate: false });
 }
 
 // `asked` is the request that `advised` answers.
@@ -162,10 +162,11 @@ export function showOnMap(visited, advised, asked) {
   const ahead = [...point, ...pinAll(advised, "advised", (entry) => String(entry.rank))];
   const all = [...ahead, ...pinAll(visited, "visited", () => "✓")];
   const rim = asked.radius_km ? drawRadius(point[0].at, asked.radius_km) : [];
-  const wanted = [...rim, ...(rim.length ? ahead : all).map(({ at }) => at)];
+  const wanted = (rim.length ? ahead : all).map(({ at }) => at);
   extent = wanted.length ? L.latLngBounds(wanted) : null;
   lastReach = JSON.stringify([asked.latitude, asked.longitude, asked.radius_km]);
   if (first && !extent) map.fitWorld({ animate: false });
-  else if (first || lastReach !== before || (extent && !map.getBounds().contains(extent))) fit();
+  else if (lastReach !== before) fit(rim.length ? L.latLngBounds(rim) : extent);
+  else if (extent && !map.getBounds().contains(extent)) fit(extent);
   ground.hold(all);
 }

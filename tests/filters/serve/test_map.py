@@ -106,8 +106,8 @@ def test_the_map_is_linked_with_the_list_and_names_stay_text(sluice, serve, tab,
     tab.resize(1300, 900)
     tab.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
     tab.click(*tab.middle("#fit"))
-    x, y = tab.middle(".pin.point")
-    tab.click(x + 120, y + 90)
+    x, y = tab.middle(".pin[data-item=east]")
+    tab.click(x - 20, y + 90)
     tab.until(lambda: tab.texts(".distance")[:1] != ["0 m"])
     latitude, longitude = map(float, tab.evaluate("point.value").split(","))
     assert -16.9 < latitude < -16.8
