@@ -4,6 +4,17 @@
 
 #include <math.h>
 
+/* No coordinate has thousands, so a comma can only be the decimal mark. */
+static double degrees_in(span text) {
+    char plain[64];
+    if (text.length > sizeof plain)
+        return INFINITY;
+    for (size_t at = 0; at < text.length; at++)
+        plain[at] = (char)(text.start[at] == ',' ? '.' : text.start[at]);
+    double parsed;
+    return text_to_real((span){plain, text.length}, &parsed) ? parsed : INFINITY;
+}
+
 /* NaN if it is missing, and infinite if it is no number. */
 static double degrees_at(const column *source, int64_t row) {
     if (column_missing(source, row))
@@ -12,10 +23,9 @@ static double degrees_at(const column *source, int64_t row) {
         return source->numbers[row];
     if (source->type == COLUMN_INTEGER)
         return (double)source->integers[row];
-    double parsed;
-    bool is_number = source->type == COLUMN_TEXT &&
-                     text_to_real(dictionary_word(source->words, source->codes[row]), &parsed);
-    return is_number ? parsed : INFINITY;
+    if (source->type != COLUMN_TEXT)
+        return INFINITY;
+    return degrees_in(dictionary_word(source->words, source->codes[row]));
 }
 
 /* Geocoders write 0, 0 for an address that they cannot find. There is only sea there. */

@@ -54,11 +54,10 @@ def test_a_radius_is_right_everywhere_on_the_globe(sluice, serve):
 
 def test_missing_and_impossible_coordinates_are_counted_and_are_nowhere(sluice, serve):
     odd = [("", 2), (127, 37.5), (127, 36), (0, 0), ("north", 2)]
-    said = save_places(sluice, [(48.8566, 2.3522), (51.5074, -0.1278), *odd]).stderr
+    assert "swapped" in save_places(sluice, [(127, 37.5), (127, 36)]).stderr
+    said = save_places(sluice, [(48.8566, 2.3522), ('"51,5074"', -0.1278), *odd]).stderr
     assert "items without coordinates: 1" in said
     assert "impossible coordinates, which count as none: 4" in said
-    assert "swapped" in save_places(sluice, [(127, 37.5), (127, 36)]).stderr
-    save_places(sluice, [(48.8566, 2.3522), (51.5074, -0.1278), *odd])
     server = serve(sluice.out / "model.sluice")
     assert server.get("/v1/model").json["located"] == 2
     paris = (48.8566, 2.3522)
