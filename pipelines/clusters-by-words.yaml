@@ -21,3 +21,7 @@ stages:
     columns: ${text}
   tastes:
     from: {rows: log, vectors: words}
+  keep_words:
+    filter: write.fitted
+    from: words.fitted
+    path: words.sluice

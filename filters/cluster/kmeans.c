@@ -41,59 +41,58 @@ static status take_start(stage *self, const features *rows, cluster_settings *wi
     return OK;
 }
 
-static status learn(stage *self, const features *rows, parts *saved, int32_t **labels) {
+static status learn(stage *self, const features *rows, parts *saved, clustering *found) {
     cluster_settings with = *(const cluster_settings *)stage_settings(self);
     if (stage_has_input(self, "from_centres"))
         TRY(take_start(self, rows, &with));
     with.k = with.k == NO_INTEGER ? USUAL_K : with.k;
-    clustering found;
-    TRY(clusters_fit(stage_arena(self), &with, &rows->values, stage_seed(self), saved, &found));
-    for (int32_t round = 0; round < found.rounds; round++)
-        report_point("inertia", round + 1, found.curve[round]);
-    report_note(found.settled ? "the centres settled in round %d"
-                              : "the centres were still moving in round %d; `rounds` allows more",
-                found.rounds);
-    *labels = found.labels;
+    TRY(clusters_fit(stage_arena(self), &with, &rows->values, stage_seed(self), saved, found));
+    for (int32_t round = 0; round < found->rounds; round++)
+        report_point("inertia", round + 1, found->curve[round]);
+    report_note(found->settled ? "the centres settled in round %d"
+                               : "the centres were still moving in round %d; `rounds` allows more",
+                found->rounds);
     return OK;
 }
 
-/* labels: [rows], or NULL if they are still to be found */
-static table *assign(arena *memory, const clusters *fitted, const features *rows,
-                     const int32_t *labels) {
-    const points *values = &rows->values;
-    table *result = table_new(memory);
-    table_resize(result, values->rows);
+static clustering assign(arena *memory, const clusters *fitted, const points *rows) {
+    clustering found = {NEW(memory, int32_t, rows->rows), NEW(memory, double, rows->rows)};
+#pragma omp parallel for schedule(guided, 64)
+    for (int32_t row = 0; row < rows->rows; row++) {
+        found.labels[row] = clusters_apply(fitted, rows, row, NULL);
+        found.distances[row] = clusters_distance(fitted, rows, row, found.labels[row]);
+    }
+    for (int32_t row = 0; row < rows->rows; row++)
+        found.inertia += found.distances[row];
+    return found;
+}
+
+static status emit_clusters(stage *self, const clusters *fitted, const features *rows,
+                            const clustering *found) {
+    table *result = table_new(stage_arena(self));
+    table_resize(result, rows->values.rows);
     table_share(result, "id", rows->ids);
     int64_t *numbers = table_add(result, "cluster", COLUMN_INTEGER, NULL)->integers;
     column *distances = table_add(result, "distance", COLUMN_NUMBER, NULL);
     distances->single = true;
-    double *squares = NEW(memory, double, values->rows);
-#pragma omp parallel for schedule(dynamic, CLOUD_BLOCK)
-    for (int32_t row = 0; row < values->rows; row++) {
-        int32_t label = labels ? labels[row] : clusters_apply(fitted, values, row, NULL);
-        numbers[row] = label;
-        squares[row] = clusters_distance(fitted, values, row, label);
-        distances->numbers[row] = clusters_scaled(fitted, squares[row]);
+    for (int64_t row = 0; row < result->rows; row++) {
+        numbers[row] = found->labels[row];
+        distances->numbers[row] = clusters_scaled(fitted, found->distances[row]);
     }
-    double inertia = 0;
-    for (int32_t row = 0; row < values->rows; row++)
-        inertia += squares[row];
-    report_metric("inertia", inertia);
-    return result;
+    return stage_emit(self, "clusters", result);
 }
 
-static void report_sizes(const table *assigned, int32_t k) {
+static void report_sizes(const int32_t *labels, int32_t rows, int32_t k) {
     SCRATCH(scratch);
-    const int64_t *labels = table_find(assigned, "cluster")->integers;
     int32_t *sizes = NEW(scratch, int32_t, k);
     float *weights = NEW(scratch, float, k);
-    for (int64_t row = 0; row < assigned->rows; row++)
+    for (int64_t row = 0; row < rows; row++)
         weights[labels[row]] = (float)++sizes[labels[row]];
     const int32_t *order = best_first(scratch, weights, k);
     for (int32_t at = 0; at < MIN(k, SIZES_REPORTED); at++)
         report_fact(text_format(scratch, "size of cluster %d", order[at]), "%d", sizes[order[at]]);
     report_fact("clusters", "%d", k);
-    report_note("put %s rows in %s clusters, of %s to %s rows", text_count(assigned->rows).text,
+    report_note("put %s rows in %s clusters, of %s to %s rows", text_count(rows).text,
                 text_count(k).text, text_count(sizes[order[k - 1]]).text,
                 text_count(sizes[order[0]]).text);
 }
@@ -132,15 +131,17 @@ static status run(stage *self) {
         return refuse("`fitted` centres do not move, so `from_centres` has nothing to start");
     fit fitted;
     features rows;
-    int32_t *labels = NULL;
+    clustering placed = {0};
     TRY(fit_begin_with_vectors(self, &fitted, &rows));
     if (!fitted.given)
-        TRY(learn(self, &rows, fitted.step, &labels));
+        TRY(learn(self, &rows, fitted.step, &placed));
     clusters found;
     TRY(clusters_load(stage_arena(self), fitted.step, rows.values.width, &found));
-    table *assigned = assign(stage_arena(self), &found, &rows, labels);
-    report_sizes(assigned, found.centres.rows);
-    TRY(stage_emit(self, "clusters", assigned));
+    if (fitted.given)
+        placed = assign(stage_arena(self), &found, &rows.values);
+    report_metric("inertia", placed.inertia);
+    report_sizes(placed.labels, rows.values.rows, found.centres.rows);
+    TRY(emit_clusters(self, &found, &rows, &placed));
     TRY(emit_distances(self, &found, &rows));
     TRY(emit_centres(self, &found, &rows));
     return stage_emit_parts(self, "fitted", fitted.tree);

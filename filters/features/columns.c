@@ -50,8 +50,9 @@ static status add_feature(table *vectors, const column *source) {
     column *added = table_share(vectors, source->name, source);
     if (added->type != COLUMN_NUMBER && column_make_numbers(vectors, added) != OK) {
         SCRATCH(scratch);
-        return refuse("%s; name the features in `columns`, or have the reader parse this one with `types`",
-                      text_from(scratch, span_of(error_message())));
+        return refuse(
+            "%s; name the features in `columns`, or have the reader parse this one with `types`",
+            text_from(scratch, span_of(error_message())));
     }
     return OK;
 }

@@ -17,11 +17,11 @@ typedef struct {
     int32_t rows;
     int32_t *row_of; /* by an id's code: its row + 1, or 0 */
 
-    const char **columns; /* dense: [layout.names] */
-    float *values;        /* dense: [rows, layout.names] */
-    alignment names;      /* sparse */
-    cell_list cells;      /* sparse */
-    int64_t unknown;      /* sparse: values of features that the layout lacks */
+    int *columns;    /* dense: [layout.names], where each stands in a batch */
+    float *values;   /* dense: [rows, layout.names] */
+    alignment names; /* sparse */
+    cell_list cells; /* sparse */
+    int64_t unknown; /* sparse: values of features that the layout lacks */
 } reader;
 
 static span id_at(const table *batch, int64_t row) {
@@ -50,10 +50,8 @@ static status take_ids(reader *self, const table *batch, bool repeats) {
     return OK;
 }
 
-static status numbers_of(arena *memory, const table *batch, const char *name,
+static status numbers_of(arena *memory, const table *batch, const column *source,
                          const double **numbers) {
-    column *source;
-    TRY(table_require(batch, name, &source));
     double *values = source->numbers;
     if (source->type != COLUMN_NUMBER)
         TRY(table_numbers(memory, batch, source, &values));
@@ -84,25 +82,28 @@ static double middle_of(const double *values, int64_t count) {
 static status begin_dense(reader *self, const table *batch) {
     SCRATCH(scratch);
     dictionary *names = self->layout.names;
+    column *wanted;
+    for (int32_t at = 0; at < names->count; at++)
+        TRY(table_require(batch, text_from(scratch, dictionary_word(names, at)), &wanted));
+    self->columns = NEW(self->memory, int, MAX(names->count, batch->width));
     for (int at = 0; at < batch->width; at++) {
         span name = span_of(batch->columns[at]->name);
         if (same(name.start, "id"))
             continue;
-        if (!self->how.known)
-            dictionary_add(names, name);
-        else if (dictionary_find(names, name) == NO_CODE)
+        int32_t feature =
+            self->how.known ? dictionary_find(names, name) : dictionary_add(names, name);
+        if (feature != NO_CODE)
+            self->columns[feature] = at;
+        else
             report_note("passed over the column '%s' of `%s`, which the fit does not know",
                         name.start, self->input);
     }
-    self->columns = NEW(self->memory, const char *, names->count);
-    for (int32_t at = 0; at < names->count; at++)
-        self->columns[at] = text_from(self->memory, dictionary_word(names, at));
     if (self->how.known || !self->how.shift)
         return OK;
     double *origin = NEW(self->memory, double, names->count);
     for (int32_t at = 0; at < names->count; at++) {
         const double *numbers;
-        TRY(numbers_of(scratch, batch, self->columns[at], &numbers));
+        TRY(numbers_of(scratch, batch, batch->columns[self->columns[at]], &numbers));
         origin[at] = middle_of(numbers, batch->rows);
     }
     self->layout.origin = origin;
@@ -116,7 +117,7 @@ static status take_dense(reader *self, const table *batch) {
     TRY(take_ids(self, batch, false));
     const double **columns = NEW(scratch, const double *, width);
     for (int32_t at = 0; at < width; at++)
-        TRY(numbers_of(scratch, batch, self->columns[at], &columns[at]));
+        TRY(numbers_of(scratch, batch, batch->columns[self->columns[at]], &columns[at]));
     self->values =
         arena_reserve(self->memory, self->values, (size_t)(self->rows * width), sizeof(float));
     matrix added = {(int32_t)batch->rows, (int32_t)width, self->values + first * width};
@@ -126,7 +127,8 @@ static status take_dense(reader *self, const table *batch) {
     int64_t bad = 0;
     while (isfinite(added.values[bad]))
         bad++;
-    return refuse_value(batch, bad / width, span_of(self->columns[bad % width]),
+    return refuse_value(batch, bad / width,
+                        dictionary_word(self->layout.names, (int32_t)(bad % width)),
                         columns[bad % width][bad / width]);
 }
 
@@ -136,8 +138,10 @@ static status take_sparse(reader *self, const table *batch) {
         return refuse("these vectors are sparse, and those of the fit were dense");
     const int32_t *ids = table_find(batch, "id")->codes;
     const column *names = table_find(batch, "feature");
+    column *given;
     const double *values;
-    TRY(numbers_of(scratch, batch, "value", &values));
+    TRY(table_require(batch, "value", &given));
+    TRY(numbers_of(scratch, batch, given, &values));
     TRY(take_ids(self, batch, true));
     alignment_update(&self->names, names->words);
     for (int64_t row = 0; row < batch->rows; row++) {

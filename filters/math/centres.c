@@ -8,15 +8,19 @@
 #include <math.h>
 #include <sys/param.h>
 
-#define LONGEST_ROW 1e18
-
 status cloud_of(arena *memory, const points *rows, cloud *self) {
     *self = (cloud){.rows = *rows,
                     .squares = NEW(memory, double, rows->rows),
                     .blocks = (int32_t)(((int64_t)rows->rows + CLOUD_BLOCK - 1) / CLOUD_BLOCK)};
-#pragma omp parallel for schedule(dynamic, CLOUD_BLOCK)
-    for (int32_t row = 0; row < rows->rows; row++)
+    if (!rows->is_sparse)
+        self->sketch = sketch_new(memory, rows->rows, rows->width, SKETCH_ROWS);
+#pragma omp parallel for schedule(static)
+    for (int32_t row = 0; row < rows->rows; row++) {
         self->squares[row] = points_square(rows, row);
+        if (!rows->is_sparse && self->squares[row] <= LONGEST_ROW * LONGEST_ROW)
+            sketch_set(&self->sketch, row, matrix_row(&rows->dense, row), rows->width,
+                       self->squares[row]);
+    }
     int32_t terms = rows->is_sparse ? 0 : rows->width;
     for (int32_t row = 0; row < rows->rows; row++) {
         if (!(self->squares[row] <= LONGEST_ROW * LONGEST_ROW))
@@ -42,6 +46,8 @@ centres centres_new(arena *memory, const cloud *rows, int32_t k, int32_t most_gr
                     .group_size = size,
                     .panels = NEW(memory, float, (int64_t)groups *size *width),
                     .biases = NEW(memory, float, groups *size)};
+    if (!rows->rows.is_sparse)
+        self.sketch = sketch_new(memory, k, width, 1);
     for (int32_t beyond = k; beyond < groups * size; beyond++)
         self.biases[beyond] = INFINITY;
     return self;
@@ -59,6 +65,15 @@ void centres_moved(centres *self, int32_t centre) {
         slots[at * self->group_size] = -2 * place[at];
     self->squares[centre] = points_square(&places, centre);
     self->biases[centre] = (float)(self->squares[centre] * (1 - self->cloud->rounding));
+    if (self->sketch.values)
+        sketch_set(&self->sketch, centre, place, places.width, self->squares[centre]);
+}
+
+double centres_longest(const centres *self) {
+    double longest = 0;
+    for (int32_t centre = 0; centre < self->places.rows; centre++)
+        longest = MAX(longest, self->squares[centre]);
+    return longest;
 }
 
 void centres_take_row(centres *self, int32_t centre, int32_t row) {
@@ -143,9 +158,7 @@ static double farthest_in_group(const centres *self, float *room, int32_t group,
 
 double centres_farthest(const centres *self) {
     const cloud *all = self->cloud;
-    double reach = 0;
-    for (int32_t centre = 0; centre < self->places.rows; centre++)
-        reach = fmax(reach, sqrt(self->squares[centre]));
+    double reach = sqrt(centres_longest(self));
     double farthest = 0;
 #pragma omp parallel reduction(max : farthest)
     {

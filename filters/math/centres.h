@@ -6,6 +6,7 @@
 #pragma once
 
 #include "filters/math/points.h"
+#include "filters/math/sketch.h"
 
 enum {
     FLOOR_ROWS = 192, /* the most that one call takes */
@@ -20,9 +21,12 @@ typedef struct {
     double total;    /* of those */
     double rounding; /* the quick distance errs by less than this share of |x|^2 + |c|^2 */
     int32_t blocks;  /* of CLOUD_BLOCK rows */
+    sketch sketch;   /* of dense rows */
 } cloud;
 
-/* Refuses rows too long to be squared in a float. */
+#define LONGEST_ROW 1e18 /* whose square fits a float */
+
+/* Refuses a longer row. */
 status cloud_of(arena *memory, const points *rows, cloud *self);
 
 static inline int32_t cloud_block_rows(const cloud *self, int32_t block) {
@@ -38,6 +42,7 @@ typedef struct {
     int32_t group_size;
     float *panels; /* [groups, width, group_size]: -2 c */
     float *biases; /* [groups, group_size]: |c|^2 less its rounding; infinite beyond k */
+    sketch sketch; /* for dense rows */
 } centres;
 
 /* All at the origin, in up to `most_groups` groups. */
@@ -46,6 +51,9 @@ centres centres_new(arena *memory, const cloud *rows, int32_t k, int32_t most_gr
 void centres_moved(centres *self, int32_t centre);
 /* Puts a centre on a row. */
 void centres_take_row(centres *self, int32_t centre, int32_t row);
+
+/* The greatest of their squared lengths. */
+double centres_longest(const centres *self);
 
 static inline double centres_distance(const centres *self, int32_t row, int32_t centre) {
     return points_distance(&self->cloud->rows, row, matrix_row(&self->places, centre),
@@ -59,8 +67,6 @@ void floors_find(float *scores, const centres *from, int32_t group, const int32_
                  int32_t count);
 /* least: [count], the lowest score of each row */
 void floors_least(const float *scores, int32_t group_size, int32_t count, float *least);
-
-#define UNDERFLOW_ERROR 1e-33
 
 /* A score plus this is no more than the squared distance. */
 static inline double floors_base(const cloud *rows, int32_t row) {

@@ -39,31 +39,39 @@ static share share_new(arena *memory, const centres *from) {
     return self;
 }
 
+static bool within(int32_t cluster, int32_t first, int32_t end) {
+    return cluster >= first && cluster < end;
+}
+
 /* Adds and takes away the movers of the clusters first .. end), in the order of the rows. */
 static void count_movers(share *self, int32_t movers, int32_t first, int32_t end) {
-    enum { AHEAD = 8 };
+    enum { RUN = 512, AHEAD = 8 };
     const points *rows = &self->cloud->rows;
-    for (int32_t at = 0; at < movers; at++) {
-        int32_t row = self->movers[at];
-        if (at + AHEAD < movers)
-            points_prefetch(rows, self->movers[at + AHEAD]);
-        int64_t from = self->counted[row];
-        int64_t to = self->nearest.labels[row];
-        if (from >= first && from < end)
-            points_add_row(rows, row, -1, self->tally.sums + from * rows->width);
-        if (to >= first && to < end)
-            points_add_row(rows, row, 1, self->tally.sums + to * rows->width);
+    const int32_t *labels = self->nearest.labels;
+    for (int32_t next = 0; next < movers;) {
+        int32_t mine[RUN];
+        int32_t count = 0;
+        for (; next < movers && count < RUN; next++) {
+            int32_t row = mine[count] = self->movers[next];
+            count += within(self->counted[row], first, end) | within(labels[row], first, end);
+        }
+        for (int32_t at = 0; at < count; at++) {
+            if (at + AHEAD < count)
+                points_prefetch(rows, mine[at + AHEAD]);
+            int32_t from = self->counted[mine[at]];
+            int32_t to = labels[mine[at]];
+            if (within(from, first, end))
+                points_add_row(rows, mine[at], -1, self->tally.sums + (int64_t)from * rows->width);
+            if (within(to, first, end))
+                points_add_row(rows, mine[at], 1, self->tally.sums + (int64_t)to * rows->width);
+        }
     }
 }
 
 /* Brings the sums up to date with the labels, and gives how many rows changed cluster. */
 static int32_t share_count(share *self, int32_t k) {
     const int32_t *labels = self->nearest.labels;
-    int32_t movers = 0;
-    for (int32_t row = 0; row < self->cloud->rows.rows; row++) {
-        self->movers[movers] = row;
-        movers += labels[row] != self->counted[row];
-    }
+    int32_t movers = nearest_changed(&self->nearest, self->counted, self->movers);
 #pragma omp parallel
     {
         int64_t thread = omp_get_thread_num();
@@ -87,19 +95,10 @@ static int32_t share_count(share *self, int32_t k) {
 /* [rows]: the squared distance from each to its centre. */
 static double *share_distances(arena *memory, const share *self) {
     double *distances = NEW(memory, double, self->cloud->rows.rows);
-#pragma omp parallel for schedule(dynamic, CLOUD_BLOCK)
+#pragma omp parallel for schedule(guided, CLOUD_BLOCK)
     for (int32_t row = 0; row < self->cloud->rows.rows; row++)
         distances[row] = centres_distance(self->nearest.centres, row, self->nearest.labels[row]);
     return distances;
-}
-
-static double share_inertia(const share *self) {
-    SCRATCH(scratch);
-    const double *distances = share_distances(scratch, self);
-    double inertia = 0;
-    for (int32_t row = 0; row < self->cloud->rows.rows; row++)
-        inertia += distances[row];
-    return inertia;
 }
 
 /* Each empty cluster takes the row that is furthest from its centre, of those that are not alone
@@ -211,7 +210,9 @@ status kmeans_run(arena *memory, centres *self, int64_t most_rounds, double tole
         PUSH(memory, found->curve, found->rounds) = fmax(inertia, 0);
         found->settled = shift <= least_shift;
     }
-    found->inertia = share_inertia(&mine);
+    found->distances = share_distances(memory, &mine);
+    for (int32_t row = 0; row < self->cloud->rows.rows; row++)
+        found->inertia += found->distances[row];
     found->labels =
         arena_copy(memory, mine.nearest.labels, (size_t)self->cloud->rows.rows * sizeof(int32_t));
     return OK;

@@ -11,8 +11,9 @@ void seed_far_apart(centres *self, uint64_t seed);
 
 /* What a run found. No cluster is empty. */
 typedef struct {
-    int32_t *labels; /* [rows] */
-    double inertia;  /* the sum of the squared distances to the nearest centres */
+    int32_t *labels;   /* [rows] */
+    double *distances; /* [rows]: squared, to the nearest centres */
+    double inertia;    /* their sum */
     int32_t rounds;
     bool settled;  /* whether it ended before the rounds ran out */
     double *curve; /* [rounds]: the inertia once each round has moved the centres */

@@ -18,6 +18,7 @@ matrix matrix_new(arena *memory, int32_t rows, int32_t width) {
 void matrix_from_columns(matrix *self, const double *const *columns, const double *origin) {
     enum { BAND = 16 }; /* rows that stay in the first cache as they are filled */
     int64_t width = self->width;
+#pragma omp parallel for if (self->rows * width > 1 << 15)
     for (int32_t first = 0; first < self->rows; first += BAND) {
         int32_t end = self->rows - first < BAND ? self->rows : first + BAND;
         for (int32_t at = 0; at < width; at++) {

@@ -16,7 +16,7 @@ static inline float *matrix_row(const matrix *self, int64_t row) {
 /* All zeros. */
 matrix matrix_new(arena *memory, int32_t rows, int32_t width);
 
-/* Fills it from columns [width][rows], less origin [width] unless that is NULL. */
+/* Fills it from columns [width][rows], less origin [width] unless that is NULL. Uses threads. */
 void matrix_from_columns(matrix *self, const double *const *columns, const double *origin);
 
 /* For small matrices. transposed: [self->width, self->rows] */

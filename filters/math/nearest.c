@@ -1,5 +1,7 @@
 #include "filters/math/nearest.h"
 
+#include "filters/math/vector.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -50,26 +52,114 @@ static float root(double square) {
     return (float)sqrt(MAX(square, 0));
 }
 
-static void loosen(block *self, const float *drifts, const float *group_drifts) {
-    float lowest[CLOUD_BLOCK];
+/* Gives for how many pairs of row and group the bounds now cross. */
+INLINE int64_t block_loosen_body(block *self, const float *drifts, const float *group_drifts) {
     int32_t rows = self->rows;
+    float *restrict ceilings = self->ceilings;
+    const int32_t *labels = self->labels;
+#pragma omp simd
     for (int32_t row = 0; row < rows; row++)
-        lowest[row] = INFINITY;
+        ceilings[row] += drifts[labels[row]] * CAUTION;
+    int64_t crossed = 0;
     for (int64_t group = 0; group < self->centres->groups; group++) {
-        float *under = self->floors + group * CLOUD_BLOCK;
+        float *restrict under = self->floors + group * CLOUD_BLOCK;
         float drift = group_drifts[group] * CAUTION;
+        int32_t count = 0;
         for (int32_t row = 0; row < rows; row++) {
             under[row] -= drift;
-            lowest[row] = MIN(lowest[row], under[row]);
+            count += under[row] <= ceilings[row];
+        }
+        crossed += count;
+    }
+    return crossed;
+}
+KERNEL(int64_t, block_loosen, (block * self, const float *drifts, const float *group_drifts),
+       (self, drifts, group_drifts))
+
+/* Guesses the labels of a tile's rows, and renews all their bounds, from the sketches. */
+INLINE void block_sweep_body(block *self, int32_t start, float longest) {
+    const centres *from = self->centres;
+    const sketch rows = from->cloud->sketch;
+    int32_t first = self->first + start;
+    two_least best;
+    for (int32_t group = 0; group < from->groups; group++) {
+        int32_t centre = group * from->group_size;
+        two_least found;
+        sketch_two_least(&rows, first, &from->sketch, centre,
+                         MIN(from->group_size, from->places.rows - centre), &found);
+        float *under = self->floors + (int64_t)group * CLOUD_BLOCK + start;
+        if (group == 0)
+            best = found;
+#pragma omp simd
+        for (int32_t slot = 0; slot < SKETCH_ROWS; slot++) {
+            under[slot] = sqrtf(fabsf(found.least[slot])) * (float)(found.least[slot] > 0);
+            if (found.least[slot] < best.least[slot]) {
+                best.least[slot] = found.least[slot];
+                best.second[slot] = found.second[slot];
+                best.centre[slot] = found.centre[slot];
+            }
         }
     }
-    int32_t doubted = 0;
-    for (int32_t row = 0; row < rows; row++) {
-        self->ceilings[row] += drifts[self->labels[row]] * CAUTION;
-        self->doubts[doubted] = row;
-        doubted += lowest[row] <= self->ceilings[row];
+#pragma omp simd
+    for (int32_t slot = 0; slot < SKETCH_ROWS; slot++) {
+        best.least[slot] =
+            sqrtf(best.least[slot] + sketch_slack(&rows, first + slot, longest)) * CAUTION;
+        best.second[slot] = sqrtf(fabsf(best.second[slot])) * (float)(best.second[slot] > 0);
     }
-    self->doubted = doubted;
+    size_t count = (size_t)MIN(SKETCH_ROWS, self->rows - start);
+    memcpy(self->labels + start, best.centre, count * sizeof(int32_t));
+    memcpy(self->ceilings + start, best.least, count * sizeof(float));
+    if (from->groups == 1)
+        memcpy(self->floors + start, best.second, sizeof best.second);
+    for (int32_t slot = 0; slot < SKETCH_ROWS && from->groups > 1; slot++)
+        self->floors[best.centre[slot] / from->group_size * CLOUD_BLOCK + start + slot] =
+            best.second[slot];
+}
+KERNEL(void, block_sweep, (block * self, int32_t start, float longest), (self, start, longest))
+
+/* Lists `first` plus the position of each 1 among marks [CLOUD_BLOCK], and gives how many. */
+INLINE int32_t list_marked(const uint8_t *marks, int32_t first, int32_t *listed) {
+    enum { WORD = sizeof(uint64_t) };
+    int32_t count = 0;
+    for (int32_t at = 0; at < CLOUD_BLOCK; at += WORD) {
+        uint64_t some;
+        memcpy(&some, marks + at, WORD);
+        for (; some; some &= some - 1)
+            listed[count++] = first + at + __builtin_ctzll(some) / WORD;
+    }
+    return count;
+}
+
+INLINE int32_t nearest_changed_body(const nearest *self, const int32_t *before, int32_t *rows) {
+    const cloud *all = self->centres->cloud;
+    int32_t count = 0;
+    for (int32_t number = 0; number < all->blocks; number++) {
+        uint8_t changed[CLOUD_BLOCK] = {0};
+        int32_t first = number * CLOUD_BLOCK;
+        for (int32_t row = 0, end = cloud_block_rows(all, number); row < end; row++)
+            changed[row] = self->labels[first + row] != before[first + row];
+        count += list_marked(changed, first, rows + count);
+    }
+    return count;
+}
+KERNEL(int32_t, nearest_changed, (const nearest *self, const int32_t *before, int32_t *rows),
+       (self, before, rows))
+
+INLINE void block_doubt_body(block *self) {
+    uint8_t crossed[CLOUD_BLOCK] = {0};
+    int32_t rows = self->rows;
+    for (int64_t group = 0; group < self->centres->groups; group++)
+        for (int32_t row = 0; row < rows; row++)
+            crossed[row] |= self->floors[group * CLOUD_BLOCK + row] <= self->ceilings[row];
+    self->doubted = list_marked(crossed, 0, self->doubts);
+}
+KERNEL(void, block_doubt, (block * self), (self))
+
+/* A sweep measures everything, but several times as quickly as picking rows out does. With several
+ * groups, tightening the ceilings would spare some of the crossings. */
+static bool worth_sweeping(const block *self, int64_t crossed) {
+    int64_t groups = self->centres->groups;
+    return self->centres->sketch.values && crossed * (groups > 1 ? 2 : 6) > groups * self->rows;
 }
 
 static void tighten(block *self) {
@@ -181,20 +271,24 @@ void nearest_update(nearest *self, const float *drifts) {
         float *most = &group_drifts[centre / from->group_size];
         *most = MAX(*most, drifts[centre]);
     }
+    float longest = (float)centres_longest(from);
 #pragma omp parallel
     {
         SCRATCH(scratch);
         float *room = floors_new(scratch, from);
         block *work = NEW(scratch, block, 1);
         work->centres = from;
-#pragma omp for schedule(dynamic, 2)
+#pragma omp for schedule(guided, 2)
         for (int32_t number = 0; number < from->cloud->blocks; number++) {
             work->first = number * CLOUD_BLOCK;
             work->rows = cloud_block_rows(from->cloud, number);
             work->labels = self->labels + work->first;
             work->ceilings = self->ceilings + work->first;
             work->floors = block_floors(self, number);
-            loosen(work, drifts, group_drifts);
+            if (worth_sweeping(work, block_loosen(work, drifts, group_drifts)))
+                for (int32_t start = 0; start < work->rows; start += SKETCH_ROWS)
+                    block_sweep(work, start, longest);
+            block_doubt(work);
             if (from->groups > 1)
                 tighten(work);
             for (int32_t group = 0; group < from->groups; group++)

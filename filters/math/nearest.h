@@ -22,3 +22,5 @@ nearest nearest_new(arena *memory, const centres *from);
 void nearest_update(nearest *self, const float *drifts);
 /* Gives a row another label, which holds until the next update. */
 void nearest_overrule(nearest *self, int32_t row, int32_t label);
+/* Lists the rows whose labels differ from `before`, and gives how many. before, rows: [rows] */
+int32_t nearest_changed(const nearest *self, const int32_t *before, int32_t *rows);

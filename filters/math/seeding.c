@@ -6,16 +6,13 @@
 #include <math.h>
 #include <sys/param.h>
 
-enum { MOST_TRIALS = GROUP_STEP };
+enum { MOST_TRIALS = GROUP_STEP, AHEAD = 6 };
 
 typedef struct {
     const cloud *cloud;
     centres trials;  /* the rows that may become the next centre */
-    int32_t *chosen; /* [k]: the rows that are centres */
-    double *safe;    /* [k]: no trial can win a row that is within this of its centre */
-    int32_t *labels; /* [rows] */
     double *closest; /* [rows]: the squared distance to the nearest centre */
-    uint16_t *won;   /* [rows]: a bit for each trial that is nearer still */
+    uint16_t *won;   /* [rows]: a bit for each trial that may be nearer still */
     double *masses;  /* [blocks]: the sums of `closest` */
     double *gains;   /* [blocks, MOST_TRIALS]: what each trial would take off them */
 } seeding;
@@ -47,9 +44,13 @@ static int32_t draw_row(const seeding *self, generator *draws) {
     return first + locate(self->closest + first, cloud_block_rows(self->cloud, block), &share);
 }
 
-static void try_rows(seeding *self, float *room, const int32_t *rows, int32_t count,
-                     double *gains) {
+static void try_rows(seeding *self, float *room, int32_t first, int32_t count, double *gains) {
     float least[FLOOR_ROWS];
+    int32_t rows[FLOOR_ROWS];
+    for (int32_t at = 0; at < count; at++) {
+        rows[at] = first + at;
+        self->won[first + at] = 0;
+    }
     floors_find(room, &self->trials, 0, rows, count);
     floors_least(room, MOST_TRIALS, count, least);
     for (int32_t at = 0; at < count; at++) {
@@ -69,34 +70,62 @@ static void try_rows(seeding *self, float *room, const int32_t *rows, int32_t co
     }
 }
 
+/* As try_rows for a tile of dense rows. A floor stands for its distance where it is close to it. */
+static void try_tile(seeding *self, int32_t first, double *gains) {
+    const sketch *rows = &self->cloud->sketch;
+    int32_t count = MIN(SKETCH_ROWS, self->cloud->rows.rows - first);
+    int trials = self->trials.places.rows;
+    float floors[MOST_TRIALS][SKETCH_ROWS];
+    sketch_floors(rows, first, &self->trials.sketch, 0, trials, floors[0]);
+    float longest = (float)centres_longest(&self->trials);
+    float bars[SKETCH_ROWS];
+    int32_t won[SKETCH_ROWS] = {0};
+    for (int32_t slot = 0; slot < SKETCH_ROWS; slot++)
+        bars[slot] = slot < count ? (float)self->closest[first + slot] : -INFINITY;
+    for (int trial = 0; trial < trials; trial++)
+        for (int32_t slot = 0; slot < SKETCH_ROWS; slot++)
+            won[slot] |= (floors[trial][slot] <= bars[slot]) << trial;
+    int32_t open[SKETCH_ROWS];
+    int32_t opened = 0;
+    for (int32_t slot = 0; slot < count; slot++) {
+        self->won[first + slot] = (uint16_t)won[slot];
+        open[opened] = slot;
+        opened += won[slot] != 0;
+    }
+    for (int32_t at = 0; at < opened; at++) {
+        int32_t slot = open[at];
+        int32_t row = first + slot;
+        bool close = sketch_slack(rows, row, longest) < bars[slot] / 100;
+        for (unsigned hopeful = (unsigned)won[slot]; hopeful; hopeful &= hopeful - 1) {
+            int trial = __builtin_ctz(hopeful);
+            double distance =
+                close ? floors[trial][slot] : centres_distance(&self->trials, row, trial);
+            gains[trial] += MAX(self->closest[row] - distance, 0);
+        }
+    }
+}
+
 static void try_block(seeding *self, float *room, int32_t block) {
     double gains[MOST_TRIALS] = {0};
-    int32_t rows[CLOUD_BLOCK];
-    int32_t count = 0;
-    for (int32_t at = 0; at < cloud_block_rows(self->cloud, block); at++) {
-        int32_t row = rows[count] = block * CLOUD_BLOCK + at;
-        self->won[row] = 0;
-        count += self->closest[row] > self->safe[self->labels[row]];
-    }
-    for (int32_t at = 0; at < count; at += FLOOR_ROWS)
-        try_rows(self, room, rows + at, MIN(FLOOR_ROWS, count - at), gains);
+    int32_t first = block * CLOUD_BLOCK;
+    int32_t end = first + cloud_block_rows(self->cloud, block);
+    if (self->cloud->rows.is_sparse)
+        for (int32_t row = first; row < end; row += FLOOR_ROWS)
+            try_rows(self, room, row, MIN(FLOOR_ROWS, end - row), gains);
+    else
+        for (int32_t row = first; row < end; row += SKETCH_ROWS)
+            try_tile(self, row, gains);
     memcpy(self->gains + (int64_t)block * MOST_TRIALS, gains, sizeof gains);
 }
 
-/* The trial that lowers the inertia most, given so many centres. */
-static int best_trial(seeding *self, int32_t placed) {
+/* The trial that lowers the inertia most. */
+static int best_trial(seeding *self) {
     int trials = self->trials.places.rows;
-    for (int32_t centre = 0; centre < placed; centre++) {
-        double gap = INFINITY;
-        for (int trial = 0; trial < trials; trial++)
-            gap = fmin(gap, centres_distance(&self->trials, self->chosen[centre], trial));
-        self->safe[centre] = gap / 4; /* half the way, squared */
-    }
 #pragma omp parallel
     {
         SCRATCH(scratch);
         float *room = floors_new(scratch, &self->trials);
-#pragma omp for schedule(dynamic, 2)
+#pragma omp for schedule(guided, 2)
         for (int32_t block = 0; block < self->cloud->blocks; block++)
             try_block(self, room, block);
     }
@@ -112,18 +141,25 @@ static int best_trial(seeding *self, int32_t placed) {
 
 /* Makes a trial the next centre. The first takes every row. */
 static void adopt(seeding *self, int trial, int32_t centre) {
-#pragma omp parallel for schedule(dynamic, 2)
+#pragma omp parallel for schedule(guided, 2)
     for (int32_t block = 0; block < self->cloud->blocks; block++) {
         int32_t first = block * CLOUD_BLOCK;
         int32_t end = first + cloud_block_rows(self->cloud, block);
-        double mass = 0;
+        int32_t won[CLOUD_BLOCK];
+        int32_t count = 0;
         for (int32_t row = first; row < end; row++) {
-            if (centre == 0 || self->won[row] >> trial & 1) {
-                self->closest[row] = centres_distance(&self->trials, row, trial);
-                self->labels[row] = centre;
-            }
-            mass += self->closest[row];
+            won[count] = row;
+            count += centre == 0 || (self->won[row] >> trial & 1);
         }
+        for (int32_t at = 0; at < count; at++) {
+            if (at + AHEAD < count)
+                points_prefetch(&self->cloud->rows, won[at + AHEAD]);
+            double distance = centres_distance(&self->trials, won[at], trial);
+            self->closest[won[at]] = centre ? MIN(distance, self->closest[won[at]]) : distance;
+        }
+        double mass = 0;
+        for (int32_t row = first; row < end; row++)
+            mass += self->closest[row];
         self->masses[block] = mass;
     }
 }
@@ -135,9 +171,6 @@ void seed_far_apart(centres *self, uint64_t seed) {
     int trials = MIN(2 + (int)log(k), MOST_TRIALS);
     seeding work = {.cloud = all,
                     .trials = centres_new(scratch, all, trials, 1),
-                    .chosen = NEW(scratch, int32_t, k),
-                    .safe = NEW(scratch, double, k),
-                    .labels = NEW(scratch, int32_t, all->rows.rows),
                     .closest = NEW(scratch, double, all->rows.rows),
                     .won = NEW(scratch, uint16_t, all->rows.rows),
                     .masses = NEW(scratch, double, all->blocks),
@@ -150,9 +183,8 @@ void seed_far_apart(centres *self, uint64_t seed) {
                                   : (int32_t)random_below(&draws, (uint64_t)all->rows.rows);
             centres_take_row(&work.trials, trial, drawn[trial]);
         }
-        int best = centre ? best_trial(&work, centre) : 0;
+        int best = centre ? best_trial(&work) : 0;
         adopt(&work, best, centre);
-        work.chosen[centre] = drawn[best];
         centres_take_row(self, centre, drawn[best]);
     }
 }

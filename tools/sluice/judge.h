@@ -10,7 +10,8 @@ status judge_in_plan(const plan *self, const char *wanted, int *position);
 
 /* Whether less of the metric is better. */
 static inline bool metric_is_error(const char *name) {
-    return same(name, "mae") || same(name, "rmse") || same(name, "inertia") || strncmp(name, "miss@", strlen("miss@")) == 0;
+    return same(name, "mae") || same(name, "rmse") || same(name, "inertia") ||
+           strncmp(name, "miss@", strlen("miss@")) == 0;
 }
 
 /* NDCG at the first cut, or RMSE, or the first of all. */

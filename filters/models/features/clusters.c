@@ -2,6 +2,7 @@
 
 #include "filters/math/nearest.h"
 #include "filters/math/random.h"
+#include "filters/math/vector.h"
 #include "pipes/report.h"
 
 #include <math.h>
@@ -13,6 +14,9 @@ static status require_room(const cluster_settings *with, const points *rows) {
         return refuse("there are no rows to cluster");
     if (rows->width == 0)
         return refuse("the rows have no features to cluster by");
+    for (int64_t at = 0; with->given && at < with->k; at++)
+        if (vector_norm(with->given + at * rows->width, rows->width) > LONGEST_ROW)
+            return refuse("centre %d starts more than %g from the rows", (int)at, LONGEST_ROW);
     if (with->k > rows->rows)
         return refuse("k is %s, above the number of rows, %s", text_count(with->k).text,
                       text_count(rows->rows).text);
@@ -23,7 +27,8 @@ static status require_room(const cluster_settings *with, const points *rows) {
                       text_count(rows->rows).text);
     /* A centre is a place, a column of a panel, sums in double, and the copy that is saved. */
     double centres_bytes = 20.0 * (double)(with->k + GROUP_STEP) * rows->width;
-    double row_bytes = 40 + 4.0 * nearest_groups(rows, (int32_t)with->k);
+    double row_bytes = 48 + 4.0 * nearest_groups(rows, (int32_t)with->k) +
+                       (rows->is_sparse ? 0 : 2.0 * rows->width);
     return memory_require(centres_bytes + row_bytes * rows->rows, "k-means");
 }
 
@@ -67,6 +72,7 @@ status clusters_fit(arena *memory, const cluster_settings *with, const points *r
             memcpy(kept, moving.places.values, (size_t)k * (size_t)rows->width * sizeof(float));
         }
         arena_free(latest.labels);
+        arena_free(latest.distances);
         arena_free(latest.curve);
         report_progress(run + 1, runs);
     }

@@ -65,18 +65,18 @@ Test(kmeans, labels_are_the_nearest_at_any_shape_place_and_scale) {
         float scale, shift;
     } cases[] = {{1, 3, 1, 0},      {3, 70, 1, 0},       {21, 100, 1, 0},   {150, 17, 1, 0},
                  {8, 40, 1, 10000}, {16, 33, 1e-24F, 0}, {16, 33, 1e16F, 0}};
-    AT_EVERY_LEVEL (level)
-        for (int at = 0; at < COUNT_OF(cases); at++) {
-            SCRATCH(scratch);
-            matrix rows = normal_matrix(scratch, 900, cases[at].width, (uint64_t)at);
-            for (int64_t cell = 0; cell < (int64_t)rows.rows * rows.width; cell++)
-                rows.values[cell] = fmaxf(rows.values[cell], 0) * cases[at].scale +
-                                    (float)(cell / rows.width % 2) * cases[at].shift;
-            cluster_settings with = {cases[at].k, (cluster_start)(level % 2), 2, 8};
-            points both[] = {points_of_matrix(rows), as_sparse(scratch, &rows)};
-            check_fit(&rows, &both[0], with);
-            check_fit(&rows, &both[1], with);
-        }
+    AT_EVERY_LEVEL(level)
+    for (int at = 0; at < COUNT_OF(cases); at++) {
+        SCRATCH(scratch);
+        matrix rows = normal_matrix(scratch, 900, cases[at].width, (uint64_t)at);
+        for (int64_t cell = 0; cell < (int64_t)rows.rows * rows.width; cell++)
+            rows.values[cell] = fmaxf(rows.values[cell], 0) * cases[at].scale +
+                                (float)(cell / rows.width % 2) * cases[at].shift;
+        cluster_settings with = {cases[at].k, (cluster_start)(level % 2), 2, 8};
+        points both[] = {points_of_matrix(rows), as_sparse(scratch, &rows)};
+        check_fit(&rows, &both[0], with);
+        check_fit(&rows, &both[1], with);
+    }
 }
 
 Test(kmeans, copies_of_k_rows_fill_every_cluster_even_in_one_round) {

@@ -95,7 +95,9 @@ class Vectors:
             centres[:, list(map(int, names))] = saved["step/centres"] + saved.get("origin", 0)
             return self.fit_of(centres)
 
-        return Side("Sluice", self.shop.sluice.stage("cluster.kmeans", options, inputs), fit)
+        command = self.shop.sluice.stage("cluster.kmeans", options, inputs)
+        decoding = self.shop.sluice.stage("clean.select", {}, {"rows": inputs["rows"]})
+        return Side("Sluice", command, fit, baseline=decoding)
 
     def peer_side(self, k: int, same_start: bool, algorithm: str) -> Side:
         given: Options = {"arrays": self.arrays, "k": k, "rounds": ROUNDS, "algorithm": algorithm}
@@ -120,7 +122,10 @@ class Vectors:
 
 def kmeans(shop: Workshop) -> Iterator[Contest]:
     vectors = Vectors.saved(shop, "noise", noise(200_000, 64))
-    yield vectors.contest(10)
+    few = vectors.contest(10)
+    yield few
+    whole = replace(few.sluice, baseline=None)
+    yield replace(few, work=f"{few.work}, with decoding", sluice=whole)
     yield vectors.contest(256)
 
 
