@@ -103,6 +103,7 @@ stages:
   ridge_fit: {<<: *fit, filter: train.cross_ridge}
   ridge_top: {<<: *top, from: {model: ridge_fit, users: split.test}}
   ridge: {<<: *rank, from: {ranked: ridge_top, truth: split.test}}
+  keep_ridge: {filter: write.model, from: ridge_fit, path: ridge.sluice}
 sweep:
   metric: quality.rmse
   space:

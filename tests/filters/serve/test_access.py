@@ -11,7 +11,7 @@ from serving import SAVED, wait_for
 EASE = SAVED / "ease.sluice"
 PASSWORD = "correct horse"
 OPEN_TO_ALL = {"/v1/items", "/v1/model", "/v1/openapi.json", "/health", "/ready", "/v1/accounts"}
-OPEN_TO_ALL |= {"/v1/items/{item}", "/v1/items/{item}/similar", "/v1/session"}
+OPEN_TO_ALL |= {"/v1/items/{item}", "/v1/items/{item}/similar", "/v1/source/items", "/v1/session"}
 
 
 def knock(server, path, name, password=PASSWORD, client=None):
