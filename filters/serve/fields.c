@@ -120,8 +120,10 @@ status fields_check(const field *fields, json_t *object) {
     const field *each;
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
         TRY(find(fields, span_of(json_object_iter_key(at)), "field", &each));
+    size_t unmet = json_object_size(object);
     for (each = fields; each && each->name; each++) {
-        json_t *value = json_object_get(object, each->name);
+        json_t *value = unmet > 0 ? json_object_get(object, each->name) : NULL;
+        unmet -= value != NULL;
         if (each->required && (!value || json_is_null(value)))
             return refuse("%s is required", each->name);
         if (json_is_null(value))
