@@ -81,6 +81,41 @@ INLINE void floats_add_rows_body(float *out, const float *values, int32_t rows, 
 KERNEL(void, floats_add_rows, (float *out, const float *values, int32_t rows, int32_t width),
        (out, values, rows, width))
 
+/* Three perfect shuffles of eight rows transpose them. */
+INLINE void transpose_square(float *out, int64_t out_step, const float *values, int64_t step) {
+    lanes held[LANES];
+    lanes next[LANES];
+    for (int row = 0; row < LANES; row++)
+        held[row] = LANES_AT(values + row * step);
+    for (int round = 0; round < 3; round++) {
+        for (int64_t row = 0; row < LANES / 2; row++) {
+            next[2 * row] =
+                __builtin_shufflevector(held[row], held[row + LANES / 2], 0, 8, 1, 9, 2, 10, 3, 11);
+            next[2 * row + 1] = __builtin_shufflevector(held[row], held[row + LANES / 2], 4, 12, 5,
+                                                        13, 6, 14, 7, 15);
+        }
+        for (int row = 0; row < LANES; row++)
+            held[row] = next[row];
+    }
+    for (int row = 0; row < LANES; row++)
+        LANES_AT(out + row * out_step) = held[row];
+}
+
+INLINE void floats_transpose_body(float *out, int64_t out_step, const float *values, int64_t step,
+                                  int32_t rows, int32_t width) {
+    int64_t whole = rows - rows % LANES;
+    for (int64_t row = 0; row < whole; row += LANES)
+        for (int64_t at = 0; at + LANES <= width; at += LANES)
+            transpose_square(out + at * out_step + row, out_step, values + row * step + at, step);
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t at = row < whole ? width - width % LANES : 0; at < width; at++)
+            out[at * out_step + row] = values[row * step + at];
+}
+KERNEL(void, floats_transpose,
+       (float *out, int64_t out_step, const float *values, int64_t step, int32_t rows,
+        int32_t width),
+       (out, out_step, values, step, rows, width))
+
 INLINE double floats_sum_body(const float *values, int64_t count) {
     double sum = 0;
 #pragma omp simd reduction(+ : sum)

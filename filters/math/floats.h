@@ -23,6 +23,9 @@ void floats_most(float *out, const float *left, const float *right, int64_t coun
 
 /* out += each row. values: [rows, width] */
 void floats_add_rows(float *out, const float *values, int32_t rows, int32_t width);
+/* out [width, rows] = values [rows, width] transposed. Each has its rows a step apart. */
+void floats_transpose(float *out, int64_t out_step, const float *values, int64_t step, int32_t rows,
+                      int32_t width);
 double floats_sum(const float *values, int64_t count);
 /* Whether none is NaN or infinite. */
 bool floats_finite(const float *values, int64_t count);

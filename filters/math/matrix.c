@@ -1,5 +1,7 @@
 #include "filters/math/matrix.h"
 
+#include "filters/math/floats.h"
+
 #include <cblas.h>
 #include <lapack.h>
 #include <math.h>
@@ -30,13 +32,7 @@ void matrix_from_columns(matrix *self, const double *const *columns, const doubl
 }
 
 void matrix_transpose(const matrix *self, float *transposed) {
-    enum { BAND = 16 }; /* rows, which fill a line of the cache in each column */
-    for (int64_t first = 0; first < self->rows; first += BAND) {
-        int64_t end = first + BAND < self->rows ? first + BAND : self->rows;
-        for (int64_t column = 0; column < self->width; column++)
-            for (int64_t row = first; row < end; row++)
-                transposed[column * self->rows + row] = matrix_row(self, row)[column];
-    }
+    floats_transpose(transposed, self->rows, self->values, self->width, self->rows, self->width);
 }
 
 /* [columns, columns]: the lower triangle of self' self. */

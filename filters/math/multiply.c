@@ -97,6 +97,10 @@ static void pack(const multiplication *job, float *panel, int32_t padded) {
                    (size_t)job->width * sizeof(float));
         return;
     }
+    if (right.row_step == 1) {
+        floats_transpose(panel, padded, right.values, right.column_step, job->width, job->depth);
+        return;
+    }
     for (int64_t column = 0; column < job->width; column++)
         for (int64_t at = 0; at < job->depth; at++)
             panel[at * padded + column] = *from(right, at, column).values;

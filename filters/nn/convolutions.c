@@ -11,11 +11,11 @@ static nn_value *transformed(nn_value **blocks, int count, nn_graphs *graphs, nn
                              activation kind) {
     if (graphs->edges.width > 0)
         blocks[count++] = nn_graphs_edge_means(graphs);
-    for (; count > NN_MOST_INPUTS; count -= NN_MOST_INPUTS - 1) {
-        blocks[NN_MOST_INPUTS - 1] = nn_concatenate(blocks, NN_MOST_INPUTS);
-        blocks += NN_MOST_INPUTS - 1;
+    for (; count > NN_MOST_BLOCKS; count -= NN_MOST_BLOCKS - 1) {
+        blocks[NN_MOST_BLOCKS - 1] = nn_concatenate(blocks, NN_MOST_BLOCKS);
+        blocks += NN_MOST_BLOCKS - 1;
     }
-    return nn_dense(nn_concatenate(blocks, count), layer, kind);
+    return nn_dense_joined(blocks, count, layer, kind);
 }
 
 /* Gives `output`, after releasing all that was made since `first`, and `first` too. */

@@ -7,6 +7,9 @@
 
 /* kind(input weights + bias) */
 nn_value *nn_dense(nn_value *input, nn_layer layer, activation kind);
+enum { NN_MOST_BLOCKS = NN_MOST_INPUTS - 2 };
+/* The same, of blocks side by side, which are not copied. The layer has a bias. */
+nn_value *nn_dense_joined(nn_value *const *blocks, int count, nn_layer layer, activation kind);
 /* The same, where the input is `count` rows of a sparse matrix: those listed, or the first if
  * `rows` is NULL. */
 nn_value *nn_sparse_dense(nn_tape *tape, const sparse *input, const int32_t *rows, int32_t count,

@@ -110,6 +110,9 @@ CASE(log_partition, nn_log_partition(a, b, targets, 2, 1.5F))
 CASE(log_partition_in_blocks, log_partition_case(given))
 CASE(log_partition_with_idle_keys, log_partition_case(given))
 CASE(bpr, nn_bpr(a, b))
+CASE(dense_joined,
+     nn_dense_joined((nn_value *[]){a, nn_scale(a, 2), a}, 3, LAYER(1, 2), ACTIVATION_TANH))
+CASE(dense_joined_to_one, dense_joined_case(given))
 CASE(elu, nn_activate(nn_scale(a, 2), ACTIVATION_ELU))
 CASE(gcn, nn_gcn(a, GRAPHS, LAYER(1, 2), ACTIVATION_ELU))
 CASE(sage_sampled, nn_sage(a, GRAPHS, LAYER(1, 2), 1, ACTIVATION_NONE))
@@ -176,6 +179,8 @@ const operation_case operation_cases[] = {
     ROW(log_partition_in_blocks, {{260, 2}, {6, 2}}),
     ROW(log_partition_with_idle_keys, {{1, 19}, {4, 19}}),
     ROW(bpr, {{3, 1}, {6, 1}}),
+    ROW(dense_joined, {{7, 3}, {9, 4}, {1, 4}}),
+    ROW(dense_joined_to_one, {{7, 1}, {3, 1}, {1, 1}}),
     ROW(elu, {{1, 19}}),
     ROW(gcn, {{8, 3}, {5, 4}, {1, 4}}),
     ROW(sage_sampled, {{8, 3}, {8, 4}, {1, 4}}),
