@@ -39,7 +39,7 @@ static share share_new(arena *memory, const centres *from) {
     return self;
 }
 
-static bool within(int32_t cluster, int32_t first, int32_t end) {
+static int within(int32_t cluster, int32_t first, int32_t end) {
     return cluster >= first && cluster < end;
 }
 

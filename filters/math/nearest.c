@@ -81,7 +81,7 @@ INLINE void block_sweep_body(block *self, int32_t start, float longest) {
     const centres *from = self->centres;
     const sketch rows = from->cloud->sketch;
     int32_t first = self->first + start;
-    two_least best;
+    two_least best = {0};
     for (int32_t group = 0; group < from->groups; group++) {
         int32_t centre = group * from->group_size;
         two_least found;
@@ -233,7 +233,7 @@ static void measure(block *self, float *scores, int32_t group, const int32_t *ro
     floors_find(scores, from, group, rows, count);
     set_own_aside(self, scores, group, rows, count);
     floors_least(scores, from->group_size, count, least);
-    int32_t open[FLOOR_ROWS];
+    int32_t open[FLOOR_ROWS] = {0};
     int32_t opened = 0;
     for (int32_t at = 0; at < count; at++) {
         int32_t row = rows[at] - self->first;
@@ -252,7 +252,7 @@ static void measure(block *self, float *scores, int32_t group, const int32_t *ro
 
 static void search(block *self, float *room, int32_t group) {
     const float *under = self->floors + (int64_t)group * CLOUD_BLOCK;
-    int32_t rows[CLOUD_BLOCK];
+    int32_t rows[CLOUD_BLOCK] = {0};
     int32_t count = 0;
     for (int32_t at = 0; at < self->doubted; at++) {
         int32_t row = self->doubts[at];

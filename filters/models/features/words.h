@@ -29,7 +29,7 @@ typedef struct {
 } vocabulary;
 
 /* Refuses rows that leave no term. The names in `saved` are a stored format. */
-status words_fit(const words_settings *with, const table *rows, parts *saved);
+status words_fit(const words_settings *given, const table *rows, parts *saved);
 /* The parts may come from any file, and must last as long as `memory`. */
 status words_load(arena *memory, const parts *saved, vocabulary *self);
 /* vectors: [ids->count, terms]. Rows of other ids are passed over, as are unknown terms, and an id
