@@ -81,6 +81,8 @@ for_browser() {
 
 for_bench() {
     need wrk command -v wrk
+    need g++ command -v g++
+    need python3-dev "$PYTHON-config" --includes
     need python3-venv "$PYTHON" -c 'import ensurepip'
 }
 

@@ -32,6 +32,7 @@ class Workshop:
     data: Path
     recbole: Path | None  # a Python that has RecBole
     torch_python: Path | None
+    geometric_python: Path | None = None
 
     @property
     def torch(self) -> Path:
@@ -39,6 +40,13 @@ class Workshop:
         if not self.torch_python:
             raise AbsentError("no Python with PyTorch was named with --torch")
         return self.torch_python
+
+    @property
+    def geometric(self) -> Path:
+        """A Python that has PyTorch Geometric."""
+        if not self.geometric_python:
+            raise AbsentError("no Python with PyTorch Geometric was named with --geometric")
+        return self.geometric_python
 
     def path(self, name: str) -> Path:
         return self.sluice.folder / name

@@ -79,6 +79,24 @@ def graph_network(model: str, shared: Options, own: Options) -> Settings:
 LIGHTGCN = graph_network("lightgcn", {}, {})
 NGCF = graph_network("ngcf", {"message_dropout": 0.1}, {"node_dropout": 0})
 
+PLACES: Options = {"weight": "satisfaction", "factors": 64, "hide": 0.2, "negatives": 512}
+PLACES |= {"batch": 160, "learning_rate": 0.003, "l2": 0.1}
+# As in pipelines/places.yaml, and two of the paper's.
+PLACE_NETWORKS: dict[str, Options] = {
+    "place GNN": PLACES
+    | {
+        "graph": "star",
+        "values": ["stay", "revisit", "recommend", "satisfaction"],
+        "layers": ["embed dropout=0.3", "sage 64 relu residual"],
+    },
+    "place GNN M1": PLACES
+    | {
+        "graph": "clique",
+        "values": ["stay", "revisit", "recommend"],
+        "layers": ["gcn 16 relu dropout=0.5", "gat 32 heads=4 relu dropout=0.5", "gcn 64"],
+    },
+}
+
 # As in pipelines/retail-next-month.yaml. The peer reads the same names, without the stages.
 RETAIL: Options = {
     "windows.warm_up": 12,
