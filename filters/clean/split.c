@@ -357,9 +357,9 @@ static status run_final(stage *self, split *job) {
 
 static status run(stage *self) {
     split job = {.with = *(const settings *)stage_settings(self)};
-    TRY(read_rows(self, &job));
     if (stage_has_input(self, "held_out"))
         TRY(stage_read(self, "held_out", &job.given));
+    TRY(read_rows(self, &job));
     TRY(choose_rule(self, &job));
     report_fact("split", "%s", describe(stage_arena(self), &job));
     report_bound_repeats(&job);

@@ -95,10 +95,11 @@ static status assign_weights(const text_map *given, lineup *models) {
 static lineup weighted(const lineup *all, const lineup *models) {
     lineup kept = {0};
     for (int at = 0; at < all->count; at++) {
+        if (models->members[at].weight == 0)
+            continue;
         kept.members[kept.count] = all->members[at];
         kept.members[kept.count].weight = models->members[at].weight;
-        kept.loaded[kept.count] = all->loaded[at];
-        kept.count += models->members[at].weight > 0;
+        kept.loaded[kept.count++] = all->loaded[at];
     }
     return kept;
 }
@@ -115,20 +116,17 @@ static status read_members(stage *self, lineup *models, lineup *trials) {
     return models->count > 0 ? OK : refuse("every weight is 0");
 }
 
-/* The ids of all the members, and the feedback of the first that reads values. */
-static model common_ground(arena *memory, const lineup *models, const lineup *trials) {
-    model known = {.users = dictionary_new(memory, "user"),
-                   .items = dictionary_new(memory, "item")};
-    alignment users = {.memory = memory, .to = known.users, .add = true};
-    alignment items = {.memory = memory, .to = known.items, .add = true};
-    for (int at = 0; at < 2 * models->count; at++) {
-        const model *each = (at < models->count ? models : trials)->loaded[at % models->count];
-        alignment_update(&users, each->users);
-        alignment_update(&items, each->items);
-        if (known.feedback.kind == FEEDBACK_BINARY)
-            known.feedback = each->feedback;
+/* Adds the members' ids to `known`, and the feedback of the first that reads values. */
+static void take_in(const lineup *models, model *known) {
+    SCRATCH(scratch);
+    alignment users = {.memory = scratch, .to = known->users, .add = true};
+    alignment items = {.memory = scratch, .to = known->items, .add = true};
+    for (int at = 0; at < models->count; at++) {
+        alignment_update(&users, models->loaded[at]->users);
+        alignment_update(&items, models->loaded[at]->items);
+        if (known->feedback.kind == FEEDBACK_BINARY)
+            known->feedback = models->loaded[at]->feedback;
     }
-    return known;
 }
 
 static status require_one_catalogue(const model *shell, const lineup *models) {
@@ -241,7 +239,10 @@ static status run(stage *self) {
     model shell;
     model *whole;
     TRY(read_members(self, &models, &trials));
-    model known = common_ground(memory, &models, &trials);
+    model known = {.users = dictionary_new(memory, "user"),
+                   .items = dictionary_new(memory, "item")};
+    take_in(&models, &known);
+    take_in(&trials, &known);
     TRY(train_read_knowing(self, &known, &shell));
     TRY(require_one_catalogue(&shell, &models));
     if (stage_has_input(self, "validation") && stage_round(self)->role != ROUND_WARM_UP)
