@@ -46,7 +46,7 @@ static int32_t draw_row(const seeding *self, generator *draws) {
 
 static void try_rows(seeding *self, float *room, int32_t first, int32_t count, double *gains) {
     float least[FLOOR_ROWS];
-    int32_t rows[FLOOR_ROWS];
+    int32_t rows[FLOOR_ROWS] = {0};
     for (int32_t at = 0; at < count; at++) {
         rows[at] = first + at;
         self->won[first + at] = 0;

@@ -122,3 +122,13 @@ def test_the_ready_pipelines_find_two_camps(sluice, pipeline, sets, expected):
     rows = sluice.rows("clusters.csv")
     camps = [{row["id"] for row in rows if row["cluster"] == each} for each in "01"]
     assert sorted(camps, key=min) == expected
+
+
+def test_distances_keep_their_ids_over_several_blocks(alone):
+    rows = np.random.RandomState(2).standard_normal((700, 2))
+    done = alone("cluster.kmeans", {"rows": dense(rows)}, ["distances", "centres"], k=400, rounds=2)
+    centres = np.array([[row["f0"], row["f1"]] for row in done["centres"]])
+    expected = np.linalg.norm(rows[:, None] - centres, axis=2)
+    found = np.array([list(row.values()) for row in done["distances"]], float)
+    assert found[:, 0].tolist() == list(range(700))
+    assert np.allclose(found[:, 1:], expected / expected.max(), atol=1e-6)

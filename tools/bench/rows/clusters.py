@@ -96,7 +96,9 @@ class Vectors:
             return self.fit_of(centres)
 
         command = self.shop.sluice.stage("cluster.kmeans", options, inputs)
-        decoding = self.shop.sluice.stage("clean.select", {}, {"rows": inputs["rows"]})
+        decoding = self.shop.sluice.stage(
+            "clean.select", {"columns": "id"}, {"rows": inputs["rows"]}
+        )
         return Side("Sluice", command, fit, baseline=decoding)
 
     def peer_side(self, k: int, same_start: bool, algorithm: str) -> Side:
