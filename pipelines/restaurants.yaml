@@ -67,7 +67,7 @@ stages:
   profiles:
     filter: clean.join
     from: {rows: diners, with: regulars}
-    on: user
+    "on": user
     unmatched: drop
   gnn: # on a thousand visits, more columns, width or epochs only make it worse
     filter: train.gnn
