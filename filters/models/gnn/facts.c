@@ -106,6 +106,13 @@ static status put_encoded(arena *memory, const table *learned, const table *all,
     return OK;
 }
 
+static bool describes_any(const side *own, const bool *present) {
+    for (int32_t id = 0; id < own->ids->count; id++)
+        if (present[id] && (!own->learned || own->learned[id]))
+            return true;
+    return false;
+}
+
 /* present: [ids], or NULL */
 static status fit_side(arena *memory, const side *own, uint8_t *present, parts *saved) {
     SCRATCH(scratch);
@@ -117,7 +124,7 @@ static status fit_side(arena *memory, const side *own, uint8_t *present, parts *
     if (own->given) {
         described aligned;
         TRY_AT(described_align(scratch, own->given, own->key, own->ids, &aligned), "%s", own->port);
-        if (aligned.lacking == own->ids->count)
+        if (!describes_any(own, aligned.present))
             return refuse("the input '%s' describes no %s of the rows", own->port, own->key);
         TRY(choose_columns(scratch, aligned.values, own, &rows));
         for (int32_t id = 0; present && id < own->ids->count; id++)
@@ -145,6 +152,12 @@ status facts_visit_table(arena *memory, const table *rows, const events *visits,
 /* The same, of the liked pairs that the model learns from. */
 static status visit_table(arena *memory, const training *data, const text_list *names,
                           table **found) {
+    for (int at = 0; at < names->count; at++) {
+        column *named;
+        if (table_require(data->rows, names->values[at], &named) != OK)
+            return refuse("%s (ingest.table passes on only the columns that it is told to `keep`)",
+                          text_format(memory, "%s", error_message()));
+    }
     events visits = events_reread(memory, data->rows, FEEDBACK_BINARY, false);
     codes_translate(visits.users, visits.count, table_find(data->rows, "user")->words, data->users,
                     false);

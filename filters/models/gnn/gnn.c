@@ -3,6 +3,7 @@
 #include "filters/models/factors.h"
 #include "filters/models/gnn/lesson.h"
 #include "filters/models/gnn/scoring.h"
+#include "filters/models/gnn/stored.h"
 #include "filters/models/neural.h"
 #include "filters/models/scores.h"
 
@@ -54,7 +55,7 @@ static const option options[] = {
                .help = "length of the vector learned for each item"),
     OPTION_INT(settings, most_visits, 100, .min = 1, .max = MOST_VISITS,
                .help = "a longer history is sampled down to this many places"),
-    NN_OPTIONS(settings, shared.loop, 200, UNSET, 0.003, 5),
+    NN_OPTIONS(settings, shared.loop, 200, UNSET, 0.003, 10),
     NEURAL_OPTION(KIND_INT, settings, negatives, "512", .min = 1, .max = 1 << 16,
                   .help = "items drawn to stand for the catalogue in each step; a smaller "
                           "catalogue is taken whole"),

@@ -112,8 +112,7 @@ static void add_traveller(const gnn_lesson *self, nn_tape *tape, exercise *made,
     if (count == 0 || shown < 0)
         return;
     dossier own = dossier_open(network, tape, user, hides ? visits : all, shown, draws);
-    if (hides)
-        withhold(&own, network->facts, draws);
+    withhold(&own, network->facts, draws);
     for (int32_t at = 0; !hides && at < own.count; at++)
         ask(made, made->asked, own.items[at]);
     memcpy(visits, all, (size_t)count * sizeof *visits);

@@ -1,11 +1,9 @@
-/* The stored form: the design's fields under their own names, with `depth` lines under
- * layers/; `visitors` i4 [items]; the parameters under network/; and the facts under facts/. */
-
 #include "filters/models/gnn/scoring.h"
 
 #include "filters/math/multiply.h"
-#include "filters/models/factors.h"
+#include "filters/math/vector.h"
 #include "filters/models/gnn/cues.h"
+#include "filters/models/gnn/stored.h"
 #include "filters/models/gnn/travellers.h"
 #include "filters/models/scores.h"
 
@@ -14,70 +12,52 @@
 
 /* Places and travellers that are scored together, so that their numbers stay in the cache. */
 enum { TILE = 512, PARTY = 64 };
+/* A candidate that is scored apart costs as much as this many places of the whole catalogue. */
+enum { GATHERING_COST = 16 };
+
+typedef struct {
+    const int32_t *items; /* [sights.count], at most TILE */
+    float *vectors;       /* [factors, step] */
+    int32_t step;
+    sights sights;
+} tile;
 
 typedef struct {
     full_scorer scorer;
-    facts facts;
     gnn_network network;
     dictionary *items;
-    float *vectors; /* the places', tile by tile: each [factors, the tile's places] */
-    sights sights;  /* [items] */
+    tile *tiles; /* [tile_count]: every place, in order */
+    int32_t tile_count;
 } state;
 
-void gnn_store(const gnn_network *network, const parts *known, parts *weights) {
-    SCRATCH(scratch);
-    const gnn_design *design = &network->design;
-    parts_put_number(weights, "depth", design->layers.count);
-    for (int at = 0; at < design->layers.count; at++)
-        parts_put_text(weights, text_format(scratch, "layers/%d", at), design->layers.values[at]);
-    parts_put_number(weights, "graph", design->graph);
-    parts_put_number(weights, "objective", design->objective);
-    parts_put_number(weights, "head", design->head);
-    parts_put_number(weights, "factors", (double)design->factors);
-    parts_put_number(weights, "most_visits", (double)design->most_visits);
-    parts_put(weights, "visitors", ELEMENT_I32, SHAPE(network->places->rows), network->visitors);
-    nn_network_put(network->parameters, parts_child(weights, "network"));
-    parts_put_all(parts_child(weights, "facts"), known);
+static matrix matrix_of(const nn_value *value) {
+    return (matrix){value->rows, value->width, value->values};
 }
 
-static status get_design(arena *memory, const parts *weights, gnn_design *found) {
-    double depth, graph, objective, head, factors, most_visits; // NOLINT(*-isolate-declaration)
-    TRY(factors_get_setting(weights, "depth", 0, MOST_LAYERS, &depth));
-    TRY(factors_get_setting(weights, "graph", 0, GRAPH_STAR, &graph));
-    TRY(factors_get_setting(weights, "objective", 0, OBJECTIVE_LABEL, &objective));
-    TRY(factors_get_setting(weights, "head", 0, HEAD_REGRESSION, &head));
-    TRY(factors_get_setting(weights, "factors", 1, MOST_FACTORS, &factors));
-    TRY(factors_get_setting(weights, "most_visits", 1, MOST_VISITS, &most_visits));
-    *found = (gnn_design){.layers = {(int)depth, NEW(memory, const char *, depth + 1)},
-                          .graph = (visit_graph_form)graph,
-                          .objective = (gnn_objective)objective,
-                          .head = (gnn_head)head,
-                          .factors = (int64_t)factors,
-                          .most_visits = (int64_t)most_visits};
-    for (int at = 0; at < found->layers.count; at++)
-        TRY(parts_get_text(weights, text_format(memory, "layers/%d", at),
-                           &found->layers.values[at]));
-    return OK;
+/* Its arrays are in `memory`. The tape is reset. */
+static tile tile_of(arena *memory, const gnn_network *network, nn_tape *tape, const int32_t *items,
+                    int32_t count) {
+    /* A lone place is laid out twice, since `multiply` sums a single column in another order. */
+    const int32_t twice[] = {items[0], items[0]};
+    int32_t step = MAX(count, 2);
+    int64_t size = step * network->design.factors;
+    float *room = NEW(memory, float, size + (int64_t)count * FLOATS_PER_SIGHT);
+    nn_tape_reset(tape, 0);
+    matrix vectors = matrix_of(gnn_place_vectors(network, tape, count > 1 ? items : twice, step));
+    matrix_transpose(&vectors, room);
+    return (tile){items, room, step, sights_of(network, items, count, false, room + size)};
 }
 
 static void lay_out_places(arena *memory, state *self) {
     SCRATCH(scratch);
-    const gnn_network *network = &self->network;
-    int32_t count = network->places->rows;
-    int64_t factors = network->design.factors;
-    int32_t *items = NEW(scratch, int32_t, count);
+    int32_t count = self->network.places->rows;
+    int32_t *items = NEW(memory, int32_t, count);
     for (int32_t item = 0; item < count; item++)
         items[item] = item;
-    self->sights = sights_of(network, items, count, false,
-                             NEW(memory, float, (int64_t)FLOATS_PER_SIGHT *count));
-    self->vectors = NEW(memory, float, count *factors);
-    nn_tape *tape = nn_tape_new(scratch, network->parameters, NN_SCORING, 1);
-    for (int32_t first = 0; first < count; first += TILE) {
-        nn_tape_reset(tape, 0);
-        nn_value *tile = gnn_place_vectors(network, tape, items + first, MIN(TILE, count - first));
-        matrix_transpose(&(matrix){tile->rows, tile->width, tile->values},
-                         self->vectors + first * factors);
-    }
+    nn_tape *tape = nn_tape_new(scratch, self->network.parameters, NN_SCORING, 1);
+    for (int32_t first = 0; first < count; first += TILE)
+        PUSH(memory, self->tiles, self->tile_count) =
+            tile_of(memory, &self->network, tape, items + first, MIN(TILE, count - first));
 }
 
 /* Some queries, and what the network makes of them. */
@@ -87,10 +67,6 @@ typedef struct {
     matrix query_rows; /* [count, factors or 1] */
     matrix weights;    /* [count, CUES], or no rows */
 } party;
-
-static matrix matrix_of(const nn_value *value) {
-    return (matrix){value->rows, value->width, value->values};
-}
 
 static void consider(const state *self, nn_tape *tape, const queries *asked, party *guests) {
     const gnn_network *network = &self->network;
@@ -104,38 +80,53 @@ static void consider(const state *self, nn_tape *tape, const queries *asked, par
         guests->weights = matrix_of(nn_dense(summaries, network->cues, ACTIVATION_NONE));
 }
 
-/* scores: [the party, the tile's places] */
-static void match_tile(const state *self, const party *guests, int32_t first, matrix *scores) {
-    const matrix *query_rows = &guests->query_rows;
-    if (gnn_predicts_numbers(&self->network.design)) {
-        for (int32_t who = 0; who < scores->rows; who++)
-            for (int32_t at = 0; at < scores->width; at++)
-                matrix_row(scores, who)[at] =
-                    -fabsf(query_rows->values[who] - gnn_place_number(&self->network, first + at));
+/* For the guests from `first` on. scores: [some guests, the tile's places] */
+static void score_tile(const gnn_network *network, const party *guests, int32_t first,
+                       const tile *places, matrix scores) {
+    const float *own = matrix_row(&guests->query_rows, first);
+    if (gnn_predicts_numbers(&network->design)) {
+        for (int32_t who = 0; who < scores.rows; who++)
+            for (int32_t at = 0; at < scores.width; at++)
+                matrix_row(&scores, who)[at] =
+                    -fabsf(own[who] - gnn_place_number(network, places->items[at]));
         return;
     }
-    const float *vectors = self->vectors + (int64_t)first * query_rows->width;
-    multiply((multiplication){.rows = scores->rows,
-                              .depth = query_rows->width,
-                              .width = scores->width,
-                              .left = strided_rows(query_rows->values, query_rows->width),
-                              .right = strided_rows(vectors, scores->width),
-                              .out = scores->values});
+    multiply((multiplication){.rows = scores.rows,
+                              .depth = guests->query_rows.width,
+                              .width = scores.width,
+                              .left = strided_rows(own, guests->query_rows.width),
+                              .right = strided_rows(places->vectors, places->step),
+                              .out = scores.values});
+    for (int32_t who = 0; guests->weights.rows > 0 && who < scores.rows; who++) {
+        float room[2 * TILE];
+        cues measured = cues_measure(network, &guests->shown[first + who], &places->sights, room);
+        cues_add(&measured, matrix_row(&guests->weights, first + who), matrix_row(&scores, who));
+    }
 }
 
-/* room: [(the party + 2) * TILE] */
-static void score_party(const state *self, const party *guests, const score_sink *sink,
-                        float *room) {
-    for (int32_t first = 0; first < self->sights.count; first += TILE) {
-        sights tile = sights_part(&self->sights, first, MIN(TILE, self->sights.count - first));
-        matrix scores = {guests->query_rows.rows, tile.count, room + 2L * TILE};
-        match_tile(self, guests, first, &scores);
-        for (int32_t who = 0; who < scores.rows; who++) {
-            if (guests->weights.rows > 0) {
-                cues measured = cues_measure(&self->network, &guests->shown[who], &tile, room);
-                cues_add(&measured, matrix_row(&guests->weights, who), matrix_row(&scores, who));
-            }
-            sink_take(sink, guests->first + who, first, matrix_row(&scores, who), tile.count);
+static void score_catalogue(const state *self, const party *guests, const score_sink *sink) {
+    SCRATCH(scratch);
+    matrix scores = matrix_new(scratch, guests->query_rows.rows, TILE);
+    for (const tile *each = self->tiles; each < self->tiles + self->tile_count; each++) {
+        scores.width = each->sights.count;
+        score_tile(&self->network, guests, 0, each, scores);
+        for (int32_t who = 0; who < scores.rows; who++)
+            sink_take(sink, guests->first + who, each->items[0], matrix_row(&scores, who),
+                      scores.width);
+    }
+}
+
+static void score_candidates(const state *self, const party *guests, const score_sink *sink) {
+    SCRATCH(scratch);
+    nn_tape *tape = nn_tape_new(scratch, self->network.parameters, NN_SCORING, 1);
+    for (int32_t who = 0; who < guests->query_rows.rows; who++) {
+        const int64_t *starts = sink->candidates->starts + guests->first + who;
+        for (int64_t at = starts[0]; at < starts[1]; at += TILE) {
+            int32_t count = (int32_t)MIN(TILE, starts[1] - at);
+            tile own =
+                tile_of(scratch, &self->network, tape, sink->candidates->indices + at, count);
+            score_tile(&self->network, guests, who, &own, (matrix){1, count, sink->scores + at});
+            arena_free(own.vectors);
         }
     }
 }
@@ -143,38 +134,49 @@ static void score_party(const state *self, const party *guests, const score_sink
 static void score_all(const void *loaded, const queries *asked, const score_sink *sink) {
     SCRATCH(scratch);
     const state *self = loaded;
+    int64_t pairs = (int64_t)asked->count * self->network.places->rows;
+    bool few = sink->candidates && sparse_entries(sink->candidates) * GATHERING_COST < pairs;
     nn_tape *tape = nn_tape_new(scratch, self->network.parameters, NN_SCORING, 1);
-    float *room = NEW(scratch, float, (MIN(PARTY, asked->count) + 2) * TILE);
     for (party guests = {0}; guests.first < asked->count; guests.first += PARTY) {
         consider(self, tape, asked, &guests);
-        score_party(self, &guests, sink, room);
+        (few ? score_candidates : score_catalogue)(self, &guests, sink);
     }
 }
 
-static status get_visitors(const parts *weights, gnn_network *network) {
-    const tensor *stored;
-    TRY(parts_get(weights, "visitors", ELEMENT_I32, SHAPE(network->places->rows), &stored));
-    network->visitors = stored->data;
-    for (int32_t item = 0; item < network->places->rows; item++)
-        if (network->visitors[item] < 0)
-            return refuse("the part '%s' holds a negative count", stored->name);
-    return OK;
+/* Above 1 for two places with coordinates, and more the nearer they are; otherwise a cosine. */
+static float kinship(const gnn_network *network, int32_t one, int32_t other) {
+    const spot *all = network->facts->places.spots;
+    if (all && !isnan(all[one].x) && !isnan(all[other].x)) {
+        float square = FAR_AWAY;
+        spot there = all[other];
+        nearness_lower(&square, (spots){&there.x, &there.y, &there.z}, 1, all[one]);
+        return 1 + 1 / (1 + sqrtf(square));
+    }
+    if (!gnn_learns_place(network, one) || !gnn_learns_place(network, other))
+        return 0;
+    matrix own = {network->places->rows, network->places->width, network->places->values};
+    const float *left = matrix_row(&own, one);
+    const float *right = matrix_row(&own, other);
+    return (float)(vector_dot(left, right, own.width) /
+                   (vector_norm(left, own.width) * vector_norm(right, own.width)));
+}
+
+static void explain(const void *loaded, const inquiry *asked) {
+    const gnn_network *network = &((const state *)loaded)->network;
+    FOR_ENTRIES (at, &asked->liked, 0)
+        for (int32_t place = 0; place < asked->count; place++)
+            shortlist_offer(&asked->reasons[place], asked->liked.indices[at],
+                            kinship(network, asked->liked.indices[at], asked->listed[place].item));
 }
 
 status gnn_load(model *self, const parts *weights) {
     state *loaded = NEW(self->memory, state, 1);
-    *loaded = (state){.scorer = {score_all}, .items = self->items};
-    gnn_design design;
-    TRY(get_design(self->memory, weights, &design));
-    TRY(facts_load(self->memory, parts_child(weights, "facts"), self->users->count,
-                   self->items->count, &loaded->facts));
-    nn_network *parameters = nn_network_open(self->memory, parts_child(weights, "network"));
-    TRY(gnn_network_new(parameters, &design, &loaded->facts, &loaded->network));
-    TRY(get_visitors(weights, &loaded->network));
+    *loaded = (state){.scorer = {score_all, explain}, .items = self->items};
+    TRY(gnn_open(self->memory, weights, self->users->count, self->items->count, &loaded->network));
     lay_out_places(self->memory, loaded);
-    const table *profile = loaded->facts.travellers.encoder.layout;
+    const table *profile = loaded->network.facts->travellers.encoder.layout;
     self->profile = profile->width > 0 ? profile : NULL;
-    self->details = loaded->facts.details;
+    self->details = loaded->network.facts->details;
     if (self->details && self->items->ends) /* validation has no ids */
         dictionary_index(self->items);
     self->state = loaded;
@@ -186,5 +188,5 @@ bool gnn_answers(const model *self, const queries *asked, int32_t query) {
     int32_t user = queries_identity(asked, query);
     return sparse_length(&asked->taken.liked, query) > 0 ||
            (self->profile && queries_have_profile(asked, query)) ||
-           (user != NO_CODE && loaded->facts.profiled[user]);
+           (user != NO_CODE && loaded->network.facts->profiled[user]);
 }
