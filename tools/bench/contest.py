@@ -30,6 +30,7 @@ class Target:
     seconds: float | None = None
     megabytes: float | None = None
     tolerance: float = 0  # the share of the peer's accuracy that Sluice may fall short by
+    lower_is_better: bool = False  # accuracy is an error
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class Outcome:
             slow |= target.ratio is not None and peer.seconds < target.ratio * ours.seconds
             large |= ours.megabytes > MOST_MEMORY_SHARE * peer.megabytes
             if ours.accuracy is not None and peer.accuracy is not None:
-                worse |= ours.accuracy < (1 - target.tolerance) * peer.accuracy
+                gap = ours.accuracy - peer.accuracy
+                shortfall = gap if target.lower_is_better else -gap
+                worse |= shortfall > target.tolerance * peer.accuracy
         faults = {"time": slow, "memory": large, "accuracy": worse} | self.faults
         return [name for name, missed in faults.items() if missed]
 

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import math
 from collections import defaultdict
 from itertools import islice
 from pathlib import Path
@@ -31,6 +32,16 @@ def recall(lists: Path, truth: Sets) -> float:
     listed = read_pairs(lists)
     shares = [len(items & listed.get(user, set())) / len(items) for user, items in truth.items()]
     return sum(shares) / len(shares)
+
+
+def read_values(path: Path, name: str) -> dict[tuple[str, str], float]:
+    with path.open(newline="") as file:
+        return {(row["user"], row["item"]): float(row[name]) for row in csv.DictReader(file)}
+
+
+def rmse(predictions: Path, truth: Path) -> float:
+    found, ratings = read_values(predictions, "prediction"), read_values(truth, "rating")
+    return math.sqrt(sum((found[pair] - ratings[pair]) ** 2 for pair in ratings) / len(ratings))
 
 
 def read_retail_months(path: Path) -> dict[str, Sets]:

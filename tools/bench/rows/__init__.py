@@ -15,6 +15,7 @@ from bench.rows import (
     serving,
     serving_places,
     top,
+    transfer,
 )
 from bench.workshop import Workshop
 
@@ -36,6 +37,8 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
     "lightgcn": graphs.lightgcn,
     "ngcf": graphs.ngcf,
     "gnn": places.gnn,
+    "ddtcdr": transfer.ddtcdr,
+    "ktcdr": transfer.ktcdr,
     "retail": retail.whole_job,
     "http": serving.top_ten,
     "http-places": serving_places.top_ten,

@@ -7,6 +7,8 @@ from bench.commands import Options
 # Sluice's recall may fall short of the peer's by this share: rounding and ties, or seed noise.
 EXACT = 0.002
 SEEDED = 0.01
+# Likewise for an RMSE, which seeds move far less.
+SEEDED_ERROR = 0.003
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,17 @@ PLACE_NETWORKS: dict[str, Options] = {
         "layers": ["gcn 16 relu dropout=0.5", "gat 32 heads=4 relu dropout=0.5", "gcn 64"],
     },
 }
+
+
+def dual_transfer(model: str, own: Options) -> Settings:
+    """The defaults on Douban, without validation."""
+    both: Options = {"factors": 16, "hidden": [32], "alpha": 0.1, "rating_factors": 6} | own
+    both |= {"rating_l2": 12, "batch": 1024, "learning_rate": 0.003, "l2": 0.7}
+    return Settings(model, both | {"validation": 0}, both)
+
+
+DDTCDR = dual_transfer("ddtcdr", {})
+KTCDR = dual_transfer("ktcdr", {"clusters": 5, "layers": 1, "heads": 2})
 
 # As in pipelines/retail-next-month.yaml. The peer reads the same names, without the stages.
 RETAIL: Options = {
