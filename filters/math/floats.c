@@ -7,6 +7,8 @@
 #include <pmmintrin.h>
 #endif
 
+enum { BAND_PARTS = 2, BAND = BAND_PARTS * LANES, WIDEST_BANDED = 64 };
+
 // NOLINTBEGIN(bugprone-branch-clone): clang-tidy does not look inside OpenMP loops
 
 /* Writes or adds `formula` for each `at`. What is overwritten is not read: it may be rubbish. */
@@ -69,14 +71,41 @@ INLINE void floats_most_body(float *out, const float *left, const float *right, 
 KERNEL(void, floats_most, (float *out, const float *left, const float *right, int64_t count),
        (out, left, right, count))
 
+/* Sums for BAND columns stay in registers. `factors` may be NULL. */
+INLINE void add_band(float *out, const float *values, const float *factors, int64_t rows,
+                     int64_t width) {
+    lanes sums[BAND_PARTS];
+    for (int64_t part = 0; part < BAND_PARTS; part++)
+        sums[part] = LANES_AT(out + part * LANES);
+    for (int64_t row = 0; row < rows; row++)
+        for (int64_t part = 0; part < BAND_PARTS; part++) {
+            lanes terms = LANES_AT(values + row * width + part * LANES);
+            if (factors)
+                terms *= LANES_AT(factors + row * width + part * LANES);
+            sums[part] += terms;
+        }
+    for (int64_t part = 0; part < BAND_PARTS; part++)
+        LANES_AT(out + part * LANES) = sums[part];
+}
+
+/* Narrow rows would otherwise each wait for the last one's sums to be stored. */
+INLINE void add_rows(float *out, const float *values, const float *factors, int32_t rows,
+                     int32_t width) {
+    int64_t done = 0;
+    for (; width <= WIDEST_BANDED && done + BAND <= width; done += BAND)
+        add_band(out + done, values + done, factors ? factors + done : NULL, rows, width);
+    for (int64_t row = 0; row < rows && done < width; row++)
+        FOR_EACH (at, width - done)
+            out[done + at] +=
+                values[row * width + done + at] * (factors ? factors[row * width + done + at] : 1);
+}
+
 INLINE void floats_add_rows_body(float *out, const float *values, int32_t rows, int32_t width) {
     if (width == 1) {
         *out += (float)floats_sum(values, rows);
         return;
     }
-    for (int64_t row = 0; row < rows; row++)
-        FOR_EACH (at, width)
-            out[at] += values[row * width + at];
+    add_rows(out, values, NULL, rows, width);
 }
 KERNEL(void, floats_add_rows, (float *out, const float *values, int32_t rows, int32_t width),
        (out, values, rows, width))
@@ -115,6 +144,14 @@ KERNEL(void, floats_transpose,
        (float *out, int64_t out_step, const float *values, int64_t step, int32_t rows,
         int32_t width),
        (out, out_step, values, step, rows, width))
+
+INLINE void floats_add_row_products_body(float *out, const float *left, const float *right,
+                                         int32_t rows, int32_t width) {
+    add_rows(out, left, right, rows, width);
+}
+KERNEL(void, floats_add_row_products,
+       (float *out, const float *left, const float *right, int32_t rows, int32_t width),
+       (out, left, right, rows, width))
 
 INLINE double floats_sum_body(const float *values, int64_t count) {
     double sum = 0;

@@ -26,6 +26,9 @@ void floats_add_rows(float *out, const float *values, int32_t rows, int32_t widt
 /* out [width, rows] = values [rows, width] transposed. Each has its rows a step apart. */
 void floats_transpose(float *out, int64_t out_step, const float *values, int64_t step, int32_t rows,
                       int32_t width);
+/* out += each row of left right. */
+void floats_add_row_products(float *out, const float *left, const float *right, int32_t rows,
+                             int32_t width);
 double floats_sum(const float *values, int64_t count);
 /* Whether none is NaN or infinite. */
 bool floats_finite(const float *values, int64_t count);

@@ -41,8 +41,9 @@ static nn_value *normalized(const nn_operation *operation, nn_value *input, nn_n
 
 /* Adds up dy z and dy by column, where there is somewhere to put them. */
 static void sum_columns(const nn_value *self, float *gain_sums, float *bias_sums) {
-    for (int32_t row = 0; gain_sums && row < self->rows; row++)
-        floats_multiply(gain_sums, nn_slope(self, row), standard_row(self, row), self->width, true);
+    if (gain_sums)
+        floats_add_row_products(gain_sums, self->gradient, standard_row(self, 0), self->rows,
+                                self->width);
     if (bias_sums)
         floats_add_rows(bias_sums, self->gradient, self->rows, self->width);
 }
