@@ -15,11 +15,16 @@ enum {
     FEWEST_STEPS = 100,  /* between validations, or a slow start would look like the end */
     USUAL_STEPS = 300,   /* in an epoch */
     LEAST_BATCH = 32,
-    MOST_BATCH = 1024,
+    MOST_BATCH = 8192,
     CONTINUATION = 2, /* the last phase has one epoch for so many before it */
 };
 
 const char *const transfer_loss_names[] = {"squared", "cross_entropy", NULL};
+
+/* AdamW's decay is apart from its steps; with the others it is a penalty, on another scale. */
+static const nn_settings usual[] = {[NN_ADAMW] = {.learning_rate = 0.003, .l2 = 0.7},
+                                    [NN_SGD] = {.learning_rate = 0.3},
+                                    [NN_MOMENTUM] = {.learning_rate = 0.05}};
 
 /* One call of nn_train. */
 typedef struct {
@@ -83,6 +88,10 @@ static nn_settings settings_of(const transfer_course *self) {
     nn_settings with = self->with->loop;
     if (with.batch < 1)
         with.batch = MIN(MAX(self->examples.count / USUAL_STEPS, LEAST_BATCH), MOST_BATCH);
+    if (isnan(with.learning_rate))
+        with.learning_rate = usual[with.optimizer].learning_rate;
+    if (isnan(with.l2))
+        with.l2 = usual[with.optimizer].l2;
     return with;
 }
 

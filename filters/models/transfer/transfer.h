@@ -58,8 +58,9 @@ typedef struct {
         OPTION_REAL(transfer_settings, validation, 0.1, .max = 0.5,                                \
                     .help = "share of the users that is held out at first, to find when to stop; " \
                             "0 trains for all of `epochs`"),                                       \
-        NN_OPTIONS(transfer_settings, loop, 30, UNSET, 0.003, 3),                                  \
-        NN_OPTION_L2(transfer_settings, loop, 0.1, "weight decay")
+        NN_OPTIONS(transfer_settings, loop, 30, UNSET, UNSET, 3),                                  \
+        NN_OPTION_L2(transfer_settings, loop, UNSET,                                               \
+                     "weight decay; unset means 0.7 with adamw, and 0 otherwise")
 
 /* In the order of domain_side. */
 extern const port transfer_inputs[];

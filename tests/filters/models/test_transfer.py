@@ -83,7 +83,7 @@ def test_x_learns_stays_orthogonal_and_carries_tastes(sluice, kind):
 @pytest.mark.parametrize(
     "options",
     [
-        {"optimizer": "sgd", "loss": "cross_entropy", "learning_rate": 0.5, "l2": 0, "batch": 32},
+        {"optimizer": "sgd", "loss": "cross_entropy", "learning_rate": None, "batch": 32},
         {"per_cluster": True, "clusters": 3},
         {"alpha": 0, "factors": 12, "heads": 4, "layers": 2, "hidden": [16, 8]},
         {"validation": 0.1},
@@ -171,7 +171,8 @@ def test_sizes_that_cannot_be_are_refused(sluice, options, cause):
 
 
 @pytest.mark.parametrize(
-    ("port", "cause"), [("rows", "no usable rows"), ("source", "(input 'source'): there are no usable")]
+    ("port", "cause"),
+    [("rows", "no usable rows"), ("source", "(input 'source'): there are no usable")],
 )
 def test_an_empty_domain_is_refused(sluice, port, cause):
     stages, _ = usual(sluice, "ktcdr")
