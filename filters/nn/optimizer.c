@@ -6,6 +6,7 @@
 #include "filters/nn/ledger.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #define MOMENTUM 0.9
 #define SQUARE_MOMENTUM 0.999
@@ -13,7 +14,8 @@
 enum {
     RUN_NUMBERS = 2048, /* of a dense gradient are summed and then used while in the first cache */
     ROWS_TOGETHER = 16, /* of a table belong to one thread, so threads share no cache line */
-    ROWS_AHEAD = 4,
+    ROWS_AHEAD = 8,
+    ROWS_PICKED = 256,
     IN_ORDER_FROM = 8,   /* a table is walked in order if over one in so many rows were used */
     WORK_PER_WEIGHT = 8, /* beside a plain pass over one number */
 };
@@ -125,6 +127,27 @@ static void enqueue(walk *self, const nn_parameter *parameter, row_queue *queue,
     }
 }
 
+/* This thread's share of the rows that one tape used, and no earlier tape did. They are picked a
+ * run at a time and without a branch, so that the look-ups in all tapes' places overlap. */
+static void walk_used(walk *self, const nn_parameter *parameter, row_queue *queue, int tape) {
+    const nn_account *account = &self->tapes[tape]->accounts[parameter->position];
+    int32_t own[ROWS_PICKED];
+    for (int32_t first = 0; first < account->used_count; first += ROWS_PICKED) {
+        int32_t count = 0;
+        for (int32_t at = first; at < MIN(first + ROWS_PICKED, account->used_count); at++) {
+            own[count] = account->used[at];
+            count += own[count] / ROWS_TOGETHER % self->shares == self->share;
+        }
+        for (int other = 0; other < self->count; other++)
+            for (int32_t at = 0; at < count; at++)
+                __builtin_prefetch(self->tapes[other]->accounts[parameter->position].places +
+                                   own[at]);
+        for (int32_t at = 0; at < count; at++)
+            if (owner_of(self, parameter, own[at]) == tape)
+                enqueue(self, parameter, queue, own[at], tape);
+    }
+}
+
 static void walk_rows(walk *self, const nn_parameter *parameter) {
     row_queue queue = {0};
     if (self->tapes[0]->accounts[parameter->position].used_count >
@@ -134,14 +157,8 @@ static void walk_rows(walk *self, const nn_parameter *parameter) {
             if (owner_of(self, parameter, row) < self->count)
                 enqueue(self, parameter, &queue, row, owner_of(self, parameter, row));
     } else {
-        for (int tape = 0; tape < self->count; tape++) {
-            const nn_account *account = &self->tapes[tape]->accounts[parameter->position];
-            for (const int32_t *row = account->used; row < account->used + account->used_count;
-                 row++)
-                if (*row / ROWS_TOGETHER % self->shares == self->share &&
-                    owner_of(self, parameter, *row) == tape)
-                    enqueue(self, parameter, &queue, *row, tape);
-        }
+        for (int tape = 0; tape < self->count; tape++)
+            walk_used(self, parameter, &queue, tape);
     }
     for (int left = 0; left < ROWS_AHEAD; left++)
         enqueue(self, parameter, &queue, 0, self->count);

@@ -7,10 +7,11 @@
 
 #include <assert.h>
 #include <math.h>
+#include <sys/param.h>
 
 #define LEAST_LENGTH 1e-12F
 
-enum { ROWS_AHEAD = 8 };
+enum { ROWS_AHEAD = 16 };
 
 typedef struct {
     const int32_t *rows;
@@ -51,6 +52,8 @@ static void gather_backward(nn_value *self, nn_rows part) {
         return;
     }
     for (int32_t at = part.first; at < part.end; at++) {
+        if (at + ROWS_AHEAD < part.end)
+            __builtin_prefetch(account->places + MAX(rows[at + ROWS_AHEAD], 0));
         if (rows[at] < 0)
             continue;
         bool begun = nn_account_place(account, rows[at]);
