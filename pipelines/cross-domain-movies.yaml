@@ -18,7 +18,7 @@ stages:
     path: ${data}/movies.csv
     as: items
     columns: {item: movieId, name: title}
-  log: {filter: clean.join, from: {rows: ratings, with: films}, on: item, columns: genres}
+  log: {filter: clean.join, from: {rows: ratings, with: films}, "on": item, columns: genres}
   source: {filter: clean.keep, from: log, where: "genres matches ${source}"}
   target:
     filter: clean.keep
@@ -32,7 +32,7 @@ stages:
     keep: tag
   warm: {filter: clean.duplicates, from: split.train, by: user}
   warm_tags:
-    {filter: clean.join, from: {rows: all_tags, with: warm}, on: user, columns: rating, unmatched: drop}
+    {filter: clean.join, from: {rows: all_tags, with: warm}, "on": user, columns: rating, unmatched: drop}
   tags: {filter: clean.select, from: warm_tags, columns: [item, tag], rename: {tag: text}}
   kinds: {filter: clean.select, from: films, columns: [item, genres], rename: {genres: text}}
 
