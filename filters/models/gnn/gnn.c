@@ -117,10 +117,8 @@ static status prepare(schooling *self, const training *data, const settings *wit
     nn_network *shapes = nn_network_open(data->memory, parts_new(data->memory));
     (void)gnn_network_new(shapes, &design, &self->facts, &sketch);
     TRY(memory_require(gnn_lesson_bytes(&sketch, liked, &with->shared), "training these layers"));
-    TRY(gnn_network_new(nn_network_new(data->memory, data->seed), &design, &self->facts,
-                        &self->lesson.network));
-    gnn_lesson_prime(&self->lesson);
-    return OK;
+    return gnn_network_new(nn_network_new(data->memory, data->seed), &design, &self->facts,
+                           &self->lesson.network);
 }
 
 static status fit(const training *data, const void *given, parts *weights) {

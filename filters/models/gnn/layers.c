@@ -1,6 +1,9 @@
 #include "filters/models/gnn/layers.h"
 
+#include "filters/math/floats.h"
 #include "filters/nn/convolutions.h"
+
+#include <math.h>
 
 typedef struct gnn_layer {
     layer_plan plan;
@@ -14,6 +17,15 @@ typedef struct gnn_layer {
     nn_layer projection; /* of what is added, if that has another width */
 } gnn_layer;
 
+nn_layer gnn_quiet_layer(nn_network *network, const char *name, int32_t inputs, int32_t outputs,
+                         float share) {
+    nn_layer layer = nn_layer_new(network, name, inputs, outputs);
+    if (!network->saved)
+        floats_scale(layer.weights->values, layer.weights->values, share, (int64_t)inputs * outputs,
+                     false);
+    return layer;
+}
+
 /* Gives the width of the layer's own result. */
 static int32_t declare_own(gnn_layer *self, nn_network *network, const char *name, int32_t inputs,
                            gnn_widths of) {
@@ -23,7 +35,7 @@ static int32_t declare_own(gnn_layer *self, nn_network *network, const char *nam
     case LAYER_PLAIN:
         return inputs;
     case LAYER_EMBED:
-        self->matrix = nn_layer_new(network, name, inputs, of.places);
+        self->matrix = gnn_quiet_layer(network, name, inputs, of.places, 0.3F);
         return of.places;
     case LAYER_DENSE:
         self->matrix = nn_layer_new(network, name, inputs, sizes.outputs);
@@ -89,8 +101,11 @@ static nn_value *apply_own(const gnn_layer *self, nn_value *rows, const gnn_inpu
     case LAYER_PLAIN:
         break;
     case LAYER_EMBED:
-        rows = nn_add(nn_embed(rows->tape, input->places, input->rows, rows->rows),
-                      nn_dense(rows, self->matrix, ACTIVATION_NONE));
+        /* The vectors also make the scores, and so are short; unscaled, features would drown them.
+         */
+        rows = nn_add_scaled(nn_dense(rows, self->matrix, ACTIVATION_NONE),
+                             nn_embed(rows->tape, input->places, input->rows, rows->rows),
+                             sqrtf((float)input->places->width));
         break;
     case LAYER_DENSE:
         return nn_dense(rows, self->matrix, kind);

@@ -5,6 +5,10 @@
 #include "filters/models/gnn/notation.h"
 #include "filters/nn/graphs.h"
 
+/* As nn_layer_new, with weights that start `share` as large. */
+nn_layer gnn_quiet_layer(nn_network *network, const char *name, int32_t inputs, int32_t outputs,
+                         float share);
+
 typedef struct {
     int count;
     struct gnn_layer *each; /* [count] */

@@ -42,22 +42,6 @@ double gnn_lesson_bytes(const gnn_network *network, const sparse *liked,
     return nn_train_bytes(weights) + 2 * sizeof(float) * (share * total + largest);
 }
 
-static void scale_weights(const nn_parameter *self, float factor) {
-    for (int64_t at = 0; self && at < (int64_t)self->rows * self->width; at++)
-        self->values[at] *= factor;
-}
-
-void gnn_lesson_prime(gnn_lesson *self) {
-    const gnn_network *network = &self->network;
-    if (network->design.objective != OBJECTIVE_HIDDEN)
-        return;
-    scale_weights(network->attributes.weights, 0.1F);
-    scale_weights(network->query.weights, 0.3F);
-    scale_weights(network->cues.weights, 0);
-    for (int at = 0; at < CUES && network->design.head == HEAD_CLASSIFICATION; at++)
-        network->cues.bias->values[at] = at == CUE_POPULARITY ? 0.5F : 1;
-}
-
 static bool happens(generator *draws, double chance) {
     return random_uniform(draws) < chance;
 }

@@ -14,7 +14,5 @@ typedef struct {
 /* About the most memory that training takes, if a batch holds the longest history. */
 double gnn_lesson_bytes(const gnn_network *network, const sparse *liked,
                         const neural_settings *with);
-/* Gives a new network a sensible start: popular and near places come first. */
-void gnn_lesson_prime(gnn_lesson *self);
 /* The mean loss over the visits that the batch asks for. */
 nn_value *gnn_lesson_loss(const gnn_lesson *self, nn_tape *tape, nn_batch *batch);

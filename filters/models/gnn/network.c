@@ -17,6 +17,21 @@ static gnn_widths widths_of(const gnn_network *self) {
                         .places = (int32_t)self->design.factors};
 }
 
+/* A new head puts popular and near places first, whoever asks. */
+static void declare_head(gnn_network *self) {
+    const gnn_design *design = &self->design;
+    int32_t summary =
+        self->layers.width * (is_star(self) ? 2 : 1) + self->facts->travellers.encoder.width;
+    int32_t width = gnn_predicts_numbers(design) ? 1 : (int32_t)design->factors;
+    self->query = gnn_quiet_layer(self->parameters, "query", summary, width, 0.3F);
+    if (design->objective != OBJECTIVE_HIDDEN)
+        return;
+    self->cues = gnn_quiet_layer(self->parameters, "cues", summary, CUES, 0);
+    if (!self->parameters->saved && design->head == HEAD_CLASSIFICATION)
+        for (int at = 0; at < CUES; at++)
+            self->cues.bias->values[at] = at == CUE_POPULARITY ? 0.5F : 1;
+}
+
 status gnn_network_new(nn_network *parameters, const gnn_design *design, const facts *known,
                        gnn_network *made) {
     architecture plan;
@@ -26,14 +41,9 @@ status gnn_network_new(nn_network *parameters, const gnn_design *design, const f
     int32_t factors = (int32_t)design->factors;
     self.places = nn_table_new(parameters, "places", features->rows, factors, PLACE_DEVIATION);
     if (features->width > 0)
-        self.attributes = nn_layer_new(parameters, "attributes", features->width, factors);
+        self.attributes = gnn_quiet_layer(parameters, "attributes", features->width, factors, 0.1F);
     self.layers = gnn_layers_new(parameters, &plan, widths_of(&self));
-    int32_t summary =
-        self.layers.width * (is_star(&self) ? 2 : 1) + known->travellers.encoder.width;
-    self.query =
-        nn_layer_new(parameters, "query", summary, gnn_predicts_numbers(design) ? 1 : factors);
-    if (design->objective == OBJECTIVE_HIDDEN)
-        self.cues = nn_layer_new(parameters, "cues", summary, CUES);
+    declare_head(&self);
     *made = self;
     return nn_network_check(parameters);
 }

@@ -47,7 +47,8 @@ def fitted(sluice, people=PEOPLE, visits=VISITS, **options):
     return {
         "rows": source(sluice, "rows", visits, VISIT, keep="all"),
         "people": profiles(sluice, "people", people),
-        "places": source(sluice, "places", PLACES, "item,kind,latitude,longitude") | {"as": "items"},
+        "places": source(sluice, "places", PLACES, "item,kind,latitude,longitude")
+        | {"as": "items"},
         "fit": train("gnn", **(wiring | usual | options)),
     }
 
@@ -115,7 +116,7 @@ def expected_scores(saved, graph):
             own, edges = np.vstack([np.zeros(8), own]), np.zeros((6, 6))
             edges[0, 1:] = edges[1:, 0] = joy[mine]
             heard = np.vstack([np.average(values[mine], 0, joy[mine]), values[mine]])
-        top = own + dense("layers/0", nodes)
+        top = np.sqrt(8) * own + dense("layers/0", nodes)
         means = edges / edges.sum(axis=1, keepdims=True) @ top
         rows = dense("layers/1", np.c_[top, means, heard]).clip(0) + dense("layers/1/skip", top)
         rows = np.c_[rows + np.tanh(dense("layers/3", np.tanh(dense("layers/2", rows)))), top]
@@ -173,7 +174,7 @@ def test_a_profile_alone_or_visits_alone_give_personal_lists(sluice, graph):
     asking = [["alone", "f", 0], ["party", "unheard of", 4], ["vague", "", "?"]]
     past = [("odd", item(at)) for at in (1, 3, 7)] + [("even", item(at)) for at in (0, 2, 8)]
     people = [*PEOPLE, ["stored", "m", 4, "", ""]]
-    stages = fitted(sluice, people, graph=graph, epochs=40, validation=0, learning_rate=0.01) | {
+    stages = fitted(sluice, people, graph=graph, epochs=None, factors=None) | {
         "asking": profiles(sluice, "asking", asking, "user,gender,companions"),
         "past": source(sluice, "past", past),
         "top": predict("top", k=6, profiles="asking", history="past"),

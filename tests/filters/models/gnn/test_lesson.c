@@ -72,6 +72,10 @@ static gnn_lesson lesson_of(arena *memory, gnn_design design, int32_t negatives)
     cr_assert_eq(gnn_network_new(nn_network_new(memory, 1), &design, facts_of(memory, &liked),
                                  &self.network),
                  OK);
+    /* Or no gradient would pass through the cues. */
+    nn_parameter *cues = self.network.cues.weights;
+    for (int32_t at = 0; cues && at < cues->rows * cues->width; at++)
+        cues->values[at] = sinf((float)at) / 4;
     self.network.visitors = sparse_column_lengths(memory, &liked);
     return self;
 }
