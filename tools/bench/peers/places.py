@@ -118,7 +118,9 @@ class Layer(nn.Module):
         }[self.kind]()
         reads_means = edge_width > 0 and self.kind in ("gcn", "sage")
         self.edge = linear(edge_width, size, bias=False) if reads_means else None
-        if self.kind == "sage":
+        if self.kind == "embed":
+            nn.init.xavier_normal_(self.own.weight, gain=0.3)
+        elif self.kind == "sage":
             matrices = [self.own.lin_rel, self.own.lin_root, *filter(None, [self.edge])]
             for each in matrices:
                 nn.init.normal_(each.weight, std=(2 / (2 * inputs + edge_width + size)) ** 0.5)
@@ -128,7 +130,8 @@ class Layer(nn.Module):
 
     def forward(self, rows: Tensor, batch: Batch, table: Tensor) -> Tensor:
         if self.kind == "embed":
-            out: Tensor = self.own(rows) + table.index_select(0, batch["node_rows"])
+            vectors = table.index_select(0, batch["node_rows"])
+            out: Tensor = self.own(rows).add(vectors, alpha=self.width**0.5)
         elif self.kind == "sage":
             out = self.own(rows, batch["edges"], batch["shares"])
         else:
