@@ -6,15 +6,32 @@
 #include "filters/models/features/tastes.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A factor that the penalty has all but erased is noise, which scaling would blow up. */
 #define LEAST_FACTOR 1e-3F
+/* Of the deviation of ratings, what is left once the biases are out. */
+#define USUAL_NOISE 0.7
 
 enum { EPOCHS = 12 };
-enum { AT_BIAS, AT_COUNT, AT_FACTORS };
+enum { AT_COUNT = TRAITS, AT_FACTORS };
+
+/* Noise has a largest singular value near its deviation times these two roots. */
+double basis_usual_l2(const sparse *ratings) {
+    SCRATCH(scratch);
+    const int32_t *counts = sparse_column_lengths(scratch, ratings);
+    double longest_row = 0;
+    double longest_column = 0;
+    for (int32_t user = 0; user < ratings->rows; user++)
+        longest_row = fmax(longest_row, sparse_length(ratings, user));
+    for (int32_t item = 0; item < ratings->columns; item++)
+        longest_column = fmax(longest_column, counts[item]);
+    return USUAL_NOISE * (sqrt(longest_row) + sqrt(longest_column));
+}
 
 status basis_learn(basis *self, arena *memory, const sparse *ratings, uint64_t seed) {
     SCRATCH(scratch);
+    self->traits = traits_learn(memory, ratings, self->ratings);
     int32_t width = lanes_padded(self->factors + BIASES);
     self->items = matrix_new(memory, ratings->columns, width);
     embeddings fitted = {matrix_new(scratch, ratings->rows, width), self->items, self->factors};
@@ -46,10 +63,9 @@ void basis_align(basis *self, const basis *whole) {
                               .out_step = width});
 }
 
-/* fitted: a vector of als.h, with its bias `bias` after the factors */
-static void describe(const basis *self, const float *fitted, int bias, int32_t count,
-                     const sparse *words, int32_t row, float *vector) {
-    vector[AT_BIAS] = ANCHOR * fitted[self->factors + bias];
+/* Fills all of a vector but its traits. */
+static void describe(const basis *self, const float *fitted, int32_t count, const sparse *words,
+                     int32_t row, float *vector) {
     vector[AT_COUNT] = (float)log1p(count / self->share);
     for (int32_t at = 0; at < self->factors; at++)
         vector[AT_FACTORS + at] = fabsf(fitted[at]) < LEAST_FACTOR ? 0 : fitted[at];
@@ -74,9 +90,11 @@ matrix basis_users(const basis *self, arena *memory, const sparse *ratings) {
     ridge_solve(&problem, 0, ratings->rows, fitted.values);
 
     matrix vectors = matrix_new(memory, ratings->rows, basis_width(self));
-    for (int32_t user = 0; user < ratings->rows; user++)
-        describe(self, matrix_row(&fitted, user), USER_BIAS, sparse_length(ratings, user), &words,
-                 user, matrix_row(&vectors, user));
+    for (int32_t user = 0; user < ratings->rows; user++) {
+        traits_of_user(&self->traits, ratings, user, matrix_row(&vectors, user));
+        describe(self, matrix_row(&fitted, user), sparse_length(ratings, user), &words, user,
+                 matrix_row(&vectors, user));
+    }
     return vectors;
 }
 
@@ -84,15 +102,20 @@ matrix basis_items(const basis *self, arena *memory, const sparse *ratings) {
     SCRATCH(scratch);
     const int32_t *counts = sparse_column_lengths(scratch, ratings);
     matrix vectors = matrix_new(memory, self->items.rows, basis_width(self));
-    for (int32_t item = 0; item < vectors.rows; item++)
-        describe(self, matrix_row(&self->items, item), ITEM_BIAS, counts[item], &self->words, item,
+    matrix traits = traits_of_items(&self->traits, scratch, ratings);
+    for (int32_t item = 0; item < vectors.rows; item++) {
+        memcpy(matrix_row(&vectors, item), matrix_row(&traits, item), TRAITS * sizeof(float));
+        describe(self, matrix_row(&self->items, item), counts[item], &self->words, item,
                  matrix_row(&vectors, item));
+    }
     return vectors;
 }
 
 void basis_put(parts *tree, const basis *self) {
     parts_put_number(tree, "mean", self->ratings.mean);
     parts_put_number(tree, "deviation", self->ratings.deviation);
+    parts_put_number(tree, "variance", self->traits.variance);
+    parts_put(tree, "qualities", ELEMENT_F32, SHAPE(self->items.rows, 1), self->traits.qualities);
     parts_put_number(tree, "l2", self->l2);
     parts_put_number(tree, "factors", self->factors);
     parts_put(tree, "items", ELEMENT_F32, SHAPE(self->items.rows, self->items.width),
@@ -108,6 +131,10 @@ status basis_get(const parts *tree, int32_t items, basis *self) {
     TRY(factors_get_setting(tree, "mean", -LARGEST_RATING, LARGEST_RATING, &self->ratings.mean));
     TRY(factors_get_setting(tree, "deviation", LEAST_DEVIATION, LARGEST_RATING,
                             &self->ratings.deviation));
+    matrix qualities;
+    TRY(factors_get_vectors(tree, "qualities", items, 1, &qualities));
+    self->traits = (trait_model){self->ratings, qualities.values};
+    TRY(factors_get_setting(tree, "variance", 0, LARGEST_RATING, &self->traits.variance));
     TRY(factors_get_setting(tree, "l2", LEAST_L2, MOST_L2, &self->l2));
     TRY(factors_get_setting(tree, "factors", 1, MOST_RATING_FACTORS, &factors));
     TRY(factors_get_setting(tree, "terms", 0, MOST_WORDS, &terms));

@@ -50,7 +50,9 @@ static status fit_whole(arena *memory, const training *data, domain_side side,
     const char *name = domain_names[side];
     parts *own = parts_child(weights, name);
     basis *base = &self->basis;
-    *base = (basis){.l2 = with->rating_l2, .share = 1, .factors = (int32_t)with->rating_factors};
+    *base = (basis){.l2 = isnan(with->rating_l2) ? basis_usual_l2(ratings) : with->rating_l2,
+                    .share = 1,
+                    .factors = (int32_t)with->rating_factors};
     if (data->given[side])
         TRY_AT(read_words(data->memory, data->given[side],
                           side == DOMAIN_TARGET ? data->items : data->source->items, name, with,
@@ -138,7 +140,8 @@ status folds_make(arena *memory, const training *data, domain_side side,
 
 double folds_bytes(const sparse *ratings, bool has_text, const transfer_settings *with) {
     enum { WORKING_COPIES = 4, SPARSE_COPIES = 2 };
-    double width = 2 + (double)with->rating_factors + (has_text ? (double)with->words : 0) +
+    double width = TRAITS + 1 + (double)with->rating_factors +
+                   (has_text ? (double)with->words : 0) +
                    fmax((double)with->clusters, USUAL_CLUSTERS);
     double rows = (double)ratings->rows + ratings->columns;
     return (FOLDS + WORKING_COPIES) * rows * width * sizeof(float) +

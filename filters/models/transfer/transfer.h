@@ -47,8 +47,9 @@ typedef struct {
         OPTION_HIDDEN(transfer_settings, "32", "widths of the MLP's layers before the last"),      \
         OPTION_INT(transfer_settings, rating_factors, 6, .min = 1, .max = MOST_RATING_FACTORS,     \
                    .help = "factors of the ratings in each user's and item's vector"),             \
-        OPTION_REAL(transfer_settings, rating_l2, 12, .min = LEAST_L2, .max = MOST_L2,             \
-                    .help = "penalty on those factors and the biases, as l2 in train.als"),        \
+        OPTION_REAL(                                                                               \
+            transfer_settings, rating_l2, UNSET, .min = LEAST_L2, .max = MOST_L2,                  \
+            .help = "penalty on those factors, as l2 in train.als; unset grows with the data"),    \
         OPTION_INT(transfer_settings, words, 32, .min = 1, .max = MOST_WORDS,                      \
                    .help = "how many words of the item text to keep: those that most items have"), \
         OPTION_LIST(transfer_settings, text_columns,                                               \

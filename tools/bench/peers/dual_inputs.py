@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 
 from bench.peers.matrices import Array
 
-FOLDS, SWEEPS, ANCHOR, STRETCH = 8, 12, 2, 4
+FOLDS, SWEEPS, TRAIT_SWEEPS, ANCHOR, STRETCH = 8, 12, 6, 2, 4
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,32 @@ def factorise(pairs: Any, factors: int, l2: float, seed: int) -> list[Array]:
     return [users, items]
 
 
+def traits_of(pairs: Any) -> list[Array]:
+    """Those of the users, and of the items."""
+    cells = pairs.tocoo()
+    users, items = cells.coords
+
+    def by_user(values: Array, prior: float) -> Array:
+        return np.asarray(np.bincount(users, values, len(counts)) / (counts + prior))
+
+    def by_item(values: Array, weights: Array, prior: float) -> Array:
+        sums, total = (np.bincount(items, it, pairs.shape[1]) for it in (values * weights, weights))
+        return np.asarray(sums / (total + prior))
+
+    counts, quality, variance = np.diff(pairs.indptr), np.zeros(pairs.shape[1]), 1.0
+    for sweep in range(TRAIT_SWEEPS + 1):
+        bias = by_user(cells.data - quality[items], 5)
+        rest = cells.data - quality[items] - bias[users]
+        spread = by_user(rest**2 - variance, 20)
+        if sweep < TRAIT_SWEEPS:
+            quality = by_item(cells.data - bias[users], (variance / (variance + spread))[users], 1)
+            variance = float(np.mean(rest**2))
+    standard, sharpness = by_user(quality[items], 5), by_user(rest * quality[items], 20)
+    given = (each[users] for each in (bias, standard, np.log1p(counts)))
+    raters = (by_item(each - each.mean(), np.ones(len(each)), 3) for each in given)
+    return [np.column_stack(it) for it in ([bias, standard, spread, sharpness], [quality, *raters])]
+
+
 def encode(vectors: Array, clusters: int, seed: int) -> Array:
     """Learns from the last of the vectors [FOLDS + 1, rows, width]."""
     lowest, span = vectors[-1].min(0), np.ptp(vectors[-1], axis=0)
@@ -69,8 +95,8 @@ def domain_of(log: Any, options: dict[str, Any], seed: int) -> Domain:
         if fold == FOLDS:
             whole = fitted[1][:, :-1]
         turn, _ = orthogonal_procrustes(fitted[1][:, :-1], whole)
-        for side, vectors, codes in zip(sides, fitted, coded, strict=True):
+        for side, traits, vectors, codes in zip(sides, traits_of(pairs), fitted, coded, strict=True):
             counts = np.log1p(np.bincount(codes[kept], minlength=len(vectors)) / share)
-            side.insert(0, np.column_stack([vectors[:, -1], counts, vectors[:, :-1] @ turn]))
+            side.insert(0, np.column_stack([traits, counts, vectors[:, :-1] @ turn]))
     users, items = (encode(np.stack(side), options.get("clusters", 0), seed) for side in sides)
     return Domain(*coded, ratings, folds, users, items)

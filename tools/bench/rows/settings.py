@@ -101,9 +101,9 @@ PLACE_NETWORKS: dict[str, Options] = {
 
 
 def dual_transfer(model: str, own: Options) -> Settings:
-    """The defaults on Douban, without validation."""
+    """About the defaults on Douban, without validation."""
     both: Options = {"factors": 16, "hidden": [32], "alpha": 0.1, "rating_factors": 6} | own
-    both |= {"rating_l2": 12, "batch": 1024, "learning_rate": 0.003, "l2": 0.7}
+    both |= {"rating_l2": 30, "batch": 1024, "learning_rate": 0.003, "l2": 0.7}
     return Settings(model, both | {"validation": 0}, both)
 
 
