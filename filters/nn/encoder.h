@@ -52,6 +52,8 @@ typedef struct {
     nn_norm embedded;
     nn_layer projection;      /* its weights are NULL if there is none */
     nn_encoder_layer *layers; /* [sizes.layers] */
+    nn_network *network;
+    int end; /* its parameters are those from `words` to before this position */
 } nn_encoder;
 
 /* Declares its parameters under "encoder/". In a new network they are zeros that take no memory:
@@ -76,8 +78,8 @@ typedef struct {
 
 /* [tokens, hidden], after dropout and the projection */
 nn_value *nn_encoder_embed(const nn_encoder *self, nn_tape *tape, const nn_tokens *tokens);
-/* Through the layers first .. end), which may be none. Dropout applies on a training tape, to frozen
- * layers too. `input` is not released. input and the result: [tokens, hidden] */
+/* Through the layers first .. end), which may be none. Dropout applies on a training tape, to
+ * frozen layers too. `input` is not released. input and the result: [tokens, hidden] */
 nn_value *nn_encoder_layers(const nn_encoder *self, nn_value *input, nn_sequences packed,
                             int32_t first, int32_t end);
 /* The same, but gives only each sequence's first token, [packed.count, hidden], which saves most of

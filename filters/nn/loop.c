@@ -120,7 +120,7 @@ static void flush_tiny(const nn_course *self, bool flush) {
 static bool weights_finite(const nn_network *network) {
     for (int at = 0; at < network->count; at++) {
         const nn_parameter *each = network->parameters[at];
-        if (!floats_finite(each->values, (int64_t)each->rows * each->width))
+        if (!each->frozen && !floats_finite(each->values, (int64_t)each->rows * each->width))
             return false;
     }
     return true;

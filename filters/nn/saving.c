@@ -28,7 +28,9 @@ void nn_course_plot(nn_course *self, nn_point point) {
 void nn_course_keep_best(nn_course *self, double judged) {
     const nn_network *network = self->lesson->network;
     for (int at = 0; at < network->count; at++)
-        memcpy(self->best[at], network->parameters[at]->values, bytes_of(network->parameters[at]));
+        if (!network->parameters[at]->frozen)
+            memcpy(self->best[at], network->parameters[at]->values,
+                   bytes_of(network->parameters[at]));
     self->now.has_best = true;
     self->now.best_epoch = self->now.epochs;
     self->now.best = judged;
@@ -38,7 +40,9 @@ void nn_course_keep_best(nn_course *self, double judged) {
 void nn_course_restore_best(nn_course *self) {
     const nn_network *network = self->lesson->network;
     for (int at = 0; at < network->count; at++)
-        memcpy(network->parameters[at]->values, self->best[at], bytes_of(network->parameters[at]));
+        if (!network->parameters[at]->frozen)
+            memcpy(network->parameters[at]->values, self->best[at],
+                   bytes_of(network->parameters[at]));
 }
 
 /* Names the arrays that a checkpoint holds, where they lie in this process. */
@@ -46,9 +50,14 @@ static parts *arrays_of(arena *memory, const nn_course *self, const nn_standing 
     const nn_network *network = self->lesson->network;
     int moments = nn_moment_count(self->optimizer->kind);
     parts *tree = parts_new(memory);
-    nn_network_put(network, parts_child(tree, "weights"));
-    for (int at = 0; at < network->count && !standing->finished; at++) {
+    for (int at = 0; at < network->count; at++) {
         const nn_parameter *each = network->parameters[at];
+        if (each->frozen)
+            continue;
+        parts_put(parts_child(tree, "weights"), each->name, ELEMENT_F32,
+                  SHAPE(each->rows, each->width), each->values);
+        if (standing->finished)
+            continue;
         parts_put(parts_child(tree, "moments"), each->name, ELEMENT_F32,
                   SHAPE(moments, each->rows, each->width), self->optimizer->moments[at]);
         if (standing->has_best)
