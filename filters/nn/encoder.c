@@ -1,10 +1,6 @@
 #include "filters/nn/encoder.h"
 
-#include "filters/math/random.h"
-
 #include <assert.h>
-
-#define START_DEVIATION 0.02
 
 const char *const nn_precision_names[] = {"float32", "bfloat16", "int8", NULL};
 
@@ -30,7 +26,7 @@ static nn_norm norm_new(nn_network *network, const char *owner, const char *name
     return self;
 }
 
-static nn_encoder_layer layer_new(nn_network *network, const nn_encoder_sizes *of, int32_t number) {
+static nn_encoder_layer layer_new(nn_network *network, const pretrained_sizes *of, int32_t number) {
     const char *name = text_format(network->memory, "encoder/%d", number);
     nn_encoder_layer self = {0};
     self.queries = dense_new(network, name, "queries", of->hidden, of->hidden);
@@ -38,13 +34,13 @@ static nn_encoder_layer layer_new(nn_network *network, const nn_encoder_sizes *o
     self.values = dense_new(network, name, "values", of->hidden, of->hidden);
     self.output = dense_new(network, name, "output", of->hidden, of->hidden);
     self.attended = norm_new(network, name, "attended", of->hidden, of->epsilon);
-    self.widen = dense_new(network, name, "widen", of->hidden, of->inner);
-    self.narrow = dense_new(network, name, "narrow", of->inner, of->hidden);
+    self.widen = dense_new(network, name, "widen", of->hidden, of->feed_forward);
+    self.narrow = dense_new(network, name, "narrow", of->feed_forward, of->hidden);
     self.finished = norm_new(network, name, "finished", of->hidden, of->epsilon);
     return self;
 }
 
-nn_encoder *nn_encoder_new(nn_network *network, const nn_encoder_sizes *sizes) {
+nn_encoder *nn_encoder_new(nn_network *network, const pretrained_sizes *sizes) {
     nn_encoder *self = NEW(network->memory, nn_encoder, 1);
     int32_t width = sizes->embedding;
     self->sizes = *sizes;
@@ -65,13 +61,6 @@ nn_encoder *nn_encoder_new(nn_network *network, const nn_encoder_sizes *sizes) {
 /* The position in the network after the embeddings and so many layers. */
 static int position_after(const nn_encoder *self, int32_t layers) {
     return layers < self->sizes.layers ? self->layers[layers].queries.weights->position : self->end;
-}
-
-void nn_encoder_randomize(nn_encoder *self, uint64_t seed) {
-#pragma omp parallel for schedule(dynamic)
-    for (int at = self->words->position; at < self->end; at++)
-        if (self->network->parameters[at]->decays)
-            nn_parameter_draw(self->network->parameters[at], seed, 0, START_DEVIATION);
 }
 
 void nn_encoder_freeze(nn_encoder *self, int32_t layers) {
@@ -96,7 +85,7 @@ nn_value *nn_encoder_embed(const nn_encoder *self, nn_tape *tape, const nn_token
     nn_value *words = nn_embed(tape, self->words, tokens->words, count);
     nn_value *x = nn_add(words, nn_embed(tape, self->segments, tokens->segments, count));
     x = nn_add(x, nn_embed(tape, self->positions, places, count));
-    x = nn_dropout(nn_layer_norm(x, self->embedded), self->sizes.hidden_dropout);
+    x = nn_dropout(nn_layer_norm(x, self->embedded), self->sizes.dropout);
     if (self->projection.weights)
         x = nn_dense(x, self->projection, ACTIVATION_NONE);
     nn_release_between(words, x);
@@ -107,7 +96,7 @@ nn_value *nn_encoder_embed(const nn_encoder *self, nn_tape *tape, const nn_token
 /* norm(input + dropout(layer(change))) */
 static nn_value *joined(const nn_encoder *self, nn_value *input, nn_value *change, nn_layer layer,
                         nn_norm norm) {
-    change = nn_dropout(nn_dense(change, layer, ACTIVATION_NONE), self->sizes.hidden_dropout);
+    change = nn_dropout(nn_dense(change, layer, ACTIVATION_NONE), self->sizes.dropout);
     return nn_layer_norm(nn_add(input, change), norm);
 }
 

@@ -9,22 +9,9 @@
 #pragma once
 
 #include "filters/nn/operations.h"
+#include "filters/nn/pretrained/pretrained.h"
 
 enum { NN_ENCODER_TOKENS = 512 };
-
-typedef struct {
-    int32_t vocabulary;
-    int32_t positions; /* the longest sequence */
-    int32_t segments;
-    int32_t embedding; /* if it is not `hidden`, a projection follows the embeddings */
-    int32_t hidden;
-    int32_t inner;  /* of the feed-forward part */
-    int32_t layers; /* may be fewer than a checkpoint has */
-    int32_t heads;  /* divides `hidden` */
-    double epsilon; /* of the layer normalisations */
-    double hidden_dropout;
-    double attention_dropout;
-} nn_encoder_sizes;
 
 /* Of the layers' matrix products. Weights, sums and all else stay float32. */
 typedef enum {
@@ -45,7 +32,7 @@ typedef struct {
 } nn_encoder_layer;
 
 typedef struct {
-    nn_encoder_sizes sizes; /* its dropout rates may be changed at any time */
+    pretrained_sizes sizes; /* its dropout rates may be changed at any time */
     nn_parameter *words;    /* [vocabulary, embedding], updated by rows */
     nn_parameter *positions;
     nn_parameter *segments;
@@ -57,10 +44,12 @@ typedef struct {
 } nn_encoder;
 
 /* Declares its parameters under "encoder/". In a new network they are zeros that take no memory:
- * load a checkpoint into them, or call nn_encoder_randomize. */
-nn_encoder *nn_encoder_new(nn_network *network, const nn_encoder_sizes *sizes);
-/* As Transformers starts one: normal with a deviation of 0.02. */
-void nn_encoder_randomize(nn_encoder *self, uint64_t seed);
+ * call nn_encoder_load. `sizes` may have fewer layers than the checkpoint. */
+nn_encoder *nn_encoder_new(nn_network *network, const pretrained_sizes *sizes);
+status nn_encoder_load(nn_encoder *self, const pretrained *from);
+/* For a saved model, beside nn_network_put. The second refuses sizes that no encoder has. */
+void nn_encoder_put_sizes(const nn_encoder *self, parts *tree);
+status nn_encoder_get_sizes(const parts *tree, pretrained_sizes *found);
 /* The embeddings and the first `layers` will not learn, and training keeps no copy of them. Call it
  * before the first tape is made. Gradients still pass through them to an input that learns. */
 void nn_encoder_freeze(nn_encoder *self, int32_t layers);

@@ -43,9 +43,12 @@ static void find_values(nn_network *network, nn_parameter *self) {
         self->values = found->data;
 }
 
-void nn_parameter_draw(nn_parameter *self, uint64_t seed, double mean, double deviation) {
+static void draw_values(nn_network *network, nn_parameter *self, double mean, double deviation) {
     int64_t size = (int64_t)self->rows * self->width;
-    generator draws = random_stream(seed, (uint64_t)self->position);
+    generator draws = random_stream(network->seed, (uint64_t)self->position);
+    self->values = NEW(network->memory, float, size);
+    if (mean == 0 && deviation == 0)
+        return; /* its pages stay untouched */
     for (int64_t at = 0; at < size; at++)
         self->values[at] = (float)(deviation ? mean + deviation * random_normal(&draws) : mean);
 }
@@ -59,13 +62,10 @@ nn_parameter *nn_parameter_new(nn_network *network, const char *name, int32_t ro
                            .position = network->count,
                            .decays = true};
     PUSH(network->memory, network->parameters, network->count) = self;
-    if (network->saved) {
+    if (network->saved)
         find_values(network, self);
-        return self;
-    }
-    self->values = NEW(network->memory, float, (int64_t)rows *width);
-    if (mean != 0 || deviation != 0) /* or its pages stay untouched */
-        nn_parameter_draw(self, network->seed, mean, deviation);
+    else
+        draw_values(network, self, mean, deviation);
     return self;
 }
 

@@ -44,9 +44,6 @@ void nn_network_put(const nn_network *self, parts *tree);
 /* Gives a parameter the values of another of its shape. */
 void nn_parameter_copy(nn_parameter *self, const nn_parameter *from);
 
-/* Gives it normal values, from the seed and its position. */
-void nn_parameter_draw(nn_parameter *self, uint64_t seed, double mean, double deviation);
-
 /* Starts normal around `mean`; a deviation of 0 gives a constant. The name is copied. */
 nn_parameter *nn_parameter_new(nn_network *network, const char *name, int32_t rows, int32_t width,
                                double mean, double deviation);
