@@ -95,7 +95,9 @@ def domain_of(log: Any, options: dict[str, Any], seed: int) -> Domain:
         if fold == FOLDS:
             whole = fitted[1][:, :-1]
         turn, _ = orthogonal_procrustes(fitted[1][:, :-1], whole)
-        for side, traits, vectors, codes in zip(sides, traits_of(pairs), fitted, coded, strict=True):
+        for side, traits, vectors, codes in zip(
+            sides, traits_of(pairs), fitted, coded, strict=True
+        ):
             counts = np.log1p(np.bincount(codes[kept], minlength=len(vectors)) / share)
             side.insert(0, np.column_stack([traits, counts, vectors[:, :-1] @ turn]))
     users, items = (encode(np.stack(side), options.get("clusters", 0), seed) for side in sides)
