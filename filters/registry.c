@@ -8,6 +8,9 @@
 #define FILTERS(X) \
     X(ingest_table) \
     X(ingest_sqlite) \
+    X(ingest_items) \
+    X(ingest_requests) \
+    X(ingest_dialogues) \
     X(ingest_model) \
     X(ingest_fitted) \
     X(ingest_stream) \
@@ -25,6 +28,8 @@
     X(clean_impute) \
     X(clean_scale) \
     X(clean_candidates) \
+    X(clean_dialogues) \
+    X(clean_negatives) \
     X(features_columns) \
     X(features_words) \
     X(features_tastes) \
@@ -35,9 +40,11 @@
     X(graph_star) \
     X(predict_top) \
     X(predict_pairs) \
+    X(predict_sets) \
     X(predict_similar) \
     X(evaluate_ranking) \
     X(evaluate_rating) \
+    X(evaluate_sets) \
     X(write_model) \
     X(write_fitted) \
     X(write_table) \

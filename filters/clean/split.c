@@ -8,7 +8,7 @@
 #include "filters/math/random.h"
 #include "filters/math/sparse.h"
 
-typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS } method;
+typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS, BY_USER_FOLDS } method;
 enum { TIES_TOGETHER, TIES_ROW };
 
 typedef struct {
@@ -24,7 +24,8 @@ typedef struct {
     bool final;
 } settings;
 
-static const char *const methods[] = {"random", "time", "cutoff", "last", "folds", "users", NULL};
+static const char *const methods[] = {"random", "time",  "cutoff",     "last",
+                                      "folds",  "users", "user_folds", NULL};
 
 static const option options[] = {
     OPTION_CHOICE(settings, by, NULL, .choices = methods,
@@ -39,7 +40,8 @@ static const option options[] = {
                  .help = "with `by: users`, a file with the id of each test user on a line; it "
                          "replaces the `test` share"),
     OPTION_TEXT(settings, encoding, NULL, .help = "of `test_users`, if it is not UTF-8"),
-    OPTION_INT(settings, folds, 5, .min = 2, .max = 1000, .help = "with `by: folds`, how many"),
+    OPTION_INT(settings, folds, 5, .min = 2, .max = 1000,
+               .help = "with `by: folds` or `user_folds`, how many"),
     OPTION_CHOICE(settings, ties, "together", .choices = NAMES("together", "row"),
                   .help = "rows with one time stay together, as a basket, or follow file order"),
     OPTION_FLAG(settings, repeats, false,
@@ -66,6 +68,14 @@ static bool uses_time(int by) {
     return by == BY_TIME || by == BY_CUTOFF || by == BY_LAST;
 }
 
+static bool makes_folds(int by) {
+    return by == BY_FOLDS || by == BY_USER_FOLDS;
+}
+
+static bool moves_users(int by) {
+    return by == BY_USERS || by == BY_USER_FOLDS;
+}
+
 static status parse_cutoff(const char *text, int64_t *time) {
     if (!date_parse(span_of(text), ORDER_AUTO, time))
         return refuse("cutoff '%s' is not a date with one meaning; write it as 2024-01-31", text);
@@ -78,7 +88,7 @@ static status check(const outline *self) {
         return refuse("a share of 1 leaves nothing to train on");
     if (with->validation == 0 && self->used[port_position(self->filter->outputs, "validation")])
         return refuse("the output `validation` is read, but its share is 0; set `validation`");
-    if (with->test == 0 && !with->cutoff && !with->test_users && with->by != BY_FOLDS &&
+    if (with->test == 0 && !with->cutoff && !with->test_users && !makes_folds(with->by) &&
         self->used[port_position(self->filter->outputs, "test")])
         return refuse("the output `test` is read, but its share is 0; set `test`");
     if (with->cutoff && with->by != BY_CUTOFF)
@@ -106,6 +116,8 @@ static const char *describe(arena *memory, const split *job) {
         [BY_USERS] = with->test_users
                          ? "all rows of the listed users"
                          : text_format(memory, "all rows of a random %g%% of the users", percent),
+        [BY_USER_FOLDS] =
+            text_format(memory, "each of %d folds of whole users in turn", (int)with->folds),
     };
     const char *ties = with->ties == TIES_ROW ? ", ties in file order" : ", ties kept together";
     return text_format(memory, "%s%s%s", texts[with->by], uses_time(with->by) ? ties : "",
@@ -153,7 +165,7 @@ static void order_by_lot(arena *memory, split *job) {
     SCRATCH(scratch);
     const uint64_t *users = dictionary_hashes(scratch, job->users->words, job->rule.seed);
     const uint64_t *items = dictionary_hashes(scratch, job->items->words, job->rule.seed);
-    bool whole_users = job->with.by == BY_USERS;
+    bool whole_users = moves_users(job->with.by);
     int64_t *keys = NEW(memory, int64_t, job->rows->rows);
     for (int64_t row = 0; row < job->rows->rows; row++) {
         if (job->parts[row] == PART_NONE)
@@ -179,7 +191,7 @@ static status choose_rule(stage *self, split *job) {
     if (job->with.by < 0)
         job->with.by = table_find(job->rows, "time") ? BY_TIME : BY_RANDOM;
     job->rule = (holdout){.rows = rows, .pools = job->by_user, .seed = stage_seed(self)};
-    if (job->with.by == BY_CUTOFF || job->with.by == BY_USERS) {
+    if (job->with.by == BY_CUTOFF || moves_users(job->with.by)) {
         int32_t *everyone = NEW(memory, int32_t, rows);
         for (int64_t row = 0; row < rows; row++)
             everyone[row] = job->parts[row] == PART_NONE ? NO_CODE : 0;
@@ -363,7 +375,7 @@ static status run(stage *self) {
     TRY(choose_rule(self, &job));
     report_fact("split", "%s", describe(stage_arena(self), &job));
     report_bound_repeats(&job);
-    TRY(job.with.by == BY_FOLDS && !job.given ? run_folds(self, &job) : run_once(self, &job));
+    TRY(makes_folds(job.with.by) && !job.given ? run_folds(self, &job) : run_once(self, &job));
     return job.with.final ? run_final(self, &job) : OK;
 }
 
@@ -374,7 +386,8 @@ const filter clean_split = {
         "`random`, `time`, `last` and `folds` split each user's rows, and always leave the user "
         "some to train on. `cutoff` cuts the whole log at one time, so that no training row is "
         "later than a test row. `users` holds out whole users. `folds` emits a round for each "
-        "fold. `final` adds a round without test rows, so that one train stage gives both the "
+        "fold, and so does `user_folds`, whose folds are of whole users. `final` adds a round "
+        "without test rows, so that one train stage gives both the "
         "model that is judged and the one that write.model saves. Unless `repeats` is set, no pair "
         "of user and item is in both training and test: a "
         "random split moves a pair's rows together, and a split by time drops the held-out rows "

@@ -6,6 +6,10 @@
 
 #include <stdint.h>
 
+/* How every reported interval is made. */
+enum { RESAMPLES = 2000, BOOTSTRAP_SEED = 1 };
+#define CONFIDENCE 0.95
+
 typedef struct {
     double low;
     double high;

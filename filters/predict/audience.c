@@ -3,8 +3,11 @@
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
 #include "filters/models/described.h"
+#include "filters/predict/lists.h"
 
 #include <inttypes.h>
+#include <omp.h>
+#include <sys/param.h>
 
 status read_model(stage *self, model **found) {
     parts *tree;
@@ -231,4 +234,23 @@ pair_set audience_pairs(arena *memory, const audience *self, const table *rows) 
     pairs.matrix = sparse_from_cells(memory, self->ids->count, pairs.items->count, pairs.user_of,
                                      pairs.item_of, rows->rows);
     return pairs;
+}
+
+pair_answers audience_score(arena *memory, const audience *self, const sparse *pairs) {
+    enum { BLOCKS_PER_THREAD = 16 }; /* a few users of a slow model must keep all threads busy */
+    pair_answers given = {NEW(memory, float, sparse_entries(pairs)),
+                          NEW(memory, bool, sparse_entries(pairs))};
+    int32_t block_size =
+        MIN(QUERIES_PER_BLOCK, 1 + pairs->rows / (BLOCKS_PER_THREAD * omp_get_max_threads()));
+#pragma omp parallel for schedule(dynamic) if (pairs->rows > 1)
+    for (int32_t first = 0; first < pairs->rows; first += block_size) {
+        SCRATCH(scratch);
+        int32_t count = MIN(block_size, pairs->rows - first);
+        queries block = audience_queries(scratch, self, first, count);
+        sparse slice = sparse_slice(scratch, pairs, first, count);
+        int64_t start = pairs->starts[first];
+        report_progress(first, pairs->rows);
+        answer_pairs(self->model, &block, &slice, given.scores + start, given.fallback + start);
+    }
+    return given;
 }

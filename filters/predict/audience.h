@@ -79,3 +79,12 @@ typedef struct {
 } pair_set;
 
 pair_set audience_pairs(arena *memory, const audience *self, const table *rows);
+
+/* Per entry of a matrix of pairs. */
+typedef struct {
+    float *scores;
+    bool *fallback;
+} pair_answers;
+
+/* Scores on every thread. pairs: [ids, items or more] */
+pair_answers audience_score(arena *memory, const audience *self, const sparse *pairs);

@@ -2,9 +2,6 @@
 
 #include "filters/models/prior.h"
 #include "filters/predict/audience.h"
-#include "filters/predict/lists.h"
-
-#include <sys/param.h>
 
 typedef struct {
     const char *signal;
@@ -14,27 +11,6 @@ static const option options[] = {
     OPTION_TEXT(settings, signal, NULL, .help = SIGNAL_HELP),
     {0},
 };
-
-/* Per entry of the pairs' matrix. */
-typedef struct {
-    float *scores;
-    bool *fallback;
-} answers;
-
-static answers score_all(arena *memory, const audience *asked, const sparse *pairs) {
-    answers given = {NEW(memory, float, sparse_entries(pairs)),
-                     NEW(memory, bool, sparse_entries(pairs))};
-#pragma omp parallel for schedule(dynamic) if (pairs->rows > QUERIES_PER_BLOCK)
-    for (int32_t first = 0; first < pairs->rows; first += QUERIES_PER_BLOCK) {
-        SCRATCH(scratch);
-        int32_t count = MIN(QUERIES_PER_BLOCK, pairs->rows - first);
-        queries block = audience_queries(scratch, asked, first, count);
-        sparse slice = sparse_slice(scratch, pairs, first, count);
-        int64_t start = pairs->starts[first];
-        answer_pairs(asked->model, &block, &slice, given.scores + start, given.fallback + start);
-    }
-    return given;
-}
 
 /* [audience]: only of those with a fallback. fallback: [rows] */
 static const double *user_offsets(arena *memory, const rating_prior *prior, const audience *asked,
@@ -83,7 +59,7 @@ static table *complete_pairs(arena *memory, const table *rows) {
 
 static void add_scores(table *result, const audience *asked, const pair_set *pairs) {
     SCRATCH(scratch);
-    answers given = score_all(scratch, asked, &pairs->matrix);
+    pair_answers given = audience_score(scratch, asked, &pairs->matrix);
     column *scores = table_add(result, "score", COLUMN_NUMBER, NULL);
     column *fallback = table_add(result, "fallback", COLUMN_INTEGER, NULL);
     scores->single = true;

@@ -29,16 +29,21 @@ bool json_lines_begin(const chunk *sample) {
            (*line.start == '[' && (next == '{' || is_line_end(next)));
 }
 
-/* The arena owns the object. */
-static status parse_line(arena *memory, const chunk *text, span line, json_t **object) {
+status json_line_parse(arena *memory, span line, json_t **object) {
     if (*line.start != '{')
-        return refuse_at(text, line.start, "JSON Lines has one {object} on each line%s",
-                         *line.start == '[' ? "; `jq -c '.[]'` makes that of an array" : "");
+        return refuse("JSON Lines has one {object} on each line%s",
+                      *line.start == '[' ? "; `jq -c '.[]'` makes that of an array" : "");
     json_error_t fault;
     *object = json_loadb(line.start, line.length, JSON_REJECT_DUPLICATES, &fault);
     if (!*object)
-        return refuse_at(text, line.start, "the line is not a whole JSON object: %s", fault.text);
+        return refuse("the line is not a whole JSON object: %s", fault.text);
     json_keep(memory, *object);
+    return OK;
+}
+
+static status parse_line(arena *memory, const chunk *text, span line, json_t **object) {
+    TRY_AT(json_line_parse(memory, line, object), "%s:%lld", text->file,
+           (long long)chunk_line(text, line.start));
     return OK;
 }
 

@@ -3,6 +3,10 @@
 
 #include "filters/ingest/reader/records.h"
 
+#include <jansson.h>
+
+/* A line that starts with no blank. The arena owns the object. */
+status json_line_parse(arena *memory, span line, json_t **object);
 /* Whether the sample opens as JSON does. */
 bool json_lines_begin(const chunk *sample);
 /* The columns are the keys that the sample uses, in the order met. */

@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-enum { RESAMPLES = 2000, BOOTSTRAP_SEED = 1, FEW_USERS = 30 };
-#define CONFIDENCE 0.95
+enum { FEW_USERS = 30 };
 
 typedef struct {
     const comparison *of;
