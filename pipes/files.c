@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <libgen.h>
@@ -67,6 +68,27 @@ static int remove_entry(const char *path, const struct stat *about, int type, st
 
 void folder_remove(const char *path) {
     nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
+static int by_name(const FTSENT **left, const FTSENT **right) {
+    return strcmp((*left)->fts_name, (*right)->fts_name);
+}
+
+text_list folder_files(arena *memory, const char *path) {
+    text_list files = {0};
+    char *root = text_format(memory, "%s/.", path);
+    FTS *walk = fts_open((char *[]){root, NULL}, FTS_LOGICAL, by_name);
+    if (!walk)
+        return files;
+    for (FTSENT *each; (each = fts_read(walk));) {
+        if (each->fts_level > FTS_ROOTLEVEL && each->fts_name[0] == '.')
+            fts_set(walk, each, FTS_SKIP);
+        else if (each->fts_info == FTS_F)
+            PUSH(memory, files.values, files.count) =
+                text_from(memory, span_of(each->fts_path + strlen(root) + 1));
+    }
+    fts_close(walk);
+    return files;
 }
 
 const char *folder_for_temporaries(void) {

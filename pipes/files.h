@@ -1,7 +1,7 @@
 /* Files that appear whole or not at all, and the folders around them. */
 #pragma once
 
-#include "pipes/text.h"
+#include "pipes/option.h"
 
 #include <stdio.h>
 
@@ -26,6 +26,9 @@ const char *path_resolve(arena *memory, const char *path);
 status folder_make(const char *path);
 /* As `rm -rf`. */
 void folder_remove(const char *path);
+/* The files in a folder and below it, as paths from there, in order of name. Links are followed,
+ * and names that begin with a dot are passed over. */
+text_list folder_files(arena *memory, const char *path);
 /* TMPDIR, or /tmp. */
 const char *folder_for_temporaries(void);
 

@@ -51,6 +51,7 @@ typedef struct {
     option_kind kind;
     bool above; /* `min` itself is not allowed */
     bool required;
+    bool folder; /* an input that is a folder; all of folder_files count in the cache key */
     char letter; /* a short flag beside the long one, for a command's option */
 } option;
 

@@ -21,8 +21,9 @@ typedef struct {
 typedef struct {
     pretrained_sizes sizes;
     const wordpiece *tokenizer;
-    int64_t weights; /* how many numbers the encoder has */
-    struct safetensors *file;
+    int64_t weights;  /* how many numbers the encoder has */
+    const char *path; /* of model.safetensors */
+    const struct safetensors *file;
     const char *prefix; /* of its tensors' names: "bert.", "electra." or "" */
 } pretrained;
 

@@ -99,13 +99,15 @@ status paths_claim_output(claims *taken, const char *path, const node *culprit) 
 
 static status check_readable(claims *taken, const option *kind, const char *path,
                              const node *culprit) {
-    if (path_is_standard_input(path))
+    if (path_is_standard_input(path) && !kind->folder)
         return claim(taken->readers, "standard input", "read", culprit);
     struct stat facts;
     if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
         return refuse_at(culprit, "cannot read %s: %m", path);
     if (!is_utf8(path))
         return refuse_at(culprit, "the path %s is not UTF-8", path);
+    if (!S_ISDIR(facts.st_mode) && kind->folder)
+        return refuse_at(culprit, "%s: expected a folder, and %s is a file", kind->name, path);
     if (S_ISDIR(facts.st_mode) && kind->kind == KIND_INPUTS)
         return refuse_at(culprit, "%s is a folder; name its files, or a pattern such as *.csv",
                          path);
