@@ -33,6 +33,9 @@ typedef struct {
     bool add;          /* to what `out` holds, in place of a bias */
     /* [rows]: the rows of `left` to take, or NULL for the first */
     const int32_t *listed;
+    /* Rounds both sides to bfloat16 if the processor multiplies those; sums stay float32. Then no
+     * rows are listed, and each side has a step of 1. */
+    bool halves;
 } multiplication;
 
 /* out = left right */

@@ -87,6 +87,7 @@ nn_value *nn_self_attention(nn_value *input, const nn_graphs *graphs, nn_self_at
     nn_value *queries = nn_dense(input, layer.queries, ACTIVATION_NONE);
     nn_value *keys = nn_dense(input, layer.keys, ACTIVATION_NONE);
     nn_value *values = nn_dense(input, layer.values, ACTIVATION_NONE);
-    nn_value *mixed = nn_attention(queries, keys, values, graphs->members, layer.heads, dropout);
+    nn_value *mixed =
+        nn_attention(queries, keys, values, graphs->members, (nn_heads){layer.heads, dropout});
     return released_from(queries, nn_dense(mixed, layer.output, kind));
 }

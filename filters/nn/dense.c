@@ -2,6 +2,7 @@
 
 #include "filters/math/floats.h"
 #include "filters/math/multiply.h"
+#include "filters/math/quantized.h"
 #include "filters/nn/fusion.h"
 #include "filters/nn/ledger.h"
 
@@ -22,6 +23,8 @@ enum { ROWS, WEIGHTS, BIAS };
 typedef struct {
     activation kind;
     bool transposed; /* the weights are [outputs, inputs] */
+    bool halves;
+    const quantized *bytes;
     float *partials; /* [shares - 1, inputs + 1, outputs]: the gradients of weights and bias */
 } dense_state;
 
@@ -57,21 +60,32 @@ static strided weights_as(const nn_value *self, block own, bool transposed) {
                : strided_columns(nn_row(weights, own.first), weights->width);
 }
 
+static bool in_halves(const nn_value *self) {
+    return ((dense_state *)self->state)->halves;
+}
+
 static void dense_rows_forward(nn_value *self, nn_rows part) {
+    const dense_state *state = self->state;
+    const float *bias = self->inputs[BIAS] ? self->inputs[BIAS]->values : NULL;
+    bool in_bytes = state->bytes && !self->learns;
     for (int32_t first = part.first; first < part.end; first += CHUNK_ROWS) {
         nn_rows chunk = chunk_at(part, first);
         float *out = nn_row(self, first);
-        for (block own = first_block(self); own.input; own = next_block(self, own))
+        if (in_bytes)
+            quantized_multiply(nn_row(self->inputs[ROWS], first), chunk.end - first, state->bytes,
+                               bias, out);
+        for (block own = first_block(self); own.input && !in_bytes; own = next_block(self, own))
             multiply(
                 (multiplication){.rows = chunk.end - first,
                                  .depth = own.input->width,
                                  .width = self->width,
                                  .left = strided_rows(nn_row(own.input, first), own.input->width),
                                  .right = weights_as(self, own, false),
-                                 .bias = self->inputs[BIAS] ? self->inputs[BIAS]->values : NULL,
+                                 .bias = bias,
                                  .out = out,
-                                 .add = own.position > 0});
-        activation_apply(((dense_state *)self->state)->kind, out, out, nn_size(self, chunk));
+                                 .add = own.position > 0,
+                                 .halves = state->halves});
+        activation_apply(state->kind, out, out, nn_size(self, chunk));
     }
 }
 
@@ -92,7 +106,8 @@ static void add_weight_slopes(const nn_value *self, block own, nn_rows chunk, fl
                               .left = strided_columns(transposed ? slopes : rows, height),
                               .right = strided_rows(transposed ? rows : slopes, width),
                               .out = sums + own.first * width,
-                              .add = begun});
+                              .add = begun,
+                              .halves = in_halves(self)});
 }
 
 static void pass_to_block(const nn_value *self, block own, nn_rows chunk) {
@@ -102,7 +117,8 @@ static void pass_to_block(const nn_value *self, block own, nn_rows chunk) {
                               .left = strided_rows(nn_slope(self, chunk.first), self->width),
                               .right = weights_as(self, own, true),
                               .out = nn_slope(own.input, chunk.first),
-                              .add = own.input->begun});
+                              .add = own.input->begun,
+                              .halves = in_halves(self)});
 }
 
 static int64_t partial_size(const nn_value *self) {
@@ -175,8 +191,10 @@ nn_value *nn_dense_joined(nn_value *const *blocks, int count, nn_layer layer, ac
         width += blocks[at]->width;
     }
     assert(width == layer.weights->rows);
-    nn_value *result = nn_apply(&linear, blocks[0]->rows, layer.weights->width, inputs,
-                                NN_STATE(tape, dense_state, .kind = fusable(kind)));
+    dense_state *state =
+        NN_STATE(tape, dense_state, .kind = fusable(kind), .halves = layer.weights->halves,
+                 .bytes = count == 1 ? layer.weights->bytes : NULL);
+    nn_value *result = nn_apply(&linear, blocks[0]->rows, layer.weights->width, inputs, state);
     result->kept = result->learns && fusable(kind) != ACTIVATION_NONE;
     return with_unfused(result, kind);
 }

@@ -1,6 +1,9 @@
 #include "filters/nn/encoder.h"
 
+#include "filters/math/quantized.h"
+
 #include <assert.h>
+#include <omp.h>
 
 const char *const nn_precision_names[] = {"float32", "bfloat16", "int8", NULL};
 
@@ -70,9 +73,20 @@ void nn_encoder_freeze(nn_encoder *self, int32_t layers) {
 
 void nn_encoder_set_precision(nn_encoder *self, arena *memory, nn_precision precision,
                               int32_t first, int32_t end) {
-    (void)memory;
-    for (int32_t at = first; at < end; at++)
-        self->layers[at].precision = precision;
+    int start = position_after(self, first);
+    int stop = position_after(self, end);
+    arena *own[omp_get_max_threads()];
+    for (int at = 0; at < COUNT_OF(own); at++)
+        own[at] = precision == NN_INT8 ? arena_new(memory) : NULL;
+#pragma omp parallel for schedule(dynamic) if (precision == NN_INT8)
+    for (int at = start; at < stop; at++) {
+        nn_parameter *each = self->network->parameters[at];
+        bool rounds = precision == NN_INT8 && each->rows > 1 && each->rows <= QUANTIZED_DEEPEST;
+        each->halves = precision != NN_FLOAT32;
+        each->bytes =
+            rounds ? quantized_new(own[omp_get_thread_num()], each->values, each->rows, each->width)
+                   : NULL;
+    }
 }
 
 nn_value *nn_encoder_embed(const nn_encoder *self, nn_tape *tape, const nn_tokens *tokens) {
@@ -102,19 +116,18 @@ static nn_value *joined(const nn_encoder *self, nn_value *input, nn_value *chang
 
 static nn_value *through_layer(const nn_encoder *self, const nn_encoder_layer *layer,
                                nn_value *input, nn_sequences packed, bool firsts) {
-    nn_value *queries = nn_dense(input, layer->queries, ACTIVATION_NONE);
     nn_value *keys = nn_dense(input, layer->keys, ACTIVATION_NONE);
     nn_value *values = nn_dense(input, layer->values, ACTIVATION_NONE);
-    nn_value *mixed = nn_attention(queries, keys, values, packed, self->sizes.heads,
-                                   self->sizes.attention_dropout);
-    if (firsts) {
+    if (firsts)
         input = nn_gather(input, packed.starts, packed.count);
-        mixed = nn_gather(mixed, packed.starts, packed.count);
-    }
+    nn_value *queries = nn_dense(input, layer->queries, ACTIVATION_NONE);
+    nn_heads heads = {self->sizes.heads, self->sizes.attention_dropout, firsts,
+                      layer->keys.weights->halves};
+    nn_value *mixed = nn_attention(queries, keys, values, packed, heads);
     nn_value *x = joined(self, input, mixed, layer->output, layer->attended);
     x = joined(self, x, nn_dense(x, layer->widen, ACTIVATION_GELU), layer->narrow, layer->finished);
-    nn_release_between(queries, x);
-    nn_release(queries);
+    nn_release_between(keys, x);
+    nn_release(keys);
     return x;
 }
 

@@ -28,7 +28,6 @@ typedef struct {
     nn_norm attended;
     nn_layer widen, narrow;
     nn_norm finished;
-    nn_precision precision;
 } nn_encoder_layer;
 
 typedef struct {

@@ -21,6 +21,10 @@ typedef struct {
     bool frozen;  /* fixed, and no running figure either: training keeps no copy of it */
     bool by_rows; /* a step changes only the rows it used; for nn_embed and nn_sparse_dense alone */
     bool decays;  /* weight decay applies */
+
+    /* For the weights of nn_dense; these may be changed between steps. */
+    bool halves;                   /* its products are in bfloat16, if the processor has that */
+    const struct quantized *bytes; /* if not NULL, stands for it where no gradient is wanted */
 } nn_parameter;
 
 typedef struct {

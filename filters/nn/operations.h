@@ -56,10 +56,17 @@ typedef struct {
     const int32_t *starts; /* [count + 1]: sequence s is rows starts[s] .. starts[s + 1]) */
 } nn_sequences;
 
-/* Scaled dot-product attention within each sequence, with dropout on its weights.
+typedef struct {
+    int count;
+    double dropout; /* of the weights */
+    bool firsts;    /* the queries and the result have one row for each sequence; none is empty */
+    bool halves;    /* as for `multiply` */
+} nn_heads;
+
+/* Scaled dot-product attention within each sequence.
  * queries, keys, values and the result: [rows, heads * the width of a head] */
 nn_value *nn_attention(nn_value *queries, nn_value *keys, nn_value *values, nn_sequences packed,
-                       int heads, double dropout);
+                       nn_heads how);
 /* The same without dropout, and many times quicker, where rows 2 s and 2 s + 1 are sequence s.
  * tokens: [rows, 3 * the result's width], with queries, keys and values side by side */
 nn_value *nn_couple_attention(nn_value *tokens, int heads);
