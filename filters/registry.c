@@ -11,6 +11,7 @@
     X(ingest_items) \
     X(ingest_requests) \
     X(ingest_dialogues) \
+    X(ingest_pictures) \
     X(ingest_model) \
     X(ingest_fitted) \
     X(ingest_stream) \

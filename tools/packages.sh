@@ -43,6 +43,8 @@ for_build() {
     need libmicrohttpd-dev pkg-config --exists libmicrohttpd
     need libsqlite3-dev pkg-config --exists sqlite3
     need libsodium-dev pkg-config --exists libsodium
+    need libturbojpeg0-dev pkg-config --exists libturbojpeg
+    need libspng-dev pkg-config --exists spng
 }
 
 # Not needed to build: the stage that fits boosted trees opens the library itself.

@@ -8,6 +8,8 @@
 
 #define PICTURE_COLUMN "picture"
 
+enum { SMALLEST_PICTURE = 8, LARGEST_PICTURE = 512 }; /* sides; the latter fills LONGEST_WORD */
+
 typedef struct {
     int32_t side;  /* 0 if there is no picture */
     int32_t count; /* of pictures */

@@ -9,7 +9,7 @@ enum { NN_SMALLEST_PICTURE = 7 };
 typedef struct {
     int32_t side;          /* of the pictures */
     int32_t width;         /* of a pooled map, flattened: 576 for a side of 100 */
-    nn_parameter *kernels; /* NAME/kernels [maps, 3 * 5 * 5], in PyTorch's order */
+    nn_parameter *kernels; /* NAME/kernels [maps, 5 * 5 * 3]: rows, columns, colours */
     nn_parameter *bias;    /* NAME/bias [1, maps] */
 } nn_convolution;
 
@@ -38,6 +38,7 @@ nn_gate_layer nn_gate_new(nn_network *network, const char *name, int32_t text, i
  *     the result = dropout(norm(text + a h)), which has the shape of `text` */
 nn_value *nn_gate(nn_value *text, nn_value *visual, nn_gate_layer layer);
 
-/* Both in turn. A sequence whose picture is NULL keeps its rows of `tokens`, bit for bit. */
+/* Both in turn. A sequence whose picture is NULL keeps its rows of `tokens`, bit for bit; if all
+ * are NULL, the result is `tokens` itself. */
 nn_value *nn_see(nn_value *tokens, const uint8_t *const *pictures, nn_sequences packed,
                  nn_convolution convolution, nn_gate_layer gate);
