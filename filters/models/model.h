@@ -155,6 +155,7 @@ struct model {
     const table *profile;
     /* Likewise, for what it reads of a row of history beside its value and time, such as a stay. */
     const table *details;
+    bool slow; /* a pair takes milliseconds, so a server scores only a few, and aside */
 
     dictionary *users; /* both in the order of their ids */
     dictionary *items;

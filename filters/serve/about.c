@@ -59,6 +59,8 @@ status handle_model(request *asked, reply *out) {
     reply_time(out, "trained_until", trained->period.last);
     reply_flag(out, "ranks", trained->kind->rank != NULL);
     reply_flag(out, "similar", trained->kind->similar != NULL);
+    if (trained->slow)
+        reply_integer(out, "most_scores", MOST_SLOW_PAIRS);
     reply_text(out, "signal", span_of(trained->signals.values[trained->signal]));
     reply_open(out, "signals", '[');
     for (int at = 0; at < trained->signals.count; at++)

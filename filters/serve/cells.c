@@ -1,5 +1,7 @@
 #include "filters/serve/cells.h"
 
+#include "filters/serve/limits.h"
+
 #include <math.h>
 
 static status read_cell(arena *memory, column *into, int64_t row, json_t *value) {
@@ -8,6 +10,8 @@ static status read_cell(arena *memory, column *into, int64_t row, json_t *value)
     if (into->type == COLUMN_TEXT) {
         if (!json_is_string(value) && !json_is_number(value)) /* such as the age group 30 */
             return refuse("expected text");
+        if (json_is_string(value))
+            TRY(given_as_text(value, 0, LONGEST_TEXT));
         span text =
             json_is_string(value) ? json_span(value) : span_of(json_scalar_text(memory, value));
         into->codes[row] = dictionary_add(into->words, text);

@@ -23,7 +23,9 @@ static edition edition_of(arena *memory, const model *loaded, table *items, cons
         .names = names && names->type == COLUMN_TEXT ? names : NULL,
         .places = atlas_new(memory, items),
     };
-    self.search = search_new(memory, loaded, self.names);
+    const column *texts = table_find(items, "text");
+    bool described = !self.names && texts && texts->type == COLUMN_TEXT;
+    self.search = search_new(memory, loaded, described ? texts : self.names);
     return self;
 }
 

@@ -167,14 +167,20 @@ static enum MHD_Result after_head(exchange *self, const char *path) {
     return at_once ? send_reply(self) : MHD_YES;
 }
 
+static lane choose_lane(const exchange *self) {
+    const route *taken = self->asked.route;
+    if (taken->scores && live_is_slow(self->host->live))
+        return LANE_SLOW;
+    return taken->lane == LANE_QUICK && self->length > LARGEST_SMALL_BODY ? LANE_BATCH
+                                                                          : taken->lane;
+}
+
 static enum MHD_Result after_body(exchange *self) {
     if (self->answered)
         return send_reply(self);
     self->received = clock_seconds();
     seat_enter(self->seat, SEAT_WORKING);
-    lane chosen = self->asked.route->lane;
-    if (chosen == LANE_QUICK && self->length > LARGEST_SMALL_BODY)
-        chosen = LANE_BATCH;
+    lane chosen = choose_lane(self);
     if (chosen == LANE_QUICK) {
         answer(self);
     } else if (queue_reserve(self->host->lanes[chosen])) {

@@ -39,7 +39,7 @@ size_t text_characters(span text) {
     return count;
 }
 
-static status check_text(const json_t *value, int64_t least, int64_t most) {
+status given_as_text(const json_t *value, int64_t least, int64_t most) {
     if (!json_is_string(value))
         return refuse("expected text%s", json_is_number(value) ? "; put it in quotes" : "");
     return check_size(text_characters(json_span(value)), least, most, "characters");
@@ -82,9 +82,9 @@ static status check_list(const field *self, json_t *list) {
     if (!json_is_array(list))
         return refuse("%s: expected a list", self->name);
     TRY_AT(check_size(json_array_size(list), self->least, self->most, "entries"), "%s", self->name);
-    for (size_t at = 0; at < json_array_size(list); at++) {
+    for (size_t at = 0; self->kind != FIELD_LIST && at < json_array_size(list); at++) {
         json_t *entry = json_array_get(list, at);
-        TRY_AT(self->kind == FIELD_TEXTS ? check_text(entry, 0, LONGEST_ID)
+        TRY_AT(self->kind == FIELD_TEXTS ? given_as_text(entry, 0, LONGEST_ID)
                                          : check_object(self->members, entry),
                "%s[%zu]", self->name, at);
     }
@@ -95,7 +95,7 @@ static status check_single(const field *self, json_t *object, json_t *value) {
     int64_t whole;
     switch (self->kind) {
     case FIELD_TEXT:
-        return check_text(value, self->least, self->most);
+        return given_as_text(value, self->least, self->most);
     case FIELD_NUMBER:
         return given_within(value, self->least, self->most);
     case FIELD_FLAG:
@@ -128,7 +128,8 @@ status fields_check(const field *fields, json_t *object) {
             return refuse("%s is required", each->name);
         if (json_is_null(value))
             json_object_del(object, each->name);
-        else if (value && (each->kind == FIELD_TEXTS || each->kind == FIELD_OBJECTS))
+        else if (value && (each->kind == FIELD_TEXTS || each->kind == FIELD_OBJECTS ||
+                           each->kind == FIELD_LIST))
             TRY(check_list(each, value));
         else if (value)
             TRY_AT(check_single(each, object, value), "%s", each->name);

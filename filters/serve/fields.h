@@ -12,6 +12,7 @@ typedef enum {
     FIELD_TEXTS,   /* at most `most`; in a query string, the parameter is repeated */
     FIELD_OBJECT,  /* of `members`; the handler checks it if that is NULL */
     FIELD_OBJECTS, /* at most `most` of those */
+    FIELD_LIST,    /* of at most `most` entries, which the handler checks */
 } field_kind;
 
 /* A table ends with {0}. */
@@ -33,6 +34,8 @@ status fields_add_parameter(const field *fields, span name, span text, json_t *o
 size_t text_characters(span text);
 /* Refuses a body that is not one JSON object. */
 status fields_parse(arena *memory, span body, json_t **object);
+/* Checks a value as FIELD_TEXT does. */
+status given_as_text(const json_t *value, int64_t least, int64_t most);
 /* Checks a value as FIELD_NUMBER does. */
 status given_within(const json_t *value, int64_t least, int64_t most);
 /* Reads a value as FIELD_TIME does. */

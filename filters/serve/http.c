@@ -169,8 +169,11 @@ status http_serve(http *self, int stop) {
     service *host = self->host;
     self->seats =
         seats_new(scratch, (int)host->with.connections, host->with.patience, host->meters);
-    for (lane each = LANE_QUICK + 1; each < LANE_COUNT; each++)
-        TRY(queue_start(scratch, exchange_answer_aside, &host->lanes[each]));
+    for (lane each = LANE_QUICK + 1; each < LANE_COUNT; each++) {
+        int threads = each == LANE_SLOW ? (int)host->with.threads : 1;
+        int room = each == LANE_SLOW ? threads * SLOW_QUEUE_PER_THREAD : LONGEST_QUEUE;
+        TRY(queue_start(scratch, exchange_answer_aside, threads, room, &host->lanes[each]));
+    }
     TRY(start_daemon(self));
     accept_until(self, stop);
 

@@ -21,5 +21,10 @@ enum {
     MOST_BATCH_WORK = 200000, /* items that it names or asks for */
     CONDITION_WORK = 100,     /* what a radius, or one value in a condition, counts as */
     LONGEST_QUEUE = 256,      /* requests that wait for one lane */
-    IDLE_PATIENCES = 8,       /* between two requests; by default longer than a proxy waits */
+    LONGEST_TEXT = 20000,     /* characters of a request's text, or of any text in a profile */
+    MOST_TURNS = 1000,
+    MOST_SETS = 1000,
+    MOST_SLOW_PAIRS = 64, /* that one request, or one batch, asks of a slow model */
+    SLOW_QUEUE_PER_THREAD = 8,
+    IDLE_PATIENCES = 8, /* between two requests; by default longer than a proxy waits */
 };

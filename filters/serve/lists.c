@@ -1,32 +1,9 @@
 /* Recommendations and rankings, singly or in a batch. */
-#include "filters/predict/audience.h"
 #include "filters/serve/meters.h"
 #include "filters/serve/paging.h"
 #include "filters/serve/question.h"
 #include "filters/serve/routes.h"
 #include "filters/serve/service.h"
-
-/* Those that the model does not know are numbered after its own, as in predict.top. */
-static sparse read_candidates(page *shown, const json_t *ids) {
-    arena *memory = shown->memory;
-    dictionary *known = shown->edition->model->items;
-    int32_t count = (int32_t)json_array_size(ids);
-    int32_t *items = NEW(memory, int32_t, count);
-    dictionary *others = dictionary_new(memory, known->space);
-    for (int32_t at = 0; at < count; at++) {
-        span id = json_span(json_array_get(ids, at));
-        items[at] = dictionary_find(known, id);
-        if (items[at] == NO_CODE)
-            dictionary_add(others, id);
-    }
-    shown->others = ids_in_order(memory, others);
-    for (int32_t at = 0; at < count; at++)
-        if (items[at] == NO_CODE)
-            items[at] =
-                known->count + dictionary_find(shown->others, json_span(json_array_get(ids, at)));
-    return sparse_from_cells(memory, 1, known->count + others->count, NEW(memory, int32_t, count),
-                             items, count);
-}
 
 static void write_reason(const page *shown, int32_t item, reply *out) {
     reply_open(out, "because", '[');
@@ -68,9 +45,11 @@ static status answer(const request *asked, span user, const json_t *fields, repl
     const json_t *ids = json_object_get(fields, "candidates");
     sparse candidates;
     if (ids) {
-        candidates = read_candidates(&shown, ids);
+        int32_t *numbers;
+        candidates = page_candidates(&shown, ids, &numbers);
+        TRY(question_afford(&chosen, sparse_entries(&candidates), out));
         shown.rules.candidates = &candidates;
-    } else if (!chosen.kind->rank) {
+    } else if (!chosen.kind->rank || chosen.slow) {
         return refuse("%s cannot rank the whole catalogue: give it candidates, at /v1/ranking",
                       chosen.kind->name);
     }
@@ -121,6 +100,11 @@ status handle_batch(request *asked, reply *out) {
     if (work > MOST_BATCH_WORK)
         return reply_refuse(out, 413, "this batch names or asks for %s items, and the limit is %s",
                             text_count(work).text, text_count(MOST_BATCH_WORK).text);
+    int64_t pairs = 0;
+    for (size_t at = 0; at < json_array_size(entries); at++)
+        pairs +=
+            (int64_t)json_array_size(json_object_get(json_array_get(entries, at), "candidates"));
+    TRY(question_afford(asked->edition->model, pairs, out));
     edition_begin_reply(asked->edition, out);
     reply_open(out, "results", '[');
     request part = *asked;

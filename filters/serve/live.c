@@ -46,6 +46,13 @@ const edition *live_hold(live *self) {
     return &held->edition;
 }
 
+bool live_is_slow(live *self) {
+    const edition *held = live_hold(self);
+    bool slow = held->model->slow;
+    live_release(held);
+    return slow;
+}
+
 void live_release(const edition *held) {
     ((loaded *)held)->holders--;
 }

@@ -14,3 +14,5 @@ status live_watch(arena *memory, live *self, meters *counts);
 
 const edition *live_hold(live *self);
 void live_release(const edition *held);
+/* Whether the current model is. */
+bool live_is_slow(live *self);

@@ -1,6 +1,7 @@
 #include "filters/serve/paging.h"
 
 #include "filters/clean/matcher.h"
+#include "filters/math/codes.h"
 
 #include <xxhash.h>
 
@@ -136,10 +137,34 @@ void page_take(page *self, ranked_list *list) {
     *list = kept;
 }
 
+sparse page_candidates(page *self, const json_t *ids, int32_t **numbers) {
+    arena *memory = self->memory;
+    dictionary *known = self->edition->model->items;
+    int32_t count = (int32_t)json_array_size(ids);
+    int32_t *items = *numbers = NEW(memory, int32_t, count);
+    dictionary *others = dictionary_new(memory, known->space);
+    for (int32_t at = 0; at < count; at++) {
+        span id = json_span(json_array_get(ids, at));
+        items[at] = dictionary_find(known, id);
+        if (items[at] == NO_CODE)
+            dictionary_add(others, id);
+    }
+    self->others = ids_in_order(memory, others);
+    for (int32_t at = 0; at < count; at++)
+        if (items[at] == NO_CODE)
+            items[at] =
+                known->count + dictionary_find(self->others, json_span(json_array_get(ids, at)));
+    return sparse_from_cells(memory, 1, known->count + others->count, NEW(memory, int32_t, count),
+                             items, count);
+}
+
 void page_begin_entry(const page *self, reply *out, const ranked_list *list, int32_t place) {
-    int32_t item = list->entries[place].item;
     reply_open(out, NULL, '{');
     reply_integer(out, "rank", self->earlier + place + 1);
+    page_write_item(self, out, list->entries[place].item);
+}
+
+void page_write_item(const page *self, reply *out, int32_t item) {
     if (item >= self->edition->model->items->count) {
         reply_text(out, "item", id_of(self, item));
         return;

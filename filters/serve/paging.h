@@ -29,7 +29,7 @@ typedef struct {
     arena *memory;
     /* The ids of the items that are numbered after the model's, in their order; or NULL. */
     dictionary *others;
-    bool recommends; /* the rules are for answer_lists */
+    bool recommends;  /* the rules are for answer_lists */
     list_rules rules; /* for a list that is sure to hold this page */
     vicinity around;
     int32_t size;
@@ -40,6 +40,9 @@ typedef struct {
     bool more;         /* set by page_take */
 } page;
 
+/* [1, items or more]: a list of ids. Those that the model does not know become `others`, as in
+ * predict.top. numbers: [ids] */
+sparse page_candidates(page *self, const json_t *ids, int32_t **numbers);
 /* Reads PAGE_FIELDS into a page whose first four members are set. `size` stands in for `k`. */
 status page_read(page *self, const json_t *fields, int32_t size);
 /* What reading and filling it costs, in items. */
@@ -49,5 +52,6 @@ int64_t page_work(const json_t *fields);
 void page_take(page *self, ranked_list *list);
 /* Opens an entry's object, and writes what is known of its item. */
 void page_begin_entry(const page *self, reply *out, const ranked_list *list, int32_t place);
+void page_write_item(const page *self, reply *out, int32_t item);
 /* Writes "next". */
 void page_write_cursor(const page *self, reply *out, const ranked_list *list);

@@ -1,5 +1,6 @@
 #include "filters/serve/question.h"
 
+#include "filters/ingest/talk/forms.h"
 #include "filters/serve/cells.h"
 #include "filters/serve/edition.h"
 #include "filters/serve/history.h"
@@ -50,23 +51,47 @@ static sparse supply_history(const model *trained, const table *rows, queries *q
     return history_seen(memory, trained, rows);
 }
 
-static bool reads_companions(const model *trained) {
-    return trained->profile && table_find(trained->profile, "companions");
+static bool reads(const model *trained, const char *attribute) {
+    return trained->profile && table_find(trained->profile, attribute);
 }
 
-/* `companions` is short for the profile's attribute of that name. */
-static status read_profile(const model *trained, const json_t *fields, queries *question) {
+static bool has_text(const json_t *fields) {
+    return json_object_get(fields, "text") || json_object_get(fields, "turns");
+}
+
+/* A field that is short for the profile's attribute of its name. */
+static status add_attribute(arena *memory, const char *name, json_t *value, json_t **profile) {
+    const json_t *also = json_object_get(*profile, name);
+    if (also && !json_is_null(also))
+        return refuse("%s is given twice: here, and as a field of its own", name);
+    *profile = json_keep(memory, *profile ? json_copy(*profile) : json_object());
+    json_object_set(*profile, name, value);
+    return OK;
+}
+
+/* Joins any turns as ingest.requests does. text: NULL if there is none */
+static status read_text(arena *memory, const json_t *fields, json_t **text) {
+    passage joined = {memory};
+    *text = NULL;
+    if (!has_text(fields))
+        return OK;
+    TRY(passage_add_request(&joined, fields, false));
+    if (joined.length == 0)
+        return refuse("the request has no text");
+    *text = json_keep(memory, json_stringn(joined.bytes, joined.length));
+    return OK;
+}
+
+static status read_profile(const model *trained, const json_t *fields, json_t *text,
+                           queries *question) {
     if (!trained->profile)
         return OK;
     json_t *given = json_object_get(fields, "profile");
     json_t *companions = json_object_get(fields, "companions");
-    if (companions && reads_companions(trained)) {
-        const json_t *also = json_object_get(given, "companions");
-        if (also && !json_is_null(also))
-            return refuse("companions is given twice: here, and as a field of its own");
-        given = json_keep(question->memory, given ? json_copy(given) : json_object());
-        json_object_set(given, "companions", companions);
-    }
+    if (companions && reads(trained, "companions"))
+        TRY(add_attribute(question->memory, "companions", companions, &given));
+    if (text && reads(trained, "text"))
+        TRY(add_attribute(question->memory, "text", text, &given));
     if (json_object_size(given) == 0)
         return OK;
     table *row = table_new(question->memory);
@@ -100,13 +125,17 @@ status question_read(const request *asked, span user, const json_t *fields, quer
     arena *memory = asked->memory;
     const json_t *entries = json_object_get(fields, "history");
     const json_t *source_entries = json_object_get(fields, "source_history");
+    json_t *text;
+    TRY(read_text(memory, fields, &text));
     if (!user.start && !entries && !source_entries && !json_object_get(fields, "profile") &&
-        !json_object_get(fields, "companions"))
-        return refuse("give a user, a history or a profile");
+        !json_object_get(fields, "companions") && !text)
+        return refuse(json_object_get(fields, "sets")
+                          ? "give text, turns, a user, a history or a profile"
+                          : "give a user, a history or a profile");
     int32_t *identity = NEW(memory, int32_t, 1);
     *identity = user.start ? dictionary_find(trained->users, user) : NO_CODE;
     *question = (queries){.memory = memory, .count = 1, .users = identity, .identities = identity};
-    TRY_AT(read_profile(trained, fields, question), "profile");
+    TRY_AT(read_profile(trained, fields, text, question), "profile");
 
     const table *rows = NULL;
     if (user.start && !entries)
@@ -130,12 +159,14 @@ static bool has_details(const json_t *entries) {
 }
 
 void question_write_ignored(const model *trained, const json_t *fields, reply *out) {
-    const char *names[4];
+    const char *names[5];
     int count = 0;
     if (!trained->profile && json_object_size(json_object_get(fields, "profile")) > 0)
         names[count++] = "profile";
-    if (json_object_get(fields, "companions") && !reads_companions(trained))
+    if (json_object_get(fields, "companions") && !reads(trained, "companions"))
         names[count++] = "companions";
+    if (has_text(fields) && !reads(trained, "text"))
+        names[count++] = "text";
     if (!trained->details && has_details(json_object_get(fields, "history")))
         names[count++] = "details";
     if (!trained->source && json_array_size(json_object_get(fields, "source_history")) > 0)
@@ -146,4 +177,12 @@ void question_write_ignored(const model *trained, const json_t *fields, reply *o
     for (int at = 0; at < count; at++)
         reply_text(out, NULL, span_of(names[at]));
     reply_close(out, ']');
+}
+
+status question_afford(const model *trained, int64_t pairs, reply *out) {
+    if (trained->slow && pairs > MOST_SLOW_PAIRS)
+        return reply_refuse(
+            out, 413, "this asks for %s scores, and a model as slow as %s gives %d in one request",
+            text_count(pairs).text, trained->kind->name, MOST_SLOW_PAIRS);
+    return OK;
 }

@@ -1,15 +1,16 @@
 #include "filters/serve/queue.h"
 
-#include "filters/serve/limits.h"
-
 #include <pthread.h>
 
 struct queue {
     pthread_mutex_t lock;
     pthread_cond_t added;
     void (*work)(void *job);
-    pthread_t thread;
-    void *jobs[LONGEST_QUEUE + 1]; /* a ring, with a place for the NULL that ends the thread */
+    int room;
+    int places;
+    void **jobs; /* [places]: a ring, with a place for each NULL that ends a thread */
+    pthread_t *threads;
+    int running;
     int first;
     int count;
     int reserved; /* `count`, and those about to be added */
@@ -20,7 +21,7 @@ static void *next_job(queue *self) {
     while (self->count == 0)
         pthread_cond_wait(&self->added, &self->lock);
     void *job = self->jobs[self->first];
-    self->first = (self->first + 1) % COUNT_OF(self->jobs);
+    self->first = (self->first + 1) % self->places;
     self->count--;
     self->reserved--;
     pthread_mutex_unlock(&self->lock);
@@ -36,22 +37,28 @@ static void *do_jobs(void *context) {
 
 static void stop(void *context) {
     queue *self = context;
-    queue_add(self, NULL);
-    pthread_join(self->thread, NULL);
+    for (int at = 0; at < self->running; at++)
+        queue_add(self, NULL);
+    for (int at = 0; at < self->running; at++)
+        pthread_join(self->threads[at], NULL);
 }
 
-status queue_start(arena *memory, void (*work)(void *job), queue **started) {
+status queue_start(arena *memory, void (*work)(void *job), int threads, int room, queue **started) {
     queue *self = *started = NEW(memory, queue, 1);
-    *self = (queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, work};
-    if (pthread_create(&self->thread, NULL, do_jobs, self) != 0)
-        return fail("cannot start a thread");
+    *self =
+        (queue){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, work, room, room + threads};
+    self->jobs = NEW(memory, void *, self->places);
+    self->threads = NEW(memory, pthread_t, threads);
     arena_defer(memory, stop, self);
+    for (; self->running < threads; self->running++)
+        if (pthread_create(&self->threads[self->running], NULL, do_jobs, self) != 0)
+            return fail("cannot start a thread");
     return OK;
 }
 
 bool queue_reserve(queue *self) {
     pthread_mutex_lock(&self->lock);
-    bool room = self->reserved < LONGEST_QUEUE;
+    bool room = self->reserved < self->room;
     self->reserved += room;
     pthread_mutex_unlock(&self->lock);
     return room;
@@ -59,7 +66,7 @@ bool queue_reserve(queue *self) {
 
 void queue_add(queue *self, void *job) {
     pthread_mutex_lock(&self->lock);
-    self->jobs[(self->first + self->count++) % COUNT_OF(self->jobs)] = job;
+    self->jobs[(self->first + self->count++) % self->places] = job;
     pthread_cond_signal(&self->added);
     pthread_mutex_unlock(&self->lock);
 }

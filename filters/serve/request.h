@@ -15,8 +15,9 @@ typedef enum {
 } clearance;
 
 /* What waits for the disk or works long runs aside, where it holds up only its like. Each lane but
- * the first has one thread, and answers 503 when too many wait for it. */
-typedef enum { LANE_QUICK, LANE_WRITE, LANE_PASSWORD, LANE_BATCH, LANE_COUNT } lane;
+ * the first answers 503 when too many wait for it. They have a thread each, but that of a slow
+ * model has as many as the server. */
+typedef enum { LANE_QUICK, LANE_WRITE, LANE_PASSWORD, LANE_BATCH, LANE_SLOW, LANE_COUNT } lane;
 
 /* A table of routes ends with {0}. */
 typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that rows read
@@ -28,6 +29,7 @@ typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the ord
     status (*handle)(request *asked, reply *out);
     const field *fields; /* in the body of a POST or PUT, otherwise in the query; NULL for none */
     lane lane;
+    bool scores; /* it takes LANE_SLOW instead while the model is slow */
 } route;
 
 enum { MOST_PATH_PARAMETERS = 2 };

@@ -16,21 +16,30 @@
     {"user", FIELD_TEXT, .most = LONGEST_ID}, \
     {"history", FIELD_OBJECTS, .most = LONGEST_LIST, .members = history_fields}, \
     PERSON_FIELDS
+#define SETS_FIELDS \
+    {"text", FIELD_TEXT, .most = LONGEST_TEXT}, {"turns", FIELD_LIST, .most = MOST_TURNS}, \
+    {"sets", FIELD_LIST, true, 1, MOST_SETS}, SIGNAL_FIELD, {"attributes", FIELD_FLAG}
 
 static const field batch_entry[] = {QUESTION_FIELDS, CANDIDATES_FIELD(false), LIST_FIELDS, {0}};
 
 const route model_routes[] = {
-    {"GET", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list, FIELDS(LIST_FIELDS)},
+    {"GET", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list, FIELDS(LIST_FIELDS),
+     .scores = true},
     {"POST", "/v1/users/{user}/recommendations", NEEDS_USER, handle_user_list,
-     FIELDS(PERSON_FIELDS, LIST_FIELDS)},
+     FIELDS(PERSON_FIELDS, LIST_FIELDS), .scores = true},
     {"POST", "/v1/users/{user}/ranking", NEEDS_USER, handle_user_list,
-     FIELDS(PERSON_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS)},
-    {"POST", "/v1/recommendations", NEEDS_KEY, handle_list, FIELDS(QUESTION_FIELDS, LIST_FIELDS)},
+     FIELDS(PERSON_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS), .scores = true},
+    {"POST", "/v1/recommendations", NEEDS_KEY, handle_list, FIELDS(QUESTION_FIELDS, LIST_FIELDS),
+     .scores = true},
     {"POST", "/v1/ranking", NEEDS_KEY, handle_list,
-     FIELDS(QUESTION_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS)},
+     FIELDS(QUESTION_FIELDS, CANDIDATES_FIELD(true), LIST_FIELDS), .scores = true},
     {"POST", "/v1/batch", NEEDS_KEY, handle_batch,
      FIELDS({"requests", FIELD_OBJECTS, true, .most = LARGEST_BATCH, .members = batch_entry}),
-     LANE_BATCH},
+     LANE_BATCH, .scores = true},
+    {"POST", "/v1/users/{user}/sets", NEEDS_USER, handle_user_sets,
+     FIELDS(PERSON_FIELDS, SETS_FIELDS), .scores = true},
+    {"POST", "/v1/sets", NEEDS_KEY, handle_sets, FIELDS(QUESTION_FIELDS, SETS_FIELDS),
+     .scores = true},
 
     {"GET", "/v1/items", NEEDS_NOTHING, handle_search,
      FIELDS({"q", FIELD_TEXT, .most = LONGEST_SEARCH}, PAGE_FIELDS)},

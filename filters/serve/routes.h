@@ -10,6 +10,10 @@ status handle_user_list(request *asked, reply *out);
 status handle_list(request *asked, reply *out);
 status handle_batch(request *asked, reply *out);
 
+/* sets.c */
+status handle_user_sets(request *asked, reply *out);
+status handle_sets(request *asked, reply *out);
+
 /* items.c */
 status handle_search(request *asked, reply *out);
 status handle_source_search(request *asked, reply *out);

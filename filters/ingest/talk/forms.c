@@ -86,7 +86,7 @@ static status add_turn(passage *self, json_t *turn, bool user_only) {
     return passage_add(self, string_of(text));
 }
 
-status passage_add_request(passage *self, json_t *object, bool user_only) {
+status passage_add_request(passage *self, const json_t *object, bool user_only) {
     json_t *text = json_object_get(object, "text");
     json_t *turns = json_object_get(object, "turns");
     if (!turns || json_is_null(turns))

@@ -54,4 +54,4 @@ status object_id(arena *memory, json_t *object, const char *role, span *id);
 status passage_add_json(passage *self, json_t *value, const char *key);
 /* Adds an object's `text` or `turns`. A turn is a string, or an object with `text` and perhaps
  * `speaker`. With `user_only`, a turn whose speaker is other than "user" is passed over. */
-status passage_add_request(passage *self, json_t *object, bool user_only);
+status passage_add_request(passage *self, const json_t *object, bool user_only);

@@ -105,6 +105,7 @@ static status load(model *self, const parts *weights) {
                 return refuse("one of its members has an item that it lacks");
         TRY(join_layout(self->memory, each->model->profile, &self->profile));
         TRY(join_layout(self->memory, each->model->details, &self->details));
+        self->slow |= each->model->slow;
         if (!each->model->kind->rank)
             kind->rank = NULL;
     }

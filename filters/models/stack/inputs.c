@@ -118,6 +118,13 @@ const table *inputs_profile(const stack_inputs *self) {
     return self->habits ? habits_profile(self->habits) : NULL;
 }
 
+bool inputs_are_slow(const stack_inputs *self) {
+    for (int at = 0; at < self->base_count; at++)
+        if (self->bases[at].model->slow)
+            return true;
+    return false;
+}
+
 const diaries *inputs_diaries(const stack_inputs *self) {
     return self->habits ? &self->taken : NULL;
 }

@@ -33,6 +33,8 @@ status inputs_load(arena *memory, const model *shell, const parts *weights,
 text_list inputs_names(const stack_inputs *self);
 /* As a model's `profile`. */
 const table *inputs_profile(const stack_inputs *self);
+/* Whether any base model is. */
+bool inputs_are_slow(const stack_inputs *self);
 /* The rows of the latest window; NULL for a stack that has only base models. */
 const diaries *inputs_diaries(const stack_inputs *self);
 

@@ -44,6 +44,7 @@ static status load_variety(state *self, const parts *weights, int32_t items) {
 static status load(model *self, const parts *weights) {
     state *own = NEW(self->memory, state, 1);
     TRY(inputs_load(self->memory, self, weights, &own->inputs));
+    self->slow = inputs_are_slow(own->inputs);
     TRY(load_variety(own, weights, self->items->count));
     text_list signals = {0, NEW(self->memory, const char *, MOST_LEARNERS + 2)};
     do {

@@ -11,6 +11,7 @@ EMBED(api_js, "filters/serve/page/api.js");
 EMBED(dom_js, "filters/serve/page/dom.js");
 EMBED(desk_js, "filters/serve/page/desk.js");
 EMBED(source_js, "filters/serve/page/source.js");
+EMBED(asking_js, "filters/serve/page/asking.js");
 EMBED(trip_js, "filters/serve/page/trip.js");
 EMBED(map_js, "filters/serve/page/map.js");
 EMBED(crowd_js, "filters/serve/page/crowd.js");
@@ -23,7 +24,7 @@ static const struct {
     {"/page.css", page_css},   {"/map.css", map_css},   {"/page.js", page_js},
     {"/api.js", api_js},       {"/dom.js", dom_js},     {"/desk.js", desk_js},
     {"/source.js", source_js}, {"/trip.js", trip_js},   {"/map.js", map_js},
-    {"/ground.js", ground_js}, {"/crowd.js", crowd_js},
+    {"/ground.js", ground_js}, {"/crowd.js", crowd_js}, {"/asking.js", asking_js},
 };
 
 /* With trusted types, the browser refuses to turn any text into markup. That binds Leaflet too. */

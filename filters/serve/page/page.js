@@ -1,8 +1,11 @@
 // Coming and going: accounts, the API key, and whose desk is shown.
 
 import { call, caller } from "./api.js";
+import { closeAsking, openAsking, readsText } from "./asking.js";
 import { closeDesk, openDesk } from "./desk.js";
 import { $, announce, reporting } from "./dom.js";
+
+let asking = false; // whether the model ranks candidates for a text, rather than for a history
 
 function comeIn(name) {
   for (const form of document.forms) form.reset();
@@ -13,12 +16,13 @@ function comeIn(name) {
 
 async function showUser(id) {
   caller.user = id;
-  await openDesk();
+  await (asking ? openAsking() : openDesk());
 }
 
 async function showDoor() {
   caller.secret = caller.user = null;
   sessionStorage.removeItem("token");
+  closeAsking();
   await closeDesk();
   $("name").textContent = "";
   $("who").hidden = $("user-form").hidden = true;
@@ -43,7 +47,7 @@ async function logIn(event) {
   sessionStorage.setItem("token", session.token);
   comeIn(session.name);
   await showUser(session.user);
-  $("search").focus();
+  if (!asking) $("search").focus();
 }
 
 async function useKey() {
@@ -53,6 +57,7 @@ async function useKey() {
     throw new Error("that is a user's token, not the API key");
   }
   comeIn("Operator");
+  if (asking) return openAsking();
   $("user-form").hidden = false;
   $("user").focus();
 }
@@ -69,6 +74,9 @@ async function logOut() {
 
 async function start() {
   const model = await call("GET", "model");
+  asking = readsText(model);
+  if (asking) $("operator").querySelector("summary").textContent = "Come in with the API key";
+  if (asking) $("account-purpose").textContent = "Say what you want, and see which items suit it.";
   const size = `${model.items.toLocaleString("en")} ${model.located ? "places" : "items"}`;
   $("model").textContent = `${model.kind} model · ${size}`;
   if (!caller.secret) return showDoor();

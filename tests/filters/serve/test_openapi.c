@@ -47,6 +47,7 @@ static void expect_field(const field *self, json_t *schema) {
         [FIELD_TEXTS] = {"array", "minItems", "maxItems"},
         [FIELD_OBJECT] = {"object"},
         [FIELD_OBJECTS] = {"array", "minItems", "maxItems"},
+        [FIELD_LIST] = {"array", "minItems", "maxItems"},
     };
     const char *const *own = words[self->kind];
     cr_assert(holds(UNDER(schema, "type"), own[0]), "the type of %s", self->name);
