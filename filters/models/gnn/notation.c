@@ -4,6 +4,9 @@
 
 #define SPACES " \t\r\n"
 
+/* Each join can double a width, which a few dozen would take past any integer. */
+enum { MOST_PIECES = 100 };
+
 /* In the order of `activation`, after its first. */
 #define ACTIVATIONS "relu", "leaky_relu", "sigmoid", "tanh", "gelu", "elu"
 
@@ -121,6 +124,10 @@ static status find_named(const architecture *self, const char *name, int *found)
     return OK;
 }
 
+static int pieces_of(const architecture *self, int position) {
+    return position >= 0 ? self->layers[position].pieces : position == FROM_INPUT;
+}
+
 static status append(arena *memory, architecture *self, layer_plan layer) {
     int earlier;
     if (self->count == MOST_LAYERS)
@@ -136,6 +143,10 @@ static status append(arena *memory, architecture *self, layer_plan layer) {
         return refuse("its heads together are more than %d wide", WIDEST_LAYER);
     TRY(find_named(self, layer.add, &layer.added));
     TRY(find_named(self, layer.join, &layer.joined));
+    layer.pieces = (layer.kind == LAYER_PLAIN ? pieces_of(self, self->count - 1) : 1) +
+                   pieces_of(self, layer.joined);
+    if (layer.pieces > MOST_PIECES)
+        return refuse("it would put more than %d results side by side", MOST_PIECES);
     PUSH(memory, self->layers, self->count) = layer;
     return OK;
 }

@@ -36,6 +36,7 @@ typedef struct {
     int added;  /* the earlier layer whose result is added; or FROM_INPUT, or FROM_NOWHERE */
     int joined; /* likewise, the one that is put beside it */
     double dropout;
+    int pieces; /* how many results stand side by side in its own */
 
     /* As they were written. */
     bool residual;

@@ -232,6 +232,12 @@ def test_check_names_a_bad_layer(sluice, line, cause):
     assert "pipeline.yaml:" in said
 
 
+def test_check_refuses_joins_that_double_the_width_without_end(sluice):
+    layers = ["embed name=n0", *(f"join n{at} name=n{at + 1}" for at in range(40))]
+    said = sluice("check", sluice.pipeline(fitted(sluice, layers=layers)), status=2).stderr
+    assert "layer 8 (join n6 name=n7): it would put more than 100 results side by side" in said
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
