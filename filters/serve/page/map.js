@@ -144,10 +144,16 @@ function fit(bounds) {
   if (bounds) map.fitBounds(bounds, { padding: [48, 48], maxZoom: CLOSEST_FIT, animate: false });
 }
 
+// Whether pins that spanned `earlier` now fit in a quarter of the width and height.
+function haveGathered(earlier) {
+  const zoomFor = (bounds) => Math.min(map.getBoundsZoom(bounds), CLOSEST_FIT);
+  return Boolean(earlier) && zoomFor(extent) >= Math.max(zoomFor(earlier), map.getZoom()) + 2;
+}
+
 // `asked` is the request that `advised` answers.
 export function showOnMap(visited, advised, asked) {
   if (!map) return;
-  const before = lastReach;
+  const [before, earlier] = [lastReach, extent];
   const first = before === null;
   const hadFocus = card.getElement()?.contains(document.activeElement);
   clearMap();
@@ -167,6 +173,6 @@ export function showOnMap(visited, advised, asked) {
   lastReach = JSON.stringify([asked.latitude, asked.longitude, asked.radius_km]);
   if (first && !extent) map.fitWorld({ animate: false });
   else if (lastReach !== before) fit(rim.length ? L.latLngBounds(rim) : extent);
-  else if (extent && !map.getBounds().contains(extent)) fit(extent);
+  else if (extent && (!map.getBounds().contains(extent) || haveGathered(earlier))) fit(extent);
   ground.hold(all);
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from browsing import MARKUP, assert_sound, fill_in, photograph
-from serving import SAVED
+from serving import SAVED, table
 
 needs_leaflet = pytest.mark.skipif(
     not Path("/usr/share/javascript/leaflet").is_dir(), reason="install libjs-leaflet"
@@ -122,6 +122,28 @@ def test_the_map_is_linked_with_the_list_and_names_stay_text(sluice, serve, tab,
     tab.click(*tab.middle("#leave"))
     tab.await_focus("key")
     assert tab.evaluate("[point.value, document.querySelectorAll('.pin').length]") == ["", 0]
+
+
+@needs_leaflet
+def test_the_map_closes_in_when_the_pins_gather(sluice, serve, tab):
+    town = [(f"near{at}", 37.5 + at / 100, 127 + at % 3 / 50) for at in range(10)]
+    places = [*town, ("remote", 35, 129)]
+    visits = [("u", "remote"), *((who, item) for who in "uvw" for item, _, _ in town)]
+    stages = {
+        "log": table(sluice, "log", "user,item", visits),
+        "places": table(sluice, "places", "item,latitude,longitude", places, "items"),
+        "fit": {"filter": "train.popular", "from": "log"},
+        "save": {"filter": "write.model", "from": {"model": "fit", "items": "places"}},
+    }
+    sluice.run(stages)
+    server = serve(sluice.out / "model.sluice")
+    assert server.post("/v1/users/me/events", {"events": [{"item": "remote"}]}).status < 300
+    look_at(tab, server, "me")
+    tab.until(lambda: tab.texts(".pin.visited"))
+    tab.evaluate("document.querySelector('#history button:not(.title)').click()")
+    tab.until(lambda: not tab.texts(".pin.visited"))
+    south, north = (tab.middle(f".pin[data-item=near{at}]")[1] for at in (0, 9))
+    assert south - north > 400
 
 
 @needs_leaflet
