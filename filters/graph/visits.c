@@ -15,6 +15,7 @@ typedef struct {
     text_list values;
     const char *weight;
     text_list profile;
+    int64_t most_visits;
 } settings;
 
 static const option clique_options[] = {
@@ -22,6 +23,9 @@ static const option clique_options[] = {
     OPTION_TEXT(settings, weight, NULL,
                 .help =
                     "the column whose mean over an edge's two ends is its weight; unset means 1"),
+    OPTION_INT(settings, most_visits, 0,
+               .help = "join at most this many of a user's items, since edges grow as their "
+                       "square; 0 means all"),
     {0},
 };
 
@@ -93,13 +97,20 @@ static status read_source(stage *self, source *from) {
     return read_profiles(memory, &visits, from);
 }
 
+/* How many of the user's items are in their graph. */
+static int32_t places_of(const source *from, int32_t user) {
+    int32_t all = sparse_length(&from->seen, user);
+    int64_t most = from->with->most_visits;
+    return most > 0 && most < all ? (int32_t)most : all;
+}
+
 static visit_graphs build(arena *memory, const source *from, int32_t first, int32_t end) {
     int32_t width = from->with->values.count;
     itinerary *travellers = NEW(memory, itinerary, end - first);
     for (int32_t user = first; user < end; user++) {
         int64_t start = from->seen.starts[user];
         travellers[user - first] =
-            (itinerary){sparse_length(&from->seen, user), from->seen.indices + start,
+            (itinerary){places_of(from, user), from->seen.indices + start,
                         from->values + start * width, from->weights ? from->weights + start : NULL};
     }
     /* A profile may hold text, so it joins the rows later. */
@@ -179,33 +190,38 @@ static status emit_block(stage *self, const source *from, int32_t first, int32_t
 static status run(stage *self) {
     source from = {stage_settings(self), *(const visit_graph_form *)stage_filter(self)->data};
     TRY(read_source(self, &from));
+    int64_t places = 0;
     int64_t edges = 0;
     int32_t end = 0;
     do {
         int32_t first = end;
         int64_t entries = 0;
-        while (end < from.seen.rows && entries < BLOCK_ENTRIES)
-            entries += visit_graph_entries(from.form, sparse_length(&from.seen, end++));
+        for (; end < from.seen.rows && entries < BLOCK_ENTRIES; end++) {
+            places += places_of(&from, end);
+            entries += visit_graph_entries(from.form, places_of(&from, end));
+        }
         if (entries / 2 > BLOCK_ENTRIES)
             TRY(memory_require((double)entries * (32.0 + 8.0 * from.with->values.count),
                                "the graph of one user"));
         TRY(emit_block(self, &from, first, end));
         edges += entries / 2;
     } while (end < from.seen.rows);
-    int64_t nodes = sparse_entries(&from.seen) + (from.form == GRAPH_STAR ? from.seen.rows : 0);
-    report_note("made %s graphs, with %s nodes and %s edges", text_count(from.seen.rows).text,
-                text_count(nodes).text, text_count(edges).text);
+    report_rows("left out", sparse_entries(&from.seen) - places, "beyond `most_visits`");
+    int64_t nodes = places + (from.form == GRAPH_STAR ? from.seen.rows : 0);
+    report_note("made %s graphs to draw or export, with %s nodes and %s edges",
+                text_count(from.seen.rows).text, text_count(nodes).text, text_count(edges).text);
     return OK;
 }
 
 #define DETAILS                                                                                    \
     "Rows with one user and item are one visit, with the means of their values. Each graph's "     \
     "nodes come first, then each of its edges once. The run's report draws the first graphs, and " \
-    "write.graphml exports them. train.gnn builds the same graphs, less the visits that it hides."
+    "write.graphml exports them. No model reads them: train.gnn hides other visits at each step, " \
+    "so it builds such graphs itself, by its own options."
 
 const filter graph_clique = {
     .name = "graph.clique",
-    .summary = "Build a graph for each user that joins every two of their items",
+    .summary = "Build a graph to draw or export for each user, joining every two of their items",
     .details = DETAILS,
     .inputs = PORTS({"rows", "interactions", "the visits"}),
     .outputs = PORTS({"graphs", "graphs", "the nodes and edges, user by user"}),
@@ -217,7 +233,7 @@ const filter graph_clique = {
 
 const filter graph_star = {
     .name = "graph.star",
-    .summary = "Build a graph for each user that joins them, with their profile, to their items",
+    .summary = "Build a graph to draw or export for each user, joining them to their items",
     .details = DETAILS,
     .inputs = PORTS({"rows", "interactions", "the visits"}),
     .outputs = PORTS({"graphs", "graphs", "the nodes and edges, user by user"}),

@@ -1,7 +1,7 @@
 /* A small graph from each traveller's visits, and many of them side by side as one batch.
  *
- * The graph.* filters, training and scoring all build them here, so a graph that is exported or
- * drawn is the graph that a model is shown. */
+ * The graph.* filters, training and scoring all build them here, so what is exported or drawn
+ * has the form that a model is shown. */
 #pragma once
 
 #include "filters/models/histories.h"

@@ -103,6 +103,10 @@ static void store(void *context, parts *weights) {
 }
 
 static status prepare(schooling *self, const training *data, const settings *with) {
+    /* A `graphs` stream passes for interactions, but its edges would be lost. */
+    if (table_find(data->rows, "node") && table_find(data->rows, "neighbor"))
+        return refuse("its rows are graphs; give it the visits that they were made from, since it "
+                      "builds its own by the options `graph`, `values`, `weight` and `profile`");
     const sparse *liked = &data->taken.liked;
     fact_columns read = {with->profile, with->attributes, with->categories, with->values,
                          with->weight && *with->weight ? with->weight : NULL};

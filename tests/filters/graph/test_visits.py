@@ -61,6 +61,14 @@ def exported(sluice, form, log=LOG, where="user is not missing", **options):
     return *read_graphml(sluice.out / "graph.graphml"), done.stderr
 
 
+def test_a_long_history_can_be_cut_short_in_a_clique(sluice):
+    log = "user,item\nb,x\nb,y\n" + "".join(f"a,p{at}\n" for at in range(50_000))
+    nodes, edges, notes = exported(sluice, "clique", log, most_visits=4)
+    assert (len(nodes), len(edges)) == (2 + 4, 1 + 6)
+    assert "left out 49,996 rows" in notes
+    assert "with 6 nodes and 7 edges" in notes
+
+
 def test_a_clique_has_values_on_nodes_and_mean_weights_on_edges(alone):
     got = graphs(alone, "clique", **CLIQUE)
     assert present(got["graphs"]) == [
@@ -72,7 +80,7 @@ def test_a_clique_has_values_on_nodes_and_mean_weights_on_edges(alone):
         ("a", 1, 2, 3),
         ("b", 0, "x", 60),
     ]
-    assert "made 2 graphs, with 4 nodes and 3 edges" in got.notes
+    assert "made 2 graphs to draw or export, with 4 nodes and 3 edges" in got.notes
     assert "merged 1 row" in got.notes
 
 

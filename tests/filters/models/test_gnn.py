@@ -188,6 +188,25 @@ def test_a_profile_alone_or_visits_alone_give_personal_lists(sluice, graph):
     assert "the history has no column 'stay'" in got["notes"]
 
 
+@pytest.mark.parametrize("graph", ["star", "clique"])
+@pytest.mark.parametrize("layer", ["gcn 8", "sage 8", "cheb 8", "gat 4 heads=4"])
+def test_each_graph_layer_hears_a_visits_weight_and_its_values(sluice, layer, graph):
+    first = {"plain": (60, 3), "twin": (60, 3), "longer": (280, 3), "gladder": (60, 5)}
+    past = [(who, item(0), *told) for who, told in first.items()]
+    past += [(who, item(at), 20 * at, at) for who in first for at in (1, 2, 4)]
+    stages = fitted(sluice, graph=graph, layers=[layer], values="stay") | {
+        "past": source(sluice, "past", past, VISIT, keep="all"),
+        "top": predict("top", k=ITEMS, users="past", history="past"),
+    }
+    got = scores(answers(sluice, stages)["top"])
+    moved = {
+        who: max(abs(got[who, item(at)] - got["plain", item(at)]) for at in range(ITEMS))
+        for who in first
+    }
+    assert moved["twin"] == 0
+    assert min(moved["longer"], moved["gladder"]) > 1e-4
+
+
 def test_the_label_objective_names_the_places_that_it_is_shown(sluice):
     options = {"objective": "label", "layers": ["embed"], "validation": 0, "epochs": 40}
     stages = fitted(sluice, learning_rate=0.02, **options) | {
@@ -255,6 +274,12 @@ def test_check_refuses_joins_that_double_the_width_without_end(sluice):
 def test_unusable_settings_are_refused(sluice, options, cause):
     stages = fitted(sluice, **options) | {"top": predict("top")}
     assert cause in sluice.run(stages, status=2).stderr
+
+
+def test_ready_graphs_are_refused_since_their_edges_would_be_ignored(sluice):
+    stages = fitted(sluice, **{"from": "stars"}) | {"top": predict("top")}
+    stages["stars"] = {"filter": "graph.star", "from": "rows", "values": "stay"}
+    assert "give it the visits" in sluice.run(stages, status=2).stderr
 
 
 def test_numbers_that_are_codes_can_be_categories(sluice):
