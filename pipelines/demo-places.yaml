@@ -6,7 +6,7 @@ extends: places.yaml
 params:
   port: 8080
   state: sluice-state
-  tiles: "" # see docs/serving.md
+  tiles: "" # see docs/map.md
   tiles_credit: ""
 stages:
   page:

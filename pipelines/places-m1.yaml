@@ -7,7 +7,7 @@ name: places-m1
 stages:
   fit:
     graph: clique
-    values: [stay, revisit, recommend]
+    values: ${node_values}
     layers:
       - gcn 16 relu dropout=0.5
       - gat 32 heads=4 relu dropout=0.5

@@ -10,6 +10,12 @@ params:
   encodings: {} # of the files that differ, as in {방문지정보_A.csv: CP949}
   k: 10
   objective: hidden # or label, the paper's own
+  # What the graphs hold: both those that the network learns from, and those that are shown.
+  profile: [gender, age, household, companions] # destination may be added
+  node_values: [stay, revisit, recommend] # in a clique
+  edge_values: [stay, revisit, recommend, satisfaction] # in a star
+  weight: satisfaction
+  graphml: false # true exports the graphs
 stages:
   log:
     filter: ingest.table
@@ -61,6 +67,7 @@ stages:
       age: AGE_GRP
       household: FAMILY_MEMB
       companions: TRAVEL_COMPANIONS_NUM
+      destination: TRAVEL_STATUS_DESTINATION
     types: {age: number, household: number, companions: number}
   travellers: {filter: clean.duplicates, from: panel, by: user}
   owned: # a trip's id is two characters and its traveller's id
@@ -76,7 +83,17 @@ stages:
     "on": user
     unmatched: drop
 
-  sightings: {filter: clean.select, from: visits, columns: [item, kind, latitude, longitude]}
+  # `people.test` are the new travellers, whom no model trains on. Of both the known and the new,
+  # some visits are hidden: `known.test` and `new.test`.
+  people: {filter: clean.split, from: visits, by: users, test: 0.1}
+  known: {filter: clean.split, from: people.train, by: random, test: 0.2}
+  new: {filter: clean.split, from: people.test, by: random, test: 0.2}
+  filled: # `filled` is what to train on, and `filled.test` the histories of the new travellers
+    filter: clean.impute
+    from: {rows: known.train, test: new.train}
+    columns: [stay, satisfaction, revisit, recommend]
+
+  sightings: {filter: clean.select, from: filled, columns: [item, kind, latitude, longitude]}
   located: # a name that is in several spots stands where it was visited most
     filter: clean.duplicates
     from: sightings
@@ -101,36 +118,37 @@ stages:
       12: other
       13: hands-on activity
 
-  # `people.test` are the new travellers, whom no model trains on. Of both the known and the new,
-  # some visits are hidden: `known.test` and `new.test`.
-  people: {filter: clean.split, from: visits, by: users, test: 0.1}
-  known: {filter: clean.split, from: people.train, by: random, test: 0.2}
-  new: {filter: clean.split, from: people.test, by: random, test: 0.2}
-  filled: # `filled` is what to train on, and `filled.test` the histories of the new travellers
-    filter: clean.impute
-    from: {rows: known.train, test: new.train}
-    columns: [stay, satisfaction, revisit, recommend]
-
-  cliques:
+  # For the report and for export only: `fit` builds its own, without the visits that it hides.
+  shown_cliques:
     filter: graph.clique
     from: filled
-    values: [stay, revisit, recommend]
-    weight: satisfaction
-  stars:
+    values: ${node_values}
+    weight: ${weight}
+    most_visits: 100
+  shown_stars:
     filter: graph.star
     from: filled
-    values: [stay, revisit, recommend, satisfaction]
-    weight: satisfaction
-    profile: [gender, age, household, companions]
-  export_cliques: {filter: write.graphml, from: cliques, path: cliques.graphml}
-  export_stars: {filter: write.graphml, from: stars, path: stars.graphml}
+    values: ${edge_values}
+    weight: ${weight}
+    profile: ${profile}
+  export_cliques:
+    filter: write.graphml
+    from: shown_cliques
+    path: cliques.graphml
+    when: ${graphml}
+  export_stars:
+    filter: write.graphml
+    from: shown_stars
+    path: stars.graphml
+    when: ${graphml}
 
   fit: # docs/gnn.md has the layers; places-*.yaml are the paper's networks
     filter: train.gnn
     from: {rows: filled, users: travellers, items: places}
     graph: star
-    values: [stay, revisit, recommend, satisfaction]
-    weight: satisfaction
+    values: ${edge_values}
+    weight: ${weight}
+    profile: ${profile}
     objective: ${objective}
     layers:
       - embed dropout=0.3

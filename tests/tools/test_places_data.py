@@ -71,18 +71,19 @@ def test_the_clean_tables_are_those_of_a_plain_reading(sluice, log):
     }
     owned = {key: row for key, row in public.items() if not key[0].startswith("z")}
     visits = sluice.rows("visits.csv")
-    assert len(visits) == 1620
+    assert (len(visits), len({row["item"] for row in visits})) == (1620, 615)
     assert {(row["trip"], row["order"]): (row["user"], row["item"]) for row in visits} == {
         key: (key[0][2:], row["VISIT_AREA_NM"]) for key, row in owned.items()
     }
     assert re.search(rf"dropped {len(public) - len(owned)} rows? with no match on user", notes)
 
     spots = collections.defaultdict(collections.Counter)
-    for row in owned.values():
+    learned = [owned[row["trip"], row["order"]] for row in sluice.rows("filled.csv")]
+    for row in learned:  # a hidden visit must not even tell where its place is
         if row["X_COORD"]:
             spots[row["VISIT_AREA_NM"]][float(row["Y_COORD"]), float(row["X_COORD"])] += 1
     places = sluice.rows("places.csv")
-    assert len(places) == 615 > len(spots)
+    assert len(places) == len({row["VISIT_AREA_NM"] for row in learned}) > len(spots)
     assert any(len(seen) > 1 for seen in spots.values())
     for place in places:
         seen = spots[place["item"]]
@@ -99,7 +100,7 @@ def test_the_clean_tables_are_those_of_a_plain_reading(sluice, log):
     assert known <= trained
     assert new <= histories
     assert not trained & histories
-    given = [owned[row["trip"], row["order"]]["RESIDENCE_TIME_MIN"] for row in parts[0]]
+    given = [row["RESIDENCE_TIME_MIN"] for row in learned]
     median = statistics.median(int(stay) for stay in given if stay)
     assert {float(row["stay"]) for row, stay in zip(parts[0], given, strict=True) if not stay} == {
         median
@@ -140,8 +141,9 @@ def test_no_home_or_address_is_in_any_output_or_the_cache(sluice, log):
     secrets |= {row["X_COORD"].encode() for row in hidden}
     assert any(row["VISIT_AREA_NM"] == row["ROAD_NM_ADDR"] for row in hidden)
     words = ["--set", "data=log", "--set", CP949, "--set", "fit.epochs=1", "--out", sluice.out]
-    notes = sluice("run", sluice.root / "pipelines/places.yaml", *words).stderr
-    assert (sluice.out / "model.sluice").exists()
+    pipeline = sluice.root / "pipelines/places.yaml"
+    notes = sluice("run", pipeline, *words, "--set", "graphml=true").stderr
+    assert all((sluice.out / name).exists() for name in ["model.sluice", "stars.graphml"])
     kept = [*sluice.out.rglob("*"), *(sluice.folder / ".cache").rglob("*")]
     assert (
         leaks(secrets, [notes.encode(), *(path.read_bytes() for path in kept if path.is_file())])

@@ -15,9 +15,27 @@ def judged(sluice, name, *flags):
 
 def test_the_network_finds_hidden_visits_of_known_and_new_travellers(sluice):
     figures = judged(sluice, "places")
+    assert not list(sluice.out.glob("*.graphml"))
     for who in ("quality", "quality_new"):
         assert figures[who]["recall@10"] > 1.5 * figures[f"{who}_popular"]["recall@10"]
         assert figures[who]["coverage@10"] > 3 * figures[f"{who}_popular"]["coverage@10"]
+
+
+def test_one_param_changes_both_the_network_and_the_graphs_that_are_shown(sluice):
+    figures = judged(sluice, "places", "--set", "profile=[destination]", "--set", "graphml=true")
+    assert figures["quality_profile"]["recall@10"] > 2 * figures["quality_new_popular"]["recall@10"]
+    assert 'attr.name="destination"' in (sluice.out / "stars.graphml").read_text()
+
+
+def test_the_model_to_serve_knows_every_place_and_is_not_judged(sluice):
+    assert judged(sluice, "places-all", "--set", "fit.epochs=1") == {}
+    stages = {
+        "fit": {"filter": "ingest.model", "path": sluice.out / "model.sluice"},
+        "top": {"filter": "predict.top", "from": "fit", "k": 1000},
+        "lists": {"filter": "write.table", "from": "top", "path": "lists.csv"},
+    }
+    sluice.run(stages)
+    assert len({row["item"] for row in sluice.rows("lists.csv")}) == 615
 
 
 @pytest.mark.parametrize("variant", PAPERS)
