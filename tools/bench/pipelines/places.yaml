@@ -2,13 +2,15 @@
 extends: ../../../pipelines/places.yaml
 stages:
   fit: {epochs: 1, validation: 0}
-  export_cliques: null
-  export_stars: null
   visits_file:
     filter: write.table
     from: filled
     path: visits.csv
     columns: [user, item, stay, revisit, recommend, satisfaction]
-  users_file: {filter: write.table, from: travellers, path: users.csv}
+  users_file:
+    filter: write.table
+    from: travellers
+    path: users.csv
+    columns: [user, gender, age, household, companions]
   items_file: {filter: write.table, from: places, path: items.csv}
   test_file: {filter: write.table, from: known.test, path: test.csv, columns: [user, item]}
