@@ -51,4 +51,8 @@ FOR_HALVES void halves_down(float *out, int64_t out_step, const float *values, i
         }
     }
 }
+#else
+bool halves_available(void) {
+    return false;
+}
 #endif
