@@ -132,24 +132,28 @@ lint-python: $(LINTERS)/ruff
 	$(LINTERS)/ruff format --check .
 	$(LINTERS)/mypy
 
-# Each of the four PEERS may name an existing virtual environment, which is then left as it is.
+# Each of these PEERS may name an existing virtual environment, which is then left as it is.
 PEERS ?= $(BUILD)/peers
 TORCH_PEERS ?= $(BUILD)/torch
 GEOMETRIC_PEERS ?= $(BUILD)/geometric
+TRANSFORMERS_PEERS ?= $(BUILD)/transformers
 RECBOLE_PEERS ?= $(BUILD)/recbole
 TORCH_ROWS := dmf neumf lightgcn ngcf ddtcdr ktcdr
 TORCH = $(if $(ROWS),$(strip $(foreach row,$(TORCH_ROWS),$(findstring $(row),$(ROWS)))),all)
 GEOMETRIC = $(if $(ROWS),$(findstring gnn,$(ROWS)),all)
+TRANSFORMERS = $(if $(ROWS),$(findstring electra,$(ROWS)),all)
 BENCH_FLAGS = $(if $(ROWS),--rows $(ROWS)) $(if $(REPEATS),--repeats $(REPEATS)) \
 	$(if $(TORCH),--torch $(TORCH_PEERS)/bin/python) \
 	$(if $(GEOMETRIC),--geometric $(GEOMETRIC_PEERS)/bin/python) \
+	$(if $(TRANSFORMERS),--transformers $(TRANSFORMERS_PEERS)/bin/python) \
 	$(if $(RECBOLE),--recbole $(RECBOLE_PEERS)/bin/python)
 
 $(BUILD)/peers: tools/bench/requirements.txt
 $(BUILD)/recbole: tools/bench/recbole-requirements.txt
 $(BUILD)/torch: tools/bench/torch-requirements.txt
 $(BUILD)/geometric: tools/bench/geometric-requirements.txt
-$(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch $(BUILD)/geometric $(BUILD)/schemathesis:
+$(BUILD)/transformers: tools/bench/transformers-requirements.txt
+$(addprefix $(BUILD)/,peers recbole torch geometric transformers schemathesis):
 	$(PYTHON) -m venv --clear $@
 	$@/bin/pip install --quiet -r $^ || { rm -rf $@; exit 1; }
 	@touch $@
@@ -158,8 +162,16 @@ $(BUILD)/peers $(BUILD)/recbole $(BUILD)/torch $(BUILD)/geometric $(BUILD)/schem
 bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choose how
 	@$(PACKAGES) install build boosting bench
 	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(TORCH),$(TORCH_PEERS)) \
-		$(if $(GEOMETRIC),$(GEOMETRIC_PEERS)) $(if $(RECBOLE),$(RECBOLE_PEERS))
+		$(if $(GEOMETRIC),$(GEOMETRIC_PEERS)) $(if $(RECBOLE),$(RECBOLE_PEERS)) \
+		$(if $(TRANSFORMERS),$(TRANSFORMERS_PEERS))
 	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)
+
+.PHONY: parity
+parity: ## compare with Transformers; ENCODERS="FOLDER ..." names real checkpoints
+	@$(PACKAGES) install build test bench
+	@$(PARALLEL) --silent $(BUILD)/unit-tests $(TRANSFORMERS_PEERS)
+	@PYTHONPATH=tests $(TRANSFORMERS_PEERS)/bin/python tests/filters/nn/real_encoders.py \
+		$(BUILD)/unit-tests $(ENCODERS)
 
 .PHONY: clean help
 clean: ## remove what was built

@@ -22,6 +22,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--repeats", type=int, default=5, help="timed runs of each side")
     parser.add_argument("--torch", type=Path, help="a Python that has PyTorch")
     parser.add_argument("--geometric", type=Path, help="a Python that has PyTorch Geometric")
+    parser.add_argument("--transformers", type=Path, help="a Python that has Transformers")
     parser.add_argument("--recbole", type=Path, help="a Python that has RecBole")
     arguments = parser.parse_args()
     arguments.rows = list(dict.fromkeys(arguments.rows.split(",")))
@@ -55,7 +56,8 @@ def main() -> int:
     report = Report(timing | machine.describe(build / "sluice"))
     with TemporaryDirectory(prefix="bench-", dir=build) as folder:
         sluice = Sluice(build / "sluice", Path(folder))
-        shop = Workshop(sluice, data, arguments.recbole, arguments.torch, arguments.geometric)
+        pythons = arguments.recbole, arguments.torch, arguments.geometric, arguments.transformers
+        shop = Workshop(sluice, data, *pythons)
         for row in arguments.rows:
             measure(row, shop, arguments.repeats, report)
     report.save(build)

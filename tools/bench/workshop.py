@@ -33,6 +33,7 @@ class Workshop:
     recbole: Path | None  # a Python that has RecBole
     torch_python: Path | None
     geometric_python: Path | None = None
+    transformers_python: Path | None = None
 
     @property
     def torch(self) -> Path:
@@ -47,6 +48,13 @@ class Workshop:
         if not self.geometric_python:
             raise AbsentError("no Python with PyTorch Geometric was named with --geometric")
         return self.geometric_python
+
+    @property
+    def transformers(self) -> Path:
+        """A Python that has Transformers and ONNX Runtime."""
+        if not self.transformers_python:
+            raise AbsentError("no Python with Transformers was named with --transformers")
+        return self.transformers_python
 
     def path(self, name: str) -> Path:
         return self.sluice.folder / name

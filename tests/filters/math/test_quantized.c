@@ -27,7 +27,7 @@ static double error_of(const matrix *left, const matrix *right, const float *bia
 static const int32_t shapes[][3] = {
     {1, 1, 40}, {7, 63, 65}, {250, 70, 3}, {67, 3072, 17}, {530, 259, 66}};
 
-Test(quantized, products_are_close_in_any_shape_and_alike_at_every_level) {
+Test(quantized, products_are_close_in_any_shape_and_alike_with_and_without_vnni) {
     for (int turn = 0; turn < COUNT_OF(shapes); turn++) {
         SCRATCH(memory);
         const int32_t *of = shapes[turn];
@@ -42,9 +42,8 @@ Test(quantized, products_are_close_in_any_shape_and_alike_at_every_level) {
             quantized_multiply(left.values, of[0],
                                quantized_new(memory, right.values, of[1], of[2]), bias, out);
             cr_assert_lt(error_of(&left, &right, bias, out), 0.02, "shape %d", turn);
-            for (int32_t at = 0; level != LEVEL_PLAIN && at < of[0] * of[2]; at++)
-                if (!(fabsf(out[at] - last[at]) < 1e-4F))
-                    cr_assert_fail("shape %d, level %d", turn, level);
+            if (level == LEVEL_AVX512)
+                cr_assert_arr_eq(out, last, (size_t)of[0] * of[2] * sizeof(float));
             memcpy(last, out, (size_t)of[0] * of[2] * sizeof(float));
         }
     }

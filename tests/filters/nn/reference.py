@@ -28,15 +28,15 @@ def case(parameters, loss, **outputs):
     return {**branch("weights", parameters), **branch("gradients", gradients), **outputs}
 
 
-def matrix(tensor):
+def matrix(tensor, digits):
     rows = tensor.reshape(-1, 1) if tensor.dim() < 2 else tensor
-    return [[float(f"{number:.6g}") for number in row] for row in rows.tolist()]
+    return [[float(f"{number:.{digits}g}") for number in row] for row in rows.tolist()]
 
 
-def write(script, cases):
+def write(script, cases, digits=6):
     """Writes the cases beside `script`, under its name, with one matrix a line."""
     lines = [
-        f'"{name}/{key}":{json.dumps(matrix(tensor), separators=(",", ":"))}'
+        f'"{name}/{key}":{json.dumps(matrix(tensor, digits), separators=(",", ":"))}'
         for name, tensors in cases.items()
         for key, tensor in tensors.items()
     ]
