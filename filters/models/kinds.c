@@ -20,6 +20,8 @@
     X(cross_ridge) \
     X(ktcdr) \
     X(ddtcdr) \
+    X(word_match) \
+    X(cross_encoder) \
     X(ease)
 // clang-format on
 

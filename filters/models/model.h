@@ -23,6 +23,11 @@ typedef struct {
     dictionary *items;
     const source_domain *source; /* for a kind that `reads_source` */
     const table *rows;           /* for one that `reads_rows`; their ids are not numbered either */
+    const parts *earlier;        /* what came on its own input of the type model, or NULL */
+    /* For work that several rounds can share: `*kept` starts as NULL, and lasts as `lasting` does.
+     * No result may depend on it. */
+    arena *lasting;
+    void **kept;
 } training;
 
 /* Histories as they were supplied, for a kind that reads more than `taken` holds, such as times. */
@@ -92,6 +97,7 @@ typedef struct {
     const port *inputs;    /* tables that it trains on beside the interactions; NULL for none */
     /* Its scores are ratings, learned from `taken.seen`; its feedback is always `rating`. */
     bool predicts_ratings;
+    bool reads_grades; /* it learns from low ratings too, so its feedback is always `rating` */
     /* It scores all unseen items alike for a user who shares no liked item with another, so such
      * a user is better served by a fallback. */
     bool needs_overlap;

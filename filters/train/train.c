@@ -38,6 +38,10 @@ static const option source_option =
     OPTION_FLAG(settings, shared_items, false,
                 .help = "an item id names the same thing in `source` as in `rows`");
 
+static bool needs_ratings(const model_kind *kind) {
+    return kind->predicts_ratings || kind->reads_grades;
+}
+
 status train_check(const outline *self) {
     const settings *with = self->settings;
     const model_kind *kind = self->filter->data;
@@ -47,6 +51,9 @@ status train_check(const outline *self) {
         return OK;
     if (kind->predicts_ratings)
         return refuse("%s predicts ratings, so its feedback cannot be %s", kind->name,
+                      feedback_names[with->feedback]);
+    if (kind->reads_grades)
+        return refuse("%s learns from ratings, so its feedback cannot be %s", kind->name,
                       feedback_names[with->feedback]);
     return feedback_check((feedback){with->feedback, with->relevant_from});
 }
@@ -87,7 +94,7 @@ static void report_reading(const model *shell, const events *rows) {
         rule = "counts add up";
     } else {
         int64_t low = pairs - sparse_entries(&shell->taken.liked);
-        if (shell->kind->predicts_ratings)
+        if (needs_ratings(shell->kind))
             report_note("read values as ratings to predict");
         else
             report_note("read values as ratings: %g or more is liked; %s lower ones are only seen",
@@ -101,7 +108,7 @@ static void report_reading(const model *shell, const events *rows) {
     if (active < seen->rows)
         report_note("%s of %s users have no interactions", text_count(seen->rows - active).text,
                     text_count(seen->rows).text);
-    if (pairs == active)
+    if (pairs == active && !shell->kind->reads_grades)
         report_note("no user has a second item, so only popularity can be learned; "
                     "is the user column a row number, an order number or a time?");
     report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
@@ -118,7 +125,7 @@ static status number_rows(model *shell, const table *given, const settings *with
                           events *used) {
     feedback *meaning = &shell->feedback;
     events rows;
-    bool rated_only = shell->kind->predicts_ratings;
+    bool rated_only = needs_ratings(shell->kind);
     *meaning =
         feedback_settle(given, (feedback){.kind = rated_only ? FEEDBACK_RATING : with->feedback,
                                           .relevant_from = with->relevant_from});
@@ -167,7 +174,7 @@ static const char *lighter_kind(const training *data) {
     double least = (double)memory_available();
     for (const model_kind *const *each = model_kinds(); *each; each++) {
         void *defaults;
-        if (!(*each)->bytes || (*each)->predicts_ratings || (*each)->reads_source ||
+        if (!(*each)->bytes || needs_ratings(*each) || (*each)->reads_source ||
             options_read(scratch, (*each)->options, NULL, &defaults, NULL) != OK)
             continue;
         double bytes = (*each)->bytes(data, defaults);
@@ -252,9 +259,14 @@ const void *train_own_settings(const void *all) {
 static status read_own_inputs(stage *self, const model_kind *kind, training *data) {
     for (int at = 0; at < port_count(kind->inputs); at++) {
         table *rows = NULL;
-        if (stage_has_input(self, kind->inputs[at].name))
-            TRY(stage_read(self, kind->inputs[at].name, &rows));
+        parts *tree = NULL;
+        const port *input = &kind->inputs[at];
+        if (!stage_has_input(self, input->name))
+            continue;
+        TRY(same(input->type, "model") ? stage_read_parts(self, input->name, &tree)
+                                       : stage_read(self, input->name, &rows));
         data->given[at] = rows;
+        data->earlier = tree ? tree : data->earlier;
     }
     return OK;
 }
@@ -289,7 +301,8 @@ static status read_shell(stage *self, training *data, model *shell) {
 static status run(stage *self) {
     const void *own = train_own_settings(stage_settings(self));
     const model_kind *kind = stage_filter(self)->data;
-    training data = {.memory = stage_arena(self), .seed = stage_seed(self)};
+    training data = {.memory = stage_arena(self), .seed = stage_seed(self),
+ .lasting = stage_lasting_arena(self), .kept = stage_state(self, sizeof(void *))};
     model shell;
     if (kind->knows_described)
         TRY(read_own_inputs(self, kind, &data));
@@ -363,7 +376,7 @@ filter *train_filter(arena *memory, const model_kind *kind) {
     made->summary = kind->summary;
     made->details = kind->details;
     made->inputs = joined_inputs(memory, kind);
-    shared_defaults defaults = {.feedback = kind->predicts_ratings ? "rating" : NULL,
+    shared_defaults defaults = {.feedback = needs_ratings(kind) ? "rating" : NULL,
                                 .has_source = has_source(kind)};
     made->options = train_options(memory, kind->options, defaults);
     made->data = kind;

@@ -115,3 +115,21 @@ term_list terms_of(arena *memory, span text, const char *separator) {
     }
     return found;
 }
+
+term_list terms_in_runs(arena *memory, term_list terms, int longest) {
+    term_list found = {0};
+    for (int32_t at = 0; at < terms.count; at++) {
+        span term = terms.each[at];
+        const char *start = text_format(memory, " %.*s ", (int)term.length, term.start);
+        const char *end = start + strlen(start);
+        for (; start < end; step(&start, end)) {
+            const char *stop = start;
+            step(&stop, end);
+            for (int length = 2; length <= longest && stop < end; length++) {
+                step(&stop, end);
+                add(memory, &found, start, stop);
+            }
+        }
+    }
+    return found;
+}

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-const char *const word_weight_names[] = {"tf_idf", "counts", "binary", NULL};
+const char *const word_weight_names[] = {"tf_idf", "counts", "binary", "log_tf_idf", NULL};
 
 typedef struct {
     const words_settings *with;
@@ -16,12 +16,17 @@ typedef struct {
     bool learning; /* new terms and ids are added, and not passed over */
 } counter;
 
+static term_list cut(const words_settings *with, arena *memory, span text) {
+    term_list terms = terms_of(memory, text, with->separator);
+    return with->letters > 0 ? terms_in_runs(memory, terms, (int)with->letters) : terms;
+}
+
 /* [texts, terms]: how often each text holds each term. */
 static sparse count_in_texts(const counter *self, arena *memory, const dictionary *texts) {
     SCRATCH(scratch);
     cell_list found = {.memory = memory};
     for (int32_t text = 0; text < texts->count; text++, arena_clear(scratch)) {
-        term_list terms = terms_of(scratch, dictionary_word(texts, text), self->with->separator);
+        term_list terms = cut(self->with, scratch, dictionary_word(texts, text));
         for (int32_t at = 0; at < terms.count; at++) {
             int32_t term = self->learning ? dictionary_add(self->terms, terms.each[at])
                                           : dictionary_find(self->terms, terms.each[at]);
@@ -79,7 +84,7 @@ static void strike_terms(const words_settings *with, dictionary *terms, const in
                          int32_t *frequencies) {
     SCRATCH(scratch);
     for (int at = 0; at < with->ignore.count; at++) {
-        term_list ignored = terms_of(scratch, span_of(with->ignore.values[at]), with->separator);
+        term_list ignored = cut(with, scratch, span_of(with->ignore.values[at]));
         for (int32_t each = 0; each < ignored.count; each++) {
             int32_t term = dictionary_find(terms, ignored.each[each]);
             if (term != NO_CODE)
@@ -123,6 +128,8 @@ status words_fit(const words_settings *given, const table *rows, parts *saved) {
     parts_put_text(saved, "id", with.id);
     parts_put_text(saved, "weights", word_weight_names[with.weights]);
     parts_put_text(saved, "separator", with.separator ? with.separator : "");
+    if (with.letters > 0)
+        parts_put_number(saved, "letters", (double)with.letters);
     return OK;
 }
 
@@ -140,19 +147,36 @@ status words_load(arena *memory, const parts *saved, vocabulary *self) {
     if (position < 0)
         return refuse_unknown("weights", weights, word_weight_names);
     self->settings.weights = (word_weights)position;
+    double letters = 0;
+    if (parts_has(saved, "letters"))
+        TRY(parts_get_number(saved, "letters", &letters));
+    if (!(letters >= 0 && letters <= LONGEST_RUN))
+        return refuse("the part 'letters' is out of range");
+    self->settings.letters = (int64_t)letters;
     self->idf = idf->data;
     dictionary_index(self->terms);
     return OK;
 }
 
+static void weigh(const vocabulary *self, sparse *counts) {
+    word_weights weights = self->settings.weights;
+    for (int64_t at = 0; weights != WEIGH_COUNTS && at < sparse_entries(counts); at++) {
+        float count = weights == WEIGH_LOG_TF_IDF ? 1 + logf(counts->values[at]) : counts->values[at];
+        counts->values[at] = weights == WEIGH_BINARY ? 1 : count * self->idf[counts->indices[at]];
+    }
+    if (weights == WEIGH_TF_IDF || weights == WEIGH_LOG_TF_IDF)
+        sparse_normalize(counts);
+}
+
 status words_apply(const vocabulary *self, arena *memory, const table *rows, dictionary *ids,
                    sparse *vectors) {
     TRY(count_terms(&(counter){&self->settings, self->terms}, memory, rows, ids, vectors));
-    word_weights weights = self->settings.weights;
-    for (int64_t at = 0; weights != WEIGH_COUNTS && at < sparse_entries(vectors); at++)
-        vectors->values[at] =
-            weights == WEIGH_BINARY ? 1 : vectors->values[at] * self->idf[vectors->indices[at]];
-    if (weights == WEIGH_TF_IDF)
-        sparse_normalize(vectors);
+    weigh(self, vectors);
     return OK;
+}
+
+sparse words_of_texts(const vocabulary *self, arena *memory, const dictionary *texts) {
+    sparse vectors = count_in_texts(&(counter){&self->settings, self->terms}, memory, texts);
+    weigh(self, &vectors);
+    return vectors;
 }

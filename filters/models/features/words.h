@@ -6,9 +6,9 @@
 #include "pipes/option.h"
 #include "pipes/table.h"
 
-typedef enum { WEIGH_TF_IDF, WEIGH_COUNTS, WEIGH_BINARY } word_weights;
+typedef enum { WEIGH_TF_IDF, WEIGH_COUNTS, WEIGH_BINARY, WEIGH_LOG_TF_IDF } word_weights;
 
-/* "tf_idf", "counts", "binary", NULL */
+/* "tf_idf", "counts", "binary", "log_tf_idf", NULL */
 extern const char *const word_weight_names[];
 
 /* All zeros gives TF-IDF over every word of every text column. */
@@ -17,6 +17,7 @@ typedef struct {
     text_list columns; /* none for every text column but the id, `user` and `item` */
     word_weights weights;
     const char *separator; /* NULL for words; or what parts a cell into terms that stay whole */
+    int64_t letters;       /* above 0, the terms are runs of 2 to this many characters of a word */
     text_list ignore;      /* terms to leave out */
     int64_t least_rows;    /* a term must occur for this many ids */
     int64_t most_words;    /* keeps the terms that occur for the most ids; 0 or less for all */
@@ -36,3 +37,5 @@ status words_load(arena *memory, const parts *saved, vocabulary *self);
  * without text gets an empty vector. TF-IDF vectors have length 1. */
 status words_apply(const vocabulary *self, arena *memory, const table *rows, dictionary *ids,
                    sparse *vectors);
+/* The same for each of some texts, [texts->count, terms]. Any thread may call it. */
+sparse words_of_texts(const vocabulary *self, arena *memory, const dictionary *texts);
