@@ -30,6 +30,8 @@
     X(clean_scale) \
     X(clean_candidates) \
     X(clean_dialogues) \
+    X(clean_grades) \
+    X(clean_requests) \
     X(clean_negatives) \
     X(features_columns) \
     X(features_words) \

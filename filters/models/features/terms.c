@@ -90,8 +90,7 @@ static term_list cut_words(arena *memory, span text) {
     return found;
 }
 
-static void add_piece(arena *memory, term_list *self, span piece) {
-    piece = fold(memory, piece);
+static void add_trimmed(arena *memory, term_list *self, span piece) {
     const char *start = piece.start;
     const char *end = start + piece.length;
     while (start < end && isspace((unsigned char)*start))
@@ -101,18 +100,26 @@ static void add_piece(arena *memory, term_list *self, span piece) {
     add(memory, self, start, end);
 }
 
-term_list terms_of(arena *memory, span text, const char *separator) {
-    if (!separator || !*separator)
-        return cut_words(memory, fold(memory, text));
+term_list pieces_of(arena *memory, span text, const char *separator) {
     term_list found = {0};
     size_t width = strlen(separator);
     while (text.length) {
         const char *next = memmem(text.start, text.length, separator, width);
         size_t length = next ? (size_t)(next - text.start) : text.length;
-        add_piece(memory, &found, (span){text.start, length});
+        add_trimmed(memory, &found, (span){text.start, length});
         length += next ? width : 0;
         text = (span){text.start + length, text.length - length};
     }
+    return found;
+}
+
+term_list terms_of(arena *memory, span text, const char *separator) {
+    if (!separator || !*separator)
+        return cut_words(memory, fold(memory, text));
+    term_list pieces = pieces_of(memory, text, separator);
+    term_list found = {0};
+    for (int32_t at = 0; at < pieces.count; at++)
+        add_trimmed(memory, &found, fold(memory, pieces.each[at]));
     return found;
 }
 

@@ -14,6 +14,8 @@ typedef struct {
 /* With a `separator`, the terms are the pieces between separators, less the space around them.
  * Text that is not UTF-8 has none. */
 term_list terms_of(arena *memory, span text, const char *separator);
+/* Those pieces as they are written. The separator is not empty. */
+term_list pieces_of(arena *memory, span text, const char *separator);
 
 enum { LONGEST_RUN = 8 };
 /* Every run of 2 to `longest` characters within each term, with a space at both its ends. They match

@@ -26,7 +26,7 @@ judge judge_declare(nn_network *network, const judge_design *design) {
 
 void judge_put(const judge *self, parts *weights) {
     const judge_design *design = &self->design;
-    nn_encoder_put_sizes(&design->sizes, parts_child(weights, "sizes"));
+    nn_encoder_put_sizes(self->encoder, parts_child(weights, "sizes"));
     wordpiece_put(design->tokenizer, parts_child(weights, "tokenizer"));
     parts_put_number(weights, "most_tokens", design->most_tokens);
     parts_put_number(weights, "lower", design->lower);
