@@ -83,10 +83,11 @@ static status run(stage *self) {
 const filter clean_grades = {
     .name = "clean.grades",
     .summary = "Turn ranked sets into a rating for each of their items, to train on",
-    .details = "A set's grade is the share of its user's other sets that it beats: 1, 0.5 and 0 for "
-               "three. An item's rating is the mean grade of the user's sets that hold it, so "
-               "standing in many sets earns it nothing. A set without a place, or without a rival, "
-               "is passed over.",
+    .details =
+        "A set's grade is the share of its user's other sets that it beats: 1, 0.5 and 0 for "
+        "three. An item's rating is the mean grade of the user's sets that hold it, so "
+        "standing in many sets earns it nothing. A set without a place, or without a rival, "
+        "is passed over.",
     .inputs = PORTS({"sets", "interactions", "user, set, item, and place, the lowest being best"}),
     .outputs = PORTS({"rows", "interactions", "user, item, and a rating from 0 to 1"}),
     .run = run,

@@ -15,7 +15,8 @@ static const option options[] = {
                 .help = "what parts a cell into terms that stay whole, such as `|` between genres; "
                         "unset means words"),
     OPTION_INT(words_settings, letters, UNSET, .min = 2, .max = LONGEST_RUN,
-               .help = "count the runs of 2 to this many characters within each word, and not words"),
+               .help =
+                   "count the runs of 2 to this many characters within each word, and not words"),
     OPTION_LIST(words_settings, ignore, .help = "words to leave out"),
     OPTION_INT(words_settings, least_rows, 1, .min = 1,
                .help = "fewest ids that a word must occur for"),
@@ -67,7 +68,8 @@ const filter features_words = {
     .summary = "Turn text into a bag of words for each id",
     .details = "An id's text is that of all its rows and columns. Case and Unicode's variant forms "
                "are folded; scripts without spaces give pairs of characters. `tf_idf` is the count "
-               "times 1 + ln((1 + ids) / (1 + ids with the word)), scaled to length 1; `log_tf_idf` has 1 + ln(count) for the count. With "
+               "times 1 + ln((1 + ids) / (1 + ids with the word)), scaled to length 1; "
+               "`log_tf_idf` has 1 + ln(count) for the count. With "
                "`fitted`, the options are those of the fit. See docs/clusters.md.",
     .inputs = PORTS({"rows", "table", "ids and their text"}, FITTED_INPUT("the vocabulary")),
     .outputs =

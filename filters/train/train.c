@@ -301,8 +301,10 @@ static status read_shell(stage *self, training *data, model *shell) {
 static status run(stage *self) {
     const void *own = train_own_settings(stage_settings(self));
     const model_kind *kind = stage_filter(self)->data;
-    training data = {.memory = stage_arena(self), .seed = stage_seed(self),
- .lasting = stage_lasting_arena(self), .kept = stage_state(self, sizeof(void *))};
+    training data = {.memory = stage_arena(self),
+                     .seed = stage_seed(self),
+                     .lasting = stage_lasting_arena(self),
+                     .kept = stage_state(self, sizeof(void *))};
     model shell;
     if (kind->knows_described)
         TRY(read_own_inputs(self, kind, &data));

@@ -18,6 +18,6 @@ term_list terms_of(arena *memory, span text, const char *separator);
 term_list pieces_of(arena *memory, span text, const char *separator);
 
 enum { LONGEST_RUN = 8 };
-/* Every run of 2 to `longest` characters within each term, with a space at both its ends. They match
- * a word whatever endings it has, as Korean needs. */
+/* Every run of 2 to `longest` characters within each term, with a space at both its ends. They
+ * match a word whatever endings it has, as Korean needs. */
 term_list terms_in_runs(arena *memory, term_list terms, int longest);

@@ -161,7 +161,8 @@ status words_load(arena *memory, const parts *saved, vocabulary *self) {
 static void weigh(const vocabulary *self, sparse *counts) {
     word_weights weights = self->settings.weights;
     for (int64_t at = 0; weights != WEIGH_COUNTS && at < sparse_entries(counts); at++) {
-        float count = weights == WEIGH_LOG_TF_IDF ? 1 + logf(counts->values[at]) : counts->values[at];
+        float count =
+            weights == WEIGH_LOG_TF_IDF ? 1 + logf(counts->values[at]) : counts->values[at];
         counts->values[at] = weights == WEIGH_BINARY ? 1 : count * self->idf[counts->indices[at]];
     }
     if (weights == WEIGH_TF_IDF || weights == WEIGH_LOG_TF_IDF)

@@ -41,7 +41,7 @@ static const option options[] = {
     OPTION_INT(settings, most_tokens, 512, .min = 8, .max = 1 << 16,
                .help = "a longer pair is cut; never more than the encoder takes"),
     OPTION_FLAG(settings, pictures, false, .help = "read the column `picture` of `items` too"),
-    OPTION_REAL(settings, beta, 0.1, .above = true, .max = 1,
+    OPTION_REAL(settings, beta, 0.5, .above = true, .max = 1,
                 .help = "the furthest that a picture shifts a token, as a share of its length"),
     OPTION_FLAG(settings, words, false,
                 .help = "add word_match's score, so that the network learns only what that misses"),
@@ -110,8 +110,9 @@ static status settle_design(const training *data, const settings *with, judge_de
     design->beta = with->beta;
     if (!with->pictures)
         return OK;
-    TRY_AT(gallery_of(data->memory, data->given[INPUT_DESCRIPTIONS], data->items, &design->pictures),
-           "input 'items'");
+    TRY_AT(
+        gallery_of(data->memory, data->given[INPUT_DESCRIPTIONS], data->items, &design->pictures),
+        "input 'items'");
     int32_t lacking = data->items->count - design->pictures.count;
     if (lacking > 0)
         report_note("%s items have no picture, and are judged by their text alone",
@@ -252,8 +253,8 @@ const model_kind cross_encoder_model = {
         "the encoder and the items' texts and pictures. It knows every item in `items`, takes a "
         "new request as a profile, and needs candidates. See docs/models.md.",
     .options = options,
-    .inputs = PORTS(TEXT_PORTS, {"start", "model", "an earlier cross_encoder to go on from",
-                                 .optional = true}),
+    .inputs = PORTS(TEXT_PORTS,
+                    {"start", "model", "an earlier cross_encoder to go on from", .optional = true}),
     .reads_grades = true,
     .knows_described = true,
     .check = check,

@@ -17,8 +17,8 @@ judge judge_declare(nn_network *network, const judge_design *design) {
     self.last.bias = nn_row_new(network, "head/last", "bias", 1, 0);
     if (design->pictures.side == 0)
         return self;
-    self.convolution =
-        nn_convolution_new(network, "sight/convolution", design->pictures.side, design->most_tokens);
+    self.convolution = nn_convolution_new(network, "sight/convolution", design->pictures.side,
+                                          design->most_tokens);
     self.gate = nn_gate_new(network, "sight", width, self.convolution.width, false);
     self.gate.beta = (float)design->beta;
     return self;

@@ -9,8 +9,8 @@ struct shelf {
     arena *memory; /* of all below */
     double room;
     double used;
-    const char *maker;  /* stands for the frozen weights */
-    dictionary *pairs;  /* each one's tokens, as bytes */
+    const char *maker;   /* stands for the frozen weights */
+    dictionary *pairs;   /* each one's tokens, as bytes */
     float **activations; /* [pairs] */
     int32_t count;
 };
@@ -67,7 +67,8 @@ static void make_places(shelf *self, const judge *network, const judged_pair *pa
         int32_t place = dictionary_find(self->pairs, key);
         if (place == NO_CODE && self->used + (double)bytes <= room) {
             place = dictionary_add(self->pairs, key);
-            PUSH(self->memory, self->activations, self->count) = arena_alloc(self->memory, bytes, 1);
+            PUSH(self->memory, self->activations, self->count) =
+                arena_alloc(self->memory, bytes, 1);
             self->used += (double)bytes;
             *fresh++ = at;
         }
@@ -76,9 +77,10 @@ static void make_places(shelf *self, const judge *network, const judged_pair *pa
         wanted += (double)bytes;
     }
     if (left_out)
-        report_note("the frozen layers' activations take %s, and there is room for %s (see `cache`), "
-                    "so %s pairs go through them in every epoch",
-                    text_bytes(wanted).text, text_bytes(room).text, text_count(left_out).text);
+        report_note(
+            "the frozen layers' activations take %s, and there is room for %s (see `cache`), "
+            "so %s pairs go through them in every epoch",
+            text_bytes(wanted).text, text_bytes(room).text, text_count(left_out).text);
     else
         report_note("the frozen layers' activations take %s", text_bytes(wanted).text);
 }

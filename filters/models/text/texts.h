@@ -7,7 +7,9 @@
 /* The first two of such a kind's inputs. */
 enum { INPUT_REQUESTS, INPUT_DESCRIPTIONS };
 #define TEXT_PORTS                                                                                 \
-    {"users", "users", "each request's `text`"}, {"items", "items", "each item's description"}
+    {"users", "users", "each request's `text`"}, {                                                 \
+        "items", "items", "each item's description"                                                \
+    }
 
 #define OPTION_DESCRIPTION(type)                                                                   \
     OPTION(KIND_LIST, type, columns, "text",                                                       \

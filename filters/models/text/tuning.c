@@ -22,7 +22,7 @@ typedef struct {
 
 typedef struct {
     const tuning *plan;
-    judged_pair *pairs;  /* [the grades' entries] */
+    judged_pair *pairs; /* [the grades' entries] */
     const float **kept; /* likewise: from the shelf */
     example_list learned;
     example_list held;

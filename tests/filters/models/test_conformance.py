@@ -13,6 +13,8 @@ from modelling import item, lists, predict, scores, source, train, user
 RATED = "user,item,rating"
 USERS, ITEMS, TASTES = 300, 90, 3
 CROSSING = ("cross_means", "cross_ridge", "ktcdr", "ddtcdr")
+# They need a text and candidates, so test_text_models.py holds them to the rules that apply.
+READING = ("cross_encoder", "word_match")
 
 
 def pytest_generate_tests(metafunc):
@@ -20,7 +22,7 @@ def pytest_generate_tests(metafunc):
     listing = subprocess.check_output([binary, "filters", "train", "--format", "json"])
     names = [each["name"].removeprefix("train.") for each in json.loads(listing)]
     assert "popular" in names
-    metafunc.parametrize("model", names)
+    metafunc.parametrize("model", [name for name in names if name not in READING])
 
 
 def ratings():

@@ -18,6 +18,13 @@ NAMES = sorted(path.stem for path in FOLDER.glob("*.sluice"))
 
 
 def ask(sluice, path):
+    if path.stem in ("cross_encoder", "word_match"):  # from the shop of test_text_models.py
+        pairs = [(who, f"g{what}") for who in ("r0", "r41") for what in range(6)]
+        return {
+            "fit": {"filter": "ingest.model", "path": path},
+            "among": source(sluice, "among", pairs),
+            "top": predict("top", candidates="among"),
+        }
     history = [("new", "i1", 5), ("new", "i10", 2)]
     program = {"program": FOLDER / "program.py"} if path.stem == "program" else {}
     return {

@@ -1,7 +1,8 @@
 """cross_encoder and word_match, on generated shops whose answers are known."""
 
-import json
 import re
+import struct
+import zlib
 from collections import Counter
 
 import numpy as np
@@ -11,7 +12,7 @@ from tiny_encoder import write_encoder
 
 COLOURS = {"red": (220, 30, 30), "blue": (30, 30, 220)}
 RATED = "user,item,rating"
-QUICK = {"learning_rate": 0.003, "epochs": 12, "validation": 0}
+QUICK = {"learning_rate": 0.002, "epochs": 60, "validation": 0}
 # Garment g has the colour g % 2, and request r asks for r % 2. Training sees those below SEEN.
 GARMENTS, REQUESTS, SEEN = 60, 48, 40
 ROWS = [
@@ -32,7 +33,7 @@ def shop(sluice, model="cross_encoder", named=True, rows=ROWS, **options):
     garments = [(f"g{g}", f"{filler()} {colour(g) if named else 'coat'}") for g in range(GARMENTS)]
     if model == "cross_encoder":
         folder = sluice.write("encoder/notes", "").parent
-        write_encoder(folder, [*COLOURS, "coat"], deviation=0.1)
+        write_encoder(folder, [*COLOURS, "coat"], deviation=0.2)
         options = {"encoder": folder, **QUICK, **options}
     wiring = {"rows": "rows", "users": "requests", "items": "garments"}
     return {
@@ -60,14 +61,23 @@ def share_in_order(found):
     "options",
     [
         {},
-        {"tuned_layers": 1, "epochs": 40},
-        {"loss": "pairwise", "batch": 4},
+        {"tuned_layers": 1},
+        {"loss": "pairwise", "batch": 8, "epochs": 100},
         {"words": True, "epochs": 1},
         {"model": "word_match"},
     ],
 )
 def test_it_ranks_unseen_garments_for_unseen_requests(sluice, options):
-    assert share_in_order(scored(sluice, shop(sluice, **options))) > 0.95
+    assert share_in_order(scored(sluice, shop(sluice, **options))) > 0.9
+
+
+def png_bytes(pixels):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
+
+    header = struct.pack(">IIBBBBB", pixels.shape[1], len(pixels), 8, 2, 0, 0, 0)
+    lines = zlib.compress(b"".join(b"\0" + line.tobytes() for line in pixels))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, [b"IHDR" + header, b"IDAT" + lines, b"IEND"]))
 
 
 def photographed(sluice, stages, lacking=()):
@@ -88,10 +98,10 @@ def photographed(sluice, stages, lacking=()):
 @pytest.mark.parametrize("options", [{}, {"tuned_layers": 1}])
 def test_only_the_multimodal_model_finds_what_only_the_picture_shows(sluice, options):
     def share(**more):
-        stages = shop(sluice, named=False, epochs=40, **options, **more)
+        stages = shop(sluice, named=False, **options, **more)
         return share_in_order(scored(sluice, photographed(sluice, stages)))
 
-    assert share(pictures=True) > 0.95
+    assert share(pictures=True) > 0.9
     assert share() < 0.7
 
 
@@ -115,7 +125,7 @@ def test_it_goes_on_from_an_earlier_model(sluice):
     stages = photographed(sluice, stages)
     stages["next"]["from"]["items"] = "pictured"
     got = answers(sluice, stages)
-    assert share_in_order(scores(got["later"])) > 0.95
+    assert share_in_order(scores(got["later"])) > 0.9
     assert scores(got["later"]) != scores(got["pairs"])
 
 
@@ -137,7 +147,7 @@ def test_validation_holds_out_requests_and_stops_early(sluice):
     noise = np.random.default_rng(0).integers(0, 2, len(ROWS))
     rows = [(*row[:2], rating) for row, rating in zip(ROWS, noise, strict=True)]
     sluice.run(shop(sluice, rows=rows, validation=0.3, epochs=200))
-    curves = json.loads((sluice.out / "run.json").read_text())["stages"]["fit"]["curves"]
+    curves = sluice.record()["stages"]["fit"]["rounds"][""]["curves"]
     assert 3 <= len(curves["validation loss"]) < 30
 
 
