@@ -1,22 +1,15 @@
 /* ingest.items: items with a description, and perhaps a type and a picture. */
 
 #include "filters/ingest/talk/forms.h"
-#include "pipes/files.h"
-
-#include <unistd.h>
 
 typedef struct {
     const char *path;
     talk_form format;
     const char *encoding;
-    const char *pictures;
 } settings;
 
 static const option options[] = {
     FORM_OPTIONS(settings),
-    OPTION_FOLDER(settings, pictures,
-                  .help = "where the pictures are; by default the file's own folder, and for "
-                          "fascode `image` in it"),
     {0},
 };
 
@@ -25,7 +18,6 @@ enum { ASPECTS = sizeof aspect_letters - 1 };
 
 typedef struct {
     table *rows;
-    const char *folder;
     /* The item of FASCODE whose lines are being read; NULL before the first. */
     arena *of_item;
     const char *id, *slot, *type;
@@ -61,28 +53,15 @@ static status take_object(void *context, span line) {
     TRY(optional_string(object, "type", &type));
     TRY(optional_string(object, "picture", &picture));
     TRY(optional_string(object, "name", &name));
-    if (picture.length > 0 && picture.start[0] != '/')
-        picture = span_of(text_format(scratch, "%s/%s", self->folder, picture.start));
     span cells[] = {id, passage_text(&text), type, picture, name};
     return texts_add(self->rows, cells, COUNT_OF(cells));
-}
-
-/* The first of the item's possible files that exists. Failing that it is the usual one, so that
- * whatever opens it can say which is missing. */
-static const char *find_picture(const reader *self) {
-    for (const char *const *ending = NAMES("jpg", "JPG", "jpeg", "png"); *ending; ending++) {
-        const char *path = text_format(self->of_item, "%s/%s.%s", self->folder, self->id, *ending);
-        if (access(path, F_OK) == 0)
-            return path;
-    }
-    return text_format(self->of_item, "%s/%s.jpg", self->folder, self->id);
 }
 
 static status close_item(reader *self) {
     if (!self->id)
         return OK;
-    span cells[5 + ASPECTS] = {span_of(self->id), passage_text(&self->text), span_of(self->type),
-                               span_of(find_picture(self)), span_of(self->slot)};
+    span cells[4 + ASPECTS] = {span_of(self->id), passage_text(&self->text), span_of(self->type),
+                               span_of(self->slot)};
     for (int at = 0; at < ASPECTS; at++)
         cells[COUNT_OF(cells) - ASPECTS + at] = passage_text(&self->aspects[at]);
     return texts_add(self->rows, cells, COUNT_OF(cells));
@@ -130,14 +109,10 @@ static status run(stage *self) {
     const settings *with = stage_settings(self);
     arena *memory = stage_arena(self);
     bool fascode = with->format == FORM_FASCODE;
-    const char *folder = with->pictures;
-    if (!folder)
-        folder = text_format(memory, fascode ? "%s/image" : "%s", path_folder(memory, with->path));
     reader job = {
-        .rows = texts_new(memory, fascode ? NAMES("item", "text", "type", "picture", "slot",
-                                                  "shape", "material", "colour", "mood")
+        .rows = texts_new(memory, fascode ? NAMES("item", "text", "type", "slot", "shape",
+                                                  "material", "colour", "mood")
                                           : NAMES("item", "text", "type", "picture", "name")),
-        .folder = path_resolve(memory, folder),
         .of_item = arena_new(memory),
     };
     TRY(lines_read(with->path, form_encoding(with->format, with->encoding),
@@ -155,8 +130,8 @@ const filter ingest_items = {
                "perhaps `type`, `picture` and `name`; other keys are passed over. FASCODE's "
                "mdata.txt has a phrase on each line, and also gives the columns slot, shape, "
                "material, colour and mood. Phrases are joined by line breaks. A description may "
-               "have 1 MiB. No picture is opened here. See docs/fashion.md.",
-    .outputs = PORTS({"items", "items", "item, text, type, and picture as a full path"}),
+               "have 1 MiB. ingest.pictures opens the pictures. See docs/fashion.md.",
+    .outputs = PORTS({"items", "items", "item, text, type and the further columns"}),
     .options = options,
     .run = run,
 };

@@ -10,13 +10,24 @@ const METRIC_MEANINGS = new Map([
   ["graded_ndcg", "ratings, weighted towards the top"],
   ["map", "mean average precision"],
   ["mrr", "1 / rank of the first hit"],
+  ["weighted_tau", "agreement with the true order: 0 is chance, 1 is perfect"],
+  ["best_first", "users whose best set came first"],
   ["coverage", "of the catalogue ever listed"],
   ["mae", "mean absolute error"],
   ["rmse", "root mean squared error"],
   ["inertia", "squared distances to the centres, summed"],
 ]);
 
-const metricNames = (sets) => distinct(sets.flatMap((values) => Object.keys(values ?? {})));
+// NAME_low and NAME_high are the ends of an interval, and are shown with NAME.
+const intervalOf = (values, name) =>
+  `${name}_low` in values && `${name}_high` in values && [values[`${name}_low`], values[`${name}_high`]];
+const isEnd = (values, name) => {
+  const whose = name.replace(/_(low|high)$/, "");
+  return whose !== name && whose in values && intervalOf(values, whose);
+};
+const metricNames = (sets) =>
+  distinct(sets.flatMap((values) => Object.keys(values ?? {}).filter((name) => !isEnd(values, name))));
+const ends = (values, name) => bounds(intervalOf(values, name), score);
 const scoredRounds = (stage) =>
   entries(stage.rounds).filter(([key, round]) => key && round.metrics);
 
@@ -25,28 +36,44 @@ function metricTable(title, rows) {
   const columns = metricNames(rows.map(([, values]) => values)).map((name) => ({
     title: name,
     figure: true,
-    cell: ([, values]) => score(values[name]),
+    cell: ([, values]) => score(values[name]) + ends(values, name),
   }));
   return table(rows, [{ title, cell: ([name]) => name }, ...columns]);
+}
+
+function spreadPlot(judges, metric) {
+  const rows = judges
+    .filter(([, values]) => intervalOf(values, metric))
+    .map(([name, values]) => ({
+      name,
+      text: score(values[metric]) + ends(values, metric),
+      dots: [values[metric]],
+      interval: intervalOf(values, metric),
+    }));
+  return rows.length ? intervalPlot(metric, rows, 0) : null;
 }
 
 function metricsSection(run, title) {
   const judges = entries(run.metrics);
   const hasRounds = judges.some(([name]) => scoredRounds(run.stages[name]).length > 1);
   const means = hasRounds ? "Each figure is a mean over the rounds." : "";
+  const plots = metricNames(judges.map(([, values]) => values)).map((name) => spreadPlot(judges, name));
+  const brackets = plots.some(Boolean) ? " Brackets hold a 95% interval over all the users judged." : "";
   if (judges.length !== 1)
     return section(
       title,
-      `A row for each stage that evaluates. ${means}`,
+      `A row for each stage that evaluates. ${means}${brackets}`,
       metricTable("stage", judges),
+      around("div.panels", plots),
     );
   const [[judge, values]] = judges;
   const users = Number(run.stages[judge].rounds[""]?.facts?.users);
-  const cards = entries(values).map(([name, value]) =>
-    card(name, score(value), METRIC_MEANINGS.get(name.split("@")[0])),
-  );
+  const cards = metricNames([values]).map((name) => {
+    const notes = [ends(values, name), METRIC_MEANINGS.get(name.split("@")[0])];
+    return card(name, score(values[name]), notes.filter(Boolean).join(" ") || undefined);
+  });
   const whom = users ? `, over ${counted(users, "user")}` : "";
-  return section(title, `From the stage “${judge}”${whom}. ${means}`, html("div.cards", cards));
+  return section(title, `From the stage “${judge}”${whom}. ${means}${brackets}`, html("div.cards", cards));
 }
 
 function pipelineSection(run) {
