@@ -13,7 +13,6 @@ params:
   all_ratios: true # false trains only the ensemble's two models
   verdict: label # text adds the words of the user's verdict to each example, as the paper does
   epochs: 5
-  tuned_layers: "" # how many of the top layers to train; empty for the whole encoder
 stages:
   garments:
     filter: ingest.items
@@ -45,7 +44,6 @@ stages:
     from: {rows: one_to_4, users: examples.requests, items: garments}
     encoder: ${encoder}
     epochs: ${epochs}
-    tuned_layers: ${tuned_layers}
     validation: 0
     learning_rate: 4e-5
   multimodal_3: &multimodal

@@ -2,7 +2,6 @@
 
 const VERDICT_SIGNS = { better: "▲", worse: "▼" };
 
-const bounds = (interval, write) => (interval ? ` [${interval.map(write).join(", ")}]` : "");
 const chance = (p) => (p < 0.0001 ? "< 0.0001" : p.toFixed(4));
 const verdictMark = (verdict, text) => verdict && html(`span.verdict.${verdict}`, text ?? verdict);
 

@@ -57,6 +57,7 @@ const tooltip = (text) => text && svg("title", {}, text);
 const count = (value) => value.toLocaleString("en-US");
 const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 const score = (value) => (Number.isFinite(value) ? value.toFixed(4).replace("-", "−") : "");
+const bounds = (interval, write) => (interval ? ` [${interval.map(write).join(", ")}]` : "");
 const signed = (value) => (value > 0 ? "+" : "") + score(value);
 
 // Four significant digits.

@@ -27,7 +27,7 @@ const isEnd = (values, name) => {
 };
 const metricNames = (sets) =>
   distinct(sets.flatMap((values) => Object.keys(values ?? {}).filter((name) => !isEnd(values, name))));
-const ends = (values, name) => bounds(intervalOf(values, name), score);
+const bracketed = (values, name) => bounds(intervalOf(values, name), score);
 const scoredRounds = (stage) =>
   entries(stage.rounds).filter(([key, round]) => key && round.metrics);
 
@@ -36,7 +36,7 @@ function metricTable(title, rows) {
   const columns = metricNames(rows.map(([, values]) => values)).map((name) => ({
     title: name,
     figure: true,
-    cell: ([, values]) => score(values[name]) + ends(values, name),
+    cell: ([, values]) => score(values[name]) + bracketed(values, name),
   }));
   return table(rows, [{ title, cell: ([name]) => name }, ...columns]);
 }
@@ -46,7 +46,7 @@ function spreadPlot(judges, metric) {
     .filter(([, values]) => intervalOf(values, metric))
     .map(([name, values]) => ({
       name,
-      text: score(values[metric]) + ends(values, metric),
+      text: score(values[metric]) + bracketed(values, metric),
       dots: [values[metric]],
       interval: intervalOf(values, metric),
     }));
@@ -69,7 +69,7 @@ function metricsSection(run, title) {
   const [[judge, values]] = judges;
   const users = Number(run.stages[judge].rounds[""]?.facts?.users);
   const cards = metricNames([values]).map((name) => {
-    const notes = [ends(values, name), METRIC_MEANINGS.get(name.split("@")[0])];
+    const notes = [bracketed(values, name), METRIC_MEANINGS.get(name.split("@")[0])];
     return card(name, score(values[name]), notes.filter(Boolean).join(" ") || undefined);
   });
   const whom = users ? `, over ${counted(users, "user")}` : "";
