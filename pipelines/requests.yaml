@@ -9,6 +9,7 @@ params:
   items: null
   train: null # requests with `suits`, and perhaps `unsuited`
   test: null # requests with `ranked`; their ids may repeat those of `train`
+  judged: true # false if `test` has `sets`, in no known order
 stages:
   items:
     filter: ingest.items
@@ -30,6 +31,7 @@ stages:
     from: {model: fit, sets: asked.sets, profiles: asked.requests}
   quality:
     filter: evaluate.sets
+    when: ${judged}
     from: {ranked: ranking, truth: asked.sets}
   save_ranking:
     filter: write.table

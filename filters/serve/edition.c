@@ -24,8 +24,8 @@ static edition edition_of(arena *memory, const model *loaded, table *items, cons
         .places = atlas_new(memory, items),
     };
     const column *texts = table_find(items, "text");
-    bool described = !self.names && texts && texts->type == COLUMN_TEXT;
-    self.search = search_new(memory, loaded, described ? texts : self.names);
+    self.search =
+        search_new(memory, loaded, self.names, texts && texts->type == COLUMN_TEXT ? texts : NULL);
     return self;
 }
 

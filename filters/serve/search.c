@@ -62,15 +62,17 @@ static span fold(arena *memory, char **buffer, span text) {
     return (span){*buffer, (size_t)(to - *buffer)};
 }
 
-const search *search_new(arena *memory, const model *trained, const column *names) {
+const search *search_new(arena *memory, const model *trained, const column *names,
+                         const column *texts) {
     SCRATCH(scratch);
     search *self = NEW(memory, search, 1);
     *self = (search){trained, dictionary_new(memory, "")};
     char *buffer = NULL;
     for (int32_t place = 0; place < trained->items->count; place++) {
         int32_t item = trained->by_popularity[place];
-        span name = names && names->codes[item] != NO_CODE
-                        ? dictionary_word(names->words, names->codes[item])
+        const column *known = names && names->codes[item] != NO_CODE ? names : texts;
+        span name = known && known->codes[item] != NO_CODE
+                        ? dictionary_word(known->words, known->codes[item])
                         : dictionary_word(trained->items, item);
         dictionary_append(self->folded, fold(scratch, &buffer, name));
     }

@@ -5,8 +5,9 @@
 
 typedef struct search search;
 
-/* An item without a name goes by its id. names: [items], or NULL */
-const search *search_new(arena *memory, const model *trained, const column *names);
+/* An item without a name goes by its text, or else its id. names, texts: [items], or NULL */
+const search *search_new(arena *memory, const model *trained, const column *names,
+                         const column *texts);
 
 /* The items whose names hold every word of `text`. The item with that very id comes first; then
  * whole names, names that start so, those with words that start so, and the rest. Among equals the

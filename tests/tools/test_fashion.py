@@ -37,7 +37,7 @@ def invent(sluice):
     files = {"mdata.txt": items, "ddata.txt": training, "ac_eval_t1.dev": ranked + "; end\n"}
     for name, content in files.items():
         sluice.write(f"fascode/{name}", content.encode("cp949"))
-    write_encoder(sluice.folder / "encoder", WORDS, deviation=0.1, layers=1)
+    write_encoder(sluice.folder / "encoder", WORDS, deviation=0.1)
 
 
 def run(sluice, pipeline, *settings):
@@ -47,8 +47,17 @@ def run(sluice, pipeline, *settings):
 
 def test_the_papers_experiment(sluice):
     invent(sluice)
-    quicker = [f"{model}.learning_rate=0.003" for model in ("text_4", "multimodal_3")]
-    run(sluice, "fashion.yaml", "data=fascode", "encoder=encoder", "pictured.side=8", *quicker)
+    tuning = ("learning_rate=0.002", "epochs=60")  # a random encoder has far more to learn
+    quicker = [f"{model}.{each}" for model in ("text_4", "multimodal_3") for each in tuning]
+    run(
+        sluice,
+        "fashion.yaml",
+        "data=fascode",
+        "encoder=encoder",
+        "pictured.side=8",
+        "epochs=1",
+        *quicker,
+    )
     metrics = sluice.metrics()
     assert set(metrics) == {"quality", *(f"of_{model}" for model in MODELS)}
     for judge in ("of_text_4", "of_multimodal_3", "quality"):

@@ -193,6 +193,7 @@ typedef struct {
 static status load(model *self, const parts *weights) {
     state *own = NEW(self->memory, state, 1);
     self->state = own;
+    self->slow = true;
     TRY(texts_load(self, weights, &own->texts));
     TRY(judge_open(self->memory, weights, self->items->count, &own->network));
     if (!parts_has(weights, "wording/weights"))

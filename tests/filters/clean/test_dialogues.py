@@ -37,7 +37,12 @@ def cut(alone, **options):
 
 def test_a_dialogue_is_cut_at_each_showing(alone):
     rows, texts, notes = cut(alone)
-    assert rows == [("a/1", "coat1", 0), ("a/1", "shoe1", 0), ("a/4", "coat4", 1), ("a/5", "shoe2", 1)]
+    assert rows == [
+        ("a/1", "coat1", 0),
+        ("a/1", "shoe1", 0),
+        ("a/4", "coat4", 1),
+        ("a/5", "shoe2", 1),
+    ]
     assert texts == {"a/1": FIRST, "a/4": LAST, "a/5": LAST}
     assert "skipped 2 rows of shown items that got no verdict" in notes
     assert "skipped 1 row of shown items that the user liked in part" in notes

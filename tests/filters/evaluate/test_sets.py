@@ -27,7 +27,11 @@ def tables(lists):
     cells = [(f"u{u}", at, score) for u, each in enumerate(lists) for at, score in enumerate(each)]
     ranked = "".join(f"{user},s{at},{score}\n" for user, at, score in cells)
     return {
-        "ranked": {"text": "user,set,score\n" + ranked, "as": "table", "types": {"score": "number"}},
+        "ranked": {
+            "text": "user,set,score\n" + ranked,
+            "as": "table",
+            "types": {"score": "number"},
+        },
         "truth": [{"user": u, "item": "i", "set": f"s{at}", "place": at + 1} for u, at, _ in cells],
     }
 
@@ -57,7 +61,9 @@ def test_ties_give_the_mean_over_their_orders(alone):
     lists = [draws.integers(0, 3, draws.integers(2, 7)).tolist() for _ in range(40)]
     for scores, row in zip(lists, judged(alone, lists)["users"], strict=True):
         best_first = sorted(scores, reverse=True)
-        orders = [o for o in permutations(range(len(scores))) if [scores[i] for i in o] == best_first]
+        orders = [
+            o for o in permutations(range(len(scores))) if [scores[i] for i in o] == best_first
+        ]
         assert row["weighted_tau"] == pytest.approx(np.mean([tau_of(o) for o in orders]), abs=1e-13)
         assert row["best_first"] == pytest.approx(np.mean([o[0] == 0 for o in orders]))
 
@@ -111,7 +117,9 @@ def test_a_set_scores_its_sum_whatever_the_true_order(sluice):
     assert len(ranked) == 300 and {row["fallback"] for row in ranked} >= {"0", "3"}
     for row in ranked:
         members = [pairs[row["user"], item] for item in row["set"].split("+")]
-        assert float(row["score"]) == pytest.approx(sum(float(it["score"]) for it in members), abs=1e-6)
+        assert float(row["score"]) == pytest.approx(
+            sum(float(it["score"]) for it in members), abs=1e-6
+        )
         assert int(row["fallback"]) == sum(int(it["fallback"]) for it in members)
         rivals = [float(other["score"]) for other in ranked if other["user"] == row["user"]]
         assert int(row["rank"]) == 1 + sum(score > float(row["score"]) for score in rivals)

@@ -1,13 +1,12 @@
 """cross_encoder and word_match, on generated shops whose answers are known."""
 
 import re
-import struct
-import zlib
 from collections import Counter
 
 import numpy as np
 import pytest
 from modelling import answers, predict, scores, source
+from photos import png_bytes
 from tiny_encoder import write_encoder
 
 COLOURS = {"red": (220, 30, 30), "blue": (30, 30, 220)}
@@ -69,15 +68,6 @@ def share_in_order(found):
 )
 def test_it_ranks_unseen_garments_for_unseen_requests(sluice, options):
     assert share_in_order(scored(sluice, shop(sluice, **options))) > 0.9
-
-
-def png_bytes(pixels):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = struct.pack(">IIBBBBB", pixels.shape[1], len(pixels), 8, 2, 0, 0, 0)
-    lines = zlib.compress(b"".join(b"\0" + line.tobytes() for line in pixels))
-    return b"\x89PNG\r\n\x1a\n" + b"".join(map(chunk, [b"IHDR" + header, b"IDAT" + lines, b"IEND"]))
 
 
 def photographed(sluice, stages, lacking=()):
@@ -205,7 +195,9 @@ def test_long_pairs_are_cut_and_counted(sluice):
 def tf_idf(descriptions, texts):
     def runs(text):
         words = [f" {word} " for word in text.split()]
-        return Counter(w[at : at + n] for w in words for n in (2, 3) for at in range(len(w) - n + 1))
+        return Counter(
+            w[at : at + n] for w in words for n in (2, 3) for at in range(len(w) - n + 1)
+        )
 
     held = Counter(run for text in set(descriptions) for run in runs(text))
     idf = 1 + np.log((1 + len(set(descriptions))) / (1 + np.array(list(held.values()))))
@@ -231,4 +223,6 @@ def test_word_match_is_a_cosine_and_a_ridge_regression(sluice, learn):
     solved = np.linalg.solve(x.T @ x + np.eye(x.shape[1]), x.T @ [row[2] - 0.5 for row in ROWS])
     asked = features(UNSEEN)[0]
     expected = asked @ solved[:-REQUESTS] if learn else asked[:, 0] / 10
-    assert scored(sluice, stages) == pytest.approx(dict(zip(UNSEEN, expected, strict=True)), abs=2e-3)
+    assert scored(sluice, stages) == pytest.approx(
+        dict(zip(UNSEEN, expected, strict=True)), abs=2e-3
+    )

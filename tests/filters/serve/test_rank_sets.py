@@ -54,6 +54,7 @@ def test_answers_are_those_of_predict_sets_and_bounded(sluice, serve, blended):
         assert [(it["rank"], name, it["score"], it["fallback"]) for it, name in listed] == batch
         assert {it["set"]: name for it, name in zip(found, names, strict=True)}[2] == "g5"
 
+    assert server.get("/v1/items", q="blue 69").items == ["g69"]
     assert server.get("/v1/model").json["most_scores"] == 64
     ids, red = [f"g{g}" for g in range(65)], {"profile": {"text": "red"}}
     assert server.post("/v1/sets", red | {"sets": [ids[:64], ids[:9]]}).status == 200
