@@ -95,7 +95,7 @@ def test_false_items_are_even_of_one_type_and_never_true_in_the_dialogue(alone):
     assert {item for _, item in added} == {f"coat{at}" for at in range(20)} - {"coat0", "coat2"}
     counts = Counter(item for user, item in added if user.endswith("/1"))
     assert "coat1" not in counts
-    assert 35 < min(counts.values()) and max(counts.values()) < 85  # 59 +- 6.4
+    assert min(counts.values()) > 35 and max(counts.values()) < 85  # 59 +- 6.4
 
     random.Random(0).shuffle(rows)
     assert sampled(alone, rows, STOCK[::-1], ratio=5)[0] == added
