@@ -3,6 +3,7 @@
 
 #include "tests/filters/nn/cases.h"
 
+#include "filters/nn/sight.h"
 #include "tests/filters/nn/awkward.h"
 
 #define CASE(name, result)                                                                         \
@@ -54,6 +55,23 @@ static nn_value *gat_of(const operands *given, bool averaged, double dropout, ac
     nn_parameter *const *own = given->parameters;
     nn_gat_layer layer = {own[2]->rows, averaged, own[1], own[2], own[2], own[2], own[1], own[3]};
     return nn_gat(given->a, GRAPHS, layer, dropout, kind);
+}
+
+/* Every window of its picture is the same, so no step of a weight changes which is the greatest. */
+static nn_value *visual_case(const operands *given) {
+    enum { SIDE = 11, SIZE = SIDE * SIDE * 3 };
+    uint8_t *pixels = NN_NEW(given->tape, uint8_t, SIZE);
+    for (int at = 0; at < SIZE; at++)
+        pixels[at] = (uint8_t)(100 + 9 * (at % 3) + 20 * (at / 3 % SIDE % 2));
+    const uint8_t *pictures[] = {pixels, pixels, pixels, pixels};
+    nn_convolution layer = {SIDE, 4, given->parameters[0], given->parameters[1]};
+    return nn_visual_sequence(given->tape, pictures, packed, layer);
+}
+
+/* The text is its own visual sequence. */
+static nn_value *gate_case(const operands *given) {
+    nn_gate_layer layer = {LAYER(1, 2), LAYER(3, 2), .beta = 2};
+    return nn_gate(given->a, given->a, layer);
 }
 
 CASE(dense, nn_dense(a, LAYER(1, 2), ACTIVATION_NONE))
@@ -191,6 +209,8 @@ const operation_case operation_cases[] = {
     ROW(pool_mean, {{9, 3}}),
     ROW(pool_max, {{9, 19}}),
     ROW(sampled_softmax, {{3, 1}, {3, 5}}),
+    ROW(visual, {{6, 75}, {1, 6}}),
+    ROW(gate, {{7, 3}, {6, 3}, {1, 3}, {3, 3}}),
     ROW(block, {{3, 4}, {4, 4}, {1, 4}}),
     {0},
 };
