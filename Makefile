@@ -167,11 +167,15 @@ bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choo
 	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)
 
 .PHONY: parity
-parity: ## compare with Transformers; ENCODERS="FOLDER ..." names real checkpoints
+parity: ## compare with Transformers and Pillow; ENCODERS="FOLDER ..." names real checkpoints
 	@$(PACKAGES) install build test bench
-	@$(PARALLEL) --silent $(BUILD)/unit-tests $(TRANSFORMERS_PEERS)
+	@$(PARALLEL) --silent $(BUILD)/sluice $(BUILD)/unit-tests $(TRANSFORMERS_PEERS)
 	@PYTHONPATH=tests $(TRANSFORMERS_PEERS)/bin/python tests/filters/nn/real_encoders.py \
 		$(BUILD)/unit-tests $(ENCODERS)
+	@$(TRANSFORMERS_PEERS)/bin/python tests/filters/nn/pretrained/real_tokens.py \
+		$(BUILD)/unit-tests $(ENCODERS)
+	@$(TRANSFORMERS_PEERS)/bin/python tests/filters/ingest/real_pictures.py $(BUILD)/sluice
+	@$(TRANSFORMERS_PEERS)/bin/python tests/tools/real_conversion.py
 
 .PHONY: clean help
 clean: ## remove what was built

@@ -16,8 +16,8 @@ typedef struct {
 } taps;
 
 /* [to]: a triangle around each new pixel's centre. */
-static taps *taps_between(arena *memory, int32_t from, int32_t to) {
-    double scale = (double)from / to;
+static taps *taps_between(arena *memory, int32_t from, double spare, int32_t to) {
+    double scale = (from - spare) / to;
     double reach = fmax(scale, 1);
     int64_t most = 2 * (int64_t)reach + 3;
     taps *all = NEW(memory, taps, to);
@@ -41,8 +41,8 @@ static taps *taps_between(arena *memory, int32_t from, int32_t to) {
 /* Rows are mixed first: that is the larger job, and vector instructions suit it. */
 INLINE void picture_resize_body(const picture *from, const picture *to) {
     SCRATCH(scratch);
-    const taps *down = taps_between(scratch, from->height, to->height);
-    const taps *across = taps_between(scratch, from->width, to->width);
+    const taps *down = taps_between(scratch, from->height, from->spare_height, to->height);
+    const taps *across = taps_between(scratch, from->width, from->spare_width, to->width);
     int64_t length = (int64_t)from->width * COLOURS;
     float *restrict line = NEW(scratch, float, length + LANES);
     uint8_t *out = to->pixels;

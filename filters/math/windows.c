@@ -10,6 +10,8 @@
 enum { COLOURS = 3, SIZE = 5, STRIDE = 2, LINE = SIZE * COLOURS, CORNERS = 4, NO_WINNER = CORNERS };
 enum { CELLS = 16, COLUMNS = CORNERS * CELLS, MAPS = 96 }; /* that are taken at a time */
 
+typedef int32_t marks __attribute__((vector_size(sizeof(lanes)), aligned(4), may_alias));
+
 void windows_normalize(float *out, const uint8_t *pixels, int32_t side) {
     static const float means[] = {0.485F, 0.456F, 0.406F};
     static const float deviations[] = {0.229F, 0.224F, 0.225F};
@@ -40,19 +42,25 @@ static void copy_windows(const windows *self, int32_t first, int32_t count, floa
 /* sums: [CORNERS, CELLS]. Of equals the first wins, as in PyTorch. */
 INLINE void pool_cells(const float *restrict sums, float bias, float *restrict results,
                        uint8_t *restrict winners) {
-    for (int cell = 0; cell < CELLS; cell++) {
-        float most = sums[cell];
-        int winner = 0;
+    int32_t places[CELLS];
+    for (int cell = 0; cell < CELLS; cell += LANES) {
+        lanes most = LANES_AT(sums + cell);
+        marks winner = {0};
 #pragma GCC unroll 3
         for (int corner = 1; corner < CORNERS; corner++) {
-            float sum = sums[corner * CELLS + cell];
-            winner = sum > most ? corner : winner;
-            most = sum > most ? sum : most;
+            lanes sum = LANES_AT(sums + (int64_t)corner * CELLS + cell);
+            marks above = sum > most;
+            winner = (above & corner) | (~above & winner);
+            most = (lanes)((above & (marks)sum) | (~above & (marks)most));
         }
         most += bias;
-        results[cell] = most <= 0 ? 0 : most;
-        winners[cell] = (uint8_t)(most <= 0 ? NO_WINNER : winner);
+        marks dead = most <= 0;
+        LANES_AT(results + cell) = (lanes)(~dead & (marks)most);
+        *(marks *)(places + cell) = (dead & NO_WINNER) | (~dead & winner);
     }
+#pragma omp simd
+    for (int cell = 0; cell < CELLS; cell++)
+        winners[cell] = (uint8_t)places[cell];
 }
 
 INLINE void windows_apply_body(const windows *self, const float *kernels, const float *bias,

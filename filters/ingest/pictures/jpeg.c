@@ -61,11 +61,14 @@ static bool is_harmless(const char *message) {
 
 /* The decoder can leave out detail that resizing would lose anyway. */
 static picture reduced(int width, int height, int32_t side) {
-    enum { MOST_REDUCTION = 8, SPARE_DETAIL = 4 };
+    enum { MOST_REDUCTION = 8, SPARE_DETAIL = 8 };
     int by = 1;
     while (by < MOST_REDUCTION && (width < height ? width : height) >= 2 * by * SPARE_DETAIL * side)
         by *= 2;
-    return (picture){(height + by - 1) / by, (width + by - 1) / by};
+    picture smaller = {(height + by - 1) / by, (width + by - 1) / by};
+    smaller.spare_height = smaller.height - (double)height / by;
+    smaller.spare_width = smaller.width - (double)width / by;
+    return smaller;
 }
 
 /* In place. As Photoshop writes them, the four inks are inverted. */

@@ -7,13 +7,13 @@
 #include <unistd.h>
 #include <utf8proc.h>
 
-enum { LARGEST_SETTINGS = 4 << 20, LARGEST_VOCABULARY = 64 << 20 };
+enum { LARGEST_FILE = 32 << 20 };
 enum { MOST_TOKENS = 1 << 24, MOST_WIDTH = 1 << 16, MOST_LAYERS = 256 };
 
-static status read_text(arena *memory, const char *path, size_t largest, span *text) {
+static status read_text(arena *memory, const char *path, span *text) {
     if (path_is_stream(path))
         return refuse("%s is not a file", path);
-    TRY(file_read(memory, path, largest, text));
+    TRY(file_read(memory, path, LARGEST_FILE, text));
     if (text->length >= 3 && memcmp(text->start, "\xEF\xBB\xBF", 3) == 0)
         *text = (span){text->start + 3, text->length - 3};
     return OK;
@@ -22,7 +22,7 @@ static status read_text(arena *memory, const char *path, size_t largest, span *t
 static status read_object(arena *memory, const char *path, json_t **object) {
     span text;
     json_error_t fault;
-    TRY(read_text(memory, path, LARGEST_SETTINGS, &text));
+    TRY(read_text(memory, path, &text));
     *object = json_keep(memory, json_loadb(text.start, text.length,
                                            JSON_DECODE_INT_AS_REAL | JSON_DECODE_ANY, &fault));
     if (!*object)
@@ -71,9 +71,9 @@ static status require_among(json_t *object, const char *key, const char *const *
         return OK;
     const char *text =
         json_scalar_text(scratch, json_is_object(value) ? stated(value, "content") : value);
-    if (text && text_position(known, text) >= 0)
+    if (text_position(known, text) >= 0)
         return OK;
-    return refuse("%s is '%.80s', and Sluice supports only %s", key, text ? text : "?",
+    return refuse("%s is '%.80s', and Sluice supports only %s", key, text,
                   text_join(scratch, known, " or "));
 }
 
@@ -152,6 +152,7 @@ static bool looks_cased(span vocabulary) {
 }
 
 static status rules_of(json_t *config, span vocabulary, wordpiece_rules *rules) {
+    TRY(check_tokenizer_class(config));
     TRY(require_among(config, "unk_token", NAMES("[UNK]")));
     TRY(require_among(config, "cls_token", NAMES("[CLS]")));
     TRY(require_among(config, "sep_token", NAMES("[SEP]")));
@@ -174,37 +175,84 @@ static status read_optional(arena *memory, const char *path, json_t **object) {
     return access(path, F_OK) == 0 ? read_object(memory, path, object) : OK;
 }
 
-/* Transformers would find them in a text before WordPiece does, and so give other ids. */
-static status refuse_added_tokens(arena *scratch, const char *folder, json_t *config) {
-    json_t *added;
-    TRY(read_optional(scratch, text_format(scratch, "%s/added_tokens.json", folder), &added));
+/* Transformers would find any other in a text before WordPiece does, and so give other ids. */
+static status check_added_token(const char *content) {
+    if (content && text_position(wordpiece_marks, content) < 0)
+        return refuse("the tokenizer has the added token '%.80s', and Sluice supports none",
+                      content);
+    return OK;
+}
+
+static status check_added_tokens(json_t *added, json_t *config) {
     const char *key;
     json_t *token;
-    json_object_foreach(stated(config, "added_tokens_decoder"), key, token) {
-        const char *content = json_string_value(stated(token, "content"));
-        json_object_set(added, content ? content : key, token);
-    }
     json_object_foreach(added, key, token) {
-        if (text_position(NAMES("[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"), key) < 0)
-            return refuse("%s: the tokenizer has the added token '%.80s', and Sluice supports none",
-                          folder, key);
+        TRY(check_added_token(key));
     }
+    json_object_foreach(stated(config, "added_tokens_decoder"), key, token) {
+        TRY(check_added_token(json_string_value(stated(token, "content"))));
+    }
+    return OK;
+}
+
+static status check_tokenizer_json(json_t *whole) {
+    TRY(require_among(stated(whole, "model"), "type", NAMES("WordPiece")));
+    TRY(require_among(stated(whole, "model"), "continuing_subword_prefix", NAMES("##")));
+    TRY(require_among(stated(whole, "normalizer"), "type", NAMES("BertNormalizer")));
+    TRY(require_among(stated(whole, "pre_tokenizer"), "type", NAMES("BertPreTokenizer")));
+    json_t *added = stated(whole, "added_tokens");
+    for (size_t at = 0; at < json_array_size(added); at++)
+        TRY(check_added_token(json_string_value(stated(json_array_get(added, at), "content"))));
+    return OK;
+}
+
+/* What vocab.txt would hold, from a map of tokens to ids. */
+static status lines_of(arena *memory, json_t *ids, span *vocabulary) {
+    size_t count = json_object_size(ids);
+    const char **tokens = NEW(memory, const char *, count + 1);
+    const char *token;
+    json_t *id;
+    size_t bytes = 0;
+    json_object_foreach(ids, token, id) {
+        double place = json_is_number(id) ? json_number_value(id) : -1;
+        if (place < 0 || place >= (double)count || tokens[(size_t)place] || strchr(token, '\n'))
+            return refuse("the token '%.80s' has no line of its own in the vocabulary", token);
+        tokens[(size_t)place] = token;
+        bytes += strlen(token) + 1;
+    }
+    char *end = NEW(memory, char, bytes);
+    *vocabulary = (span){end, bytes};
+    for (; *tokens; tokens++, *end++ = '\n')
+        end = stpcpy(end, *tokens);
+    return OK;
+}
+
+/* Since version 5, Transformers saves only tokenizer.json. */
+static status read_vocabulary(arena *memory, const char *folder, span *vocabulary) {
+    const char *plain = text_format(memory, "%s/vocab.txt", folder);
+    const char *path = text_format(memory, "%s/tokenizer.json", folder);
+    if (access(plain, F_OK) == 0 || access(path, F_OK) != 0)
+        return read_text(memory, plain, vocabulary);
+    json_t *whole;
+    TRY(read_object(memory, path, &whole));
+    TRY_AT(check_tokenizer_json(whole), "%s", path);
+    TRY_AT(lines_of(memory, stated(stated(whole, "model"), "vocab"), vocabulary), "%s", path);
     return OK;
 }
 
 status configuration_tokenizer(arena *memory, const char *folder, const wordpiece **tokenizer) {
     SCRATCH(scratch);
     const char *config_path = text_format(scratch, "%s/tokenizer_config.json", folder);
-    const char *path = text_format(scratch, "%s/vocab.txt", folder);
     json_t *config;
+    json_t *added;
     span vocabulary;
     wordpiece_rules rules;
     TRY(read_optional(scratch, config_path, &config));
-    TRY_AT(check_tokenizer_class(config), "%s", config_path);
-    TRY(read_text(scratch, path, LARGEST_VOCABULARY, &vocabulary));
+    TRY(read_optional(scratch, text_format(scratch, "%s/added_tokens.json", folder), &added));
+    TRY_AT(check_added_tokens(added, config), "%s", folder);
+    TRY(read_vocabulary(scratch, folder, &vocabulary));
     TRY_AT(rules_of(config, vocabulary, &rules), "%s", config_path);
-    TRY(refuse_added_tokens(scratch, folder, config));
     vocabulary.start = arena_copy(memory, vocabulary.start, vocabulary.length);
-    TRY_AT(wordpiece_new(memory, vocabulary, rules, tokenizer), "%s", path);
+    TRY_AT(wordpiece_new(memory, vocabulary, rules, tokenizer), "%s", folder);
     return OK;
 }

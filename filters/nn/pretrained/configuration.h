@@ -5,5 +5,5 @@
 
 /* From config.json. Refuses any architecture but BERT's and ELECTRA's. */
 status configuration_sizes(const char *folder, pretrained_sizes *sizes);
-/* From vocab.txt and tokenizer_config.json. Refuses any tokenizer but plain WordPiece. */
+/* From tokenizer_config.json, and vocab.txt or tokenizer.json. Refuses all but plain WordPiece. */
 status configuration_tokenizer(arena *memory, const char *folder, const wordpiece **tokenizer);

@@ -23,7 +23,7 @@ static bool is_ideogram(int32_t code) {
 }
 
 /* Transformers knows an older Unicode than utf8proc does. To it, the punctuation, accents and
- * format characters in these ranges are plain letters. tests/parity/tokens.py compares every code
+ * format characters in these ranges are plain letters. `make parity` compares every code
  * point. */
 static const code_range newer[] = {
     {0x61D, 0x61D},     {0x7FD, 0x7FD},     {0x890, 0x8E2},     {0x9FD, 0x9FE},

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+enum { MOST_SPARE_ROWS = 127 }; /* some tables are rounded up to a multiple of 128 */
+
 static const char words_name[] = "embeddings.word_embeddings.weight";
 
 /* The name in this file. Older checkpoints call a normalisation's weight and bias gamma and beta.
@@ -114,10 +116,11 @@ status pretrained_open(arena *memory, const char *folder, const pretrained **ope
     self->prefix = prefix_of(self->file);
     TRY_AT(require_embeddings(self), "%s does not match config.json", self->path);
     TRY_AT(require_layers(self), "%s does not match config.json", self->path);
-    if (wordpiece_size(self->tokenizer) > self->sizes.vocabulary)
-        return refuse("%s/vocab.txt has %d tokens, and the tensor '%s%s' has only %d rows", folder,
-                      wordpiece_size(self->tokenizer), self->prefix, words_name,
-                      self->sizes.vocabulary);
+    int32_t tokens = wordpiece_size(self->tokenizer);
+    if (tokens > self->sizes.vocabulary || tokens < self->sizes.vocabulary - MOST_SPARE_ROWS)
+        return refuse("%s: the vocabulary has %d tokens, and the tensor '%s%s' has %d rows; is it "
+                      "whole, and this model's own?",
+                      folder, tokens, self->prefix, words_name, self->sizes.vocabulary);
     *opened = self;
     return OK;
 }

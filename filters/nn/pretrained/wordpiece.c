@@ -6,7 +6,7 @@
 
 enum { MOST_WORD_LETTERS = 100, LONGEST_LETTER = 4 };
 enum { UNKNOWN, FIRST, SEPARATOR, NEEDED_MARKS, MARKS = NEEDED_MARKS + 2 };
-static const char *const mark_names[MARKS] = {"[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]"};
+const char *const wordpiece_marks[] = {"[UNK]", "[CLS]", "[SEP]", "[PAD]", "[MASK]", NULL};
 
 typedef struct {
     dictionary *texts;
@@ -36,9 +36,13 @@ static int32_t pieces_find(const pieces *self, span text) {
     return code == NO_CODE ? NO_CODE : self->ids[code];
 }
 
+static span without_trailing_space(span text) {
+    while (text.length && memchr(" \t\r\n", text.start[text.length - 1], 4))
+        text.length--;
+    return text;
+}
+
 static status add_line(wordpiece *self, span line) {
-    if (line.length && line.start[line.length - 1] == '\r')
-        line.length--;
     if (!span_is_utf8(line))
         return refuse("line %d of the vocabulary is not UTF-8", self->size + 1);
     if (line.length > 2 && line.start[0] == '#' && line.start[1] == '#')
@@ -50,6 +54,7 @@ static status add_line(wordpiece *self, span line) {
 
 status wordpiece_new(arena *memory, span vocabulary, wordpiece_rules rules,
                      const wordpiece **made) {
+    vocabulary = without_trailing_space(vocabulary);
     wordpiece *self = NEW(memory, wordpiece, 1);
     *self = (wordpiece){.vocabulary = vocabulary,
                         .rules = rules,
@@ -61,15 +66,15 @@ status wordpiece_new(arena *memory, span vocabulary, wordpiece_rules rules,
         const char *line = vocabulary.start + at;
         const char *end = memchr(line, '\n', vocabulary.length - at);
         size_t length = end ? (size_t)(end - line) : vocabulary.length - at;
-        TRY(add_line(self, (span){line, length}));
+        TRY(add_line(self, without_trailing_space((span){line, length})));
         at += length + 1;
     }
     dictionary_index(self->starts.texts);
     dictionary_index(self->continuations.texts);
     for (int mark = 0; mark < MARKS; mark++) {
-        self->marks[mark] = pieces_find(&self->starts, span_of(mark_names[mark]));
+        self->marks[mark] = pieces_find(&self->starts, span_of(wordpiece_marks[mark]));
         if (mark < NEEDED_MARKS && self->marks[mark] == NO_CODE)
-            return refuse("the vocabulary has no %s", mark_names[mark]);
+            return refuse("the vocabulary has no %s", wordpiece_marks[mark]);
     }
     *made = self;
     return OK;
@@ -150,7 +155,7 @@ static void end_word(encoding *self) {
  */
 static size_t take_mark(encoding *self, span rest) {
     for (int mark = 0; *rest.start == '[' && mark < MARKS; mark++) {
-        span name = span_of(mark_names[mark]);
+        span name = span_of(wordpiece_marks[mark]);
         int32_t id = self->tokenizer->marks[mark];
         if (id != NO_CODE && rest.length >= name.length &&
             span_equal(name, (span){rest.start, name.length})) {

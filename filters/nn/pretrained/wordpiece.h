@@ -12,6 +12,9 @@ typedef struct {
 
 typedef struct wordpiece wordpiece;
 
+/* The special tokens; ends in NULL. */
+extern const char *const wordpiece_marks[];
+
 /* `vocabulary` is the text of vocab.txt, a token on each line, and must last as long as `memory`.
  * Refuses one without [UNK], [CLS] and [SEP]. */
 status wordpiece_new(arena *memory, span vocabulary, wordpiece_rules rules, const wordpiece **made);
