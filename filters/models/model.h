@@ -95,7 +95,8 @@ typedef struct {
     const char *details;
     const option *options; /* its own, over its own settings struct; NULL for none */
     const port *inputs;    /* tables that it trains on beside the interactions; NULL for none */
-    /* Its scores are ratings, learned from `taken.seen`; its feedback is always `rating`. */
+    /* Its scores, less any `lifts`, are ratings, learned from `taken.seen`; its feedback is always
+     * `rating`. */
     bool predicts_ratings;
     bool reads_grades; /* it learns from low ratings too, so its feedback is always `rating` */
     /* It scores all unseen items alike for a user who shares no liked item with another, so such
@@ -161,6 +162,9 @@ struct model {
     const table *profile;
     /* Likewise, for what it reads of a row of history beside its value and time, such as a stay. */
     const table *details;
+    /* [items], or NULL. For a kind that predicts ratings: what it adds to each item's rating to
+     * make its score. A copy of the struct without them scores plain ratings. */
+    const float *lifts;
     bool slow; /* a pair takes milliseconds, so a server scores only a few, and aside */
 
     dictionary *users; /* both in the order of their ids */
@@ -199,6 +203,10 @@ status model_load(arena *memory, const parts *tree, model **loaded);
  * unknown name, and lists the known ones. A copy of the struct may have another choice than the
  * original. */
 status model_choose_signal(model *self, const char *name);
+
+static inline float model_lift(const model *self, int32_t item) {
+    return self->lifts ? self->lifts[item] : 0;
+}
 
 /* Fails if any scoring so far has failed. Call it before passing answers on. */
 static inline status model_health(const model *self) {

@@ -20,8 +20,8 @@ const rating_prior *prior_fit(arena *memory, const model *trained) {
     SCRATCH(scratch);
     const sparse *ratings = &trained->taken.seen;
     rating_prior *self = NEW(memory, rating_prior, 1);
-    *self = (rating_prior){INFINITY, -INFINITY, 0, ratings->columns,
-                           NEW(memory, double, ratings->columns)};
+    *self = (rating_prior){
+        INFINITY, -INFINITY, 0, ratings->columns, NEW(memory, double, ratings->columns), trained};
     for (int64_t at = 0; at < sparse_entries(ratings); at++) {
         self->lowest = MIN(self->lowest, ratings->values[at]);
         self->highest = MAX(self->highest, ratings->values[at]);
@@ -33,7 +33,8 @@ const rating_prior *prior_fit(arena *memory, const model *trained) {
     return self;
 }
 
-double prior_offset(const rating_prior *self, const model *trained, const queries *asked) {
+double prior_offset(const rating_prior *self, const queries *asked) {
+    const model *trained = self->trained;
     if (!trained->source || sparse_length(&asked->taken.seen, 0) > 0)
         return row_offset(self, &asked->taken.seen, 0);
     int32_t count = MIN(PROBES, self->items);
@@ -43,9 +44,11 @@ double prior_offset(const rating_prior *self, const model *trained, const querie
     bool fallback[PROBES];
     answer_pairs(trained, asked, &probes, scores, fallback);
     double total = 0;
-    for (int32_t at = 0; at < count; at++)
-        total +=
-            fallback[at] ? 0 : scores[at] - self->mean - self->item_offsets[probes.indices[at]];
+    for (int32_t at = 0; at < count; at++) {
+        int32_t item = probes.indices[at];
+        if (!fallback[at])
+            total += scores[at] - model_lift(trained, item) - self->mean - self->item_offsets[item];
+    }
     return total / count;
 }
 
@@ -54,5 +57,7 @@ float prior_rating(const rating_prior *self, double user_offset, scored answer, 
     if (fallback)
         rating = self->mean + user_offset +
                  (answer.item < self->items ? self->item_offsets[answer.item] : 0);
+    else
+        rating -= model_lift(self->trained, answer.item);
     return (float)MIN(MAX(rating, self->lowest), self->highest);
 }

@@ -24,7 +24,7 @@ static const double *user_offsets(arena *memory, const rating_prior *prior, cons
             continue;
         SCRATCH(scratch);
         queries one = audience_queries(scratch, asked, who, 1);
-        offsets[who] = prior_offset(prior, asked->model, &one);
+        offsets[who] = prior_offset(prior, &one);
     }
     return offsets;
 }

@@ -17,9 +17,7 @@ static void write_reason(const page *shown, int32_t item, reply *out) {
 static void write_list(const page *shown, const queries *question, const ranked_list *list,
                        const int32_t *reasons, reply *out) {
     const rating_prior *prior = shown->edition->prior;
-    double offset = prior && list->from_model < list->count
-                        ? prior_offset(prior, shown->edition->model, question)
-                        : 0;
+    double offset = prior && list->from_model < list->count ? prior_offset(prior, question) : 0;
     reply_open(out, "items", '[');
     for (int32_t place = 0; place < list->count; place++) {
         page_begin_entry(shown, out, list, place);

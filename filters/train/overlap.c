@@ -10,9 +10,8 @@ static int32_t count_shared(const int32_t *numbers, int32_t count) {
 
 static void explain_none(const model *shell) {
     if (shell->kind->predicts_ratings)
-        report_note("with nothing in common, only general habits can be transferred, such as how "
-                    "generously someone rates, and any words that the items' texts share; nothing "
-                    "shows which tastes go together");
+        report_note("with nothing in common, only how generously someone rates can be "
+                    "transferred; nothing shows which tastes go together");
     else
         report_note("with nothing in common, %s cannot transfer taste: someone known only in the "
                     "source gets popular items; ktcdr can still carry how generously they rate",

@@ -40,6 +40,8 @@ status base_load(arena *memory, const model *stack, const parts *branch, base *l
     if (stack->source)
         return refuse("a model that holds others has no source of its own");
     supplied_prepare(own);
+    if (stack->kind->predicts_ratings)
+        own->lifts = NULL;
     *loaded = (base){
         .name = name,
         .model = own,

@@ -17,7 +17,8 @@ typedef struct {
 void base_put(parts *branch, const char *name, period reads, const parts *tree);
 /* As model_load, for a model that another is to hold. */
 status base_open(arena *memory, const parts *tree, model **loaded);
-/* The parts may come from any file. Of `stack` it reads the ids. */
+/* The parts may come from any file. Of `stack` it reads the ids, and whether it predicts ratings:
+ * then this one scores plain ratings too. */
 status base_load(arena *memory, const model *stack, const parts *branch, base *loaded);
 
 /* The rest are safe to call from several threads, and start none. */

@@ -7,6 +7,8 @@ typedef struct {
     const int32_t *user_across[DOMAINS];
     const int32_t *item_across[DOMAINS];
     dual_pair *next;
+    bool *crossed; /* [the source's users] */
+    int32_t crossers;
 } writer;
 
 /* A user or an item. */
@@ -28,6 +30,10 @@ static int32_t *inverted(arena *memory, const int32_t *across, int32_t count, in
 static void show(writer *self, int fold, member user, member item, float rating) {
     if (user.row == NO_CODE || item.row == NO_CODE)
         return;
+    if (user.side == DOMAIN_SOURCE && item.side == DOMAIN_TARGET && !self->crossed[user.row]) {
+        self->crossed[user.row] = true;
+        self->crossers++;
+    }
     const fold_inputs *of_user = &self->domains[user.side].without[fold];
     int32_t before = user.side == DOMAIN_SOURCE ? self->domains[DOMAIN_TARGET].clusters : 0;
     *self->next++ =
@@ -80,6 +86,7 @@ transfer_examples examples_make(arena *memory, const folded_domain *domains,
             inverted(scratch, source->user_of, target->rows, source->users->count);
         self.item_across[DOMAIN_SOURCE] =
             inverted(scratch, source->item_of, target->columns, source->items->count);
+        self.crossed = NEW(scratch, bool, source->users->count);
         ratings += sparse_entries(domains[DOMAIN_SOURCE].ratings);
     }
     /* Pages that stay untouched cost nothing. */
@@ -87,5 +94,5 @@ transfer_examples examples_make(arena *memory, const folded_domain *domains,
     show_users(&self, held_share, false);
     int64_t learned = self.next - pairs;
     show_users(&self, held_share, true);
-    return (transfer_examples){self.next - pairs, pairs, learned};
+    return (transfer_examples){self.next - pairs, pairs, learned, self.crossers};
 }

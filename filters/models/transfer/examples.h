@@ -15,6 +15,7 @@ typedef struct {
     int64_t count;
     dual_pair *pairs; /* [count] */
     int64_t learned;  /* the rest belong to the users who are held out */
+    int32_t crossers; /* how many of the source's users are shown with an item of the target */
 } transfer_examples;
 
 /* domains: [DOMAINS], or the target alone if `source` is NULL. The pairs point into them. */

@@ -1,9 +1,11 @@
 /* A saved ktcdr or ddtcdr. Known and new users alike are embedded from their histories: the
- * target's if they have one, and otherwise the source's, through X. */
+ * target's, and the source's through X, in the shares of trust.h. */
 
 #include "filters/models/transfer/encoding.h"
 #include "filters/models/transfer/transfer.h"
+#include "filters/models/transfer/trust.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 enum { AT_ONCE = 256 };
@@ -18,6 +20,7 @@ typedef struct {
     matrix items;
     double lowest; /* of the target's ratings */
     double highest;
+    trust trust;
     bool per_cluster;
     dual_network *networks; /* [1], or one for each cluster of the target, then of the source */
 } state;
@@ -49,6 +52,20 @@ static status load_networks(state *self, arena *memory, const parts *weights,
     return OK;
 }
 
+/* In deviations of the ratings, for each factor of e in an item's number of raters. */
+static status load_lifts(model *self, const parts *weights, double deviation) {
+    double weight = 0;
+    if (parts_has(weights, "popularity"))
+        TRY(factors_get_setting(weights, "popularity", 0, MOST_POPULARITY, &weight));
+    SCRATCH(scratch);
+    const int32_t *raters = sparse_column_lengths(scratch, &self->taken.seen);
+    float *lifts = NEW(self->memory, float, self->items->count);
+    for (int32_t item = 0; item < self->items->count; item++)
+        lifts[item] = (float)(weight * deviation * log(MAX(raters[item], 1)));
+    self->lifts = lifts;
+    return OK;
+}
+
 status transfer_load(model *self, const parts *weights) {
     state *loaded = NEW(self->memory, state, 1);
     self->state = loaded;
@@ -68,54 +85,102 @@ status transfer_load(model *self, const parts *weights) {
     TRY(factors_get_setting(target, "lowest", -LARGEST_RATING, LARGEST_RATING, &loaded->lowest));
     TRY(factors_get_setting(target, "highest", loaded->lowest, LARGEST_RATING, &loaded->highest));
     TRY(factors_get_vectors(weights, "items", self->items->count, ANY_LENGTH, &loaded->items));
+    TRY(trust_get(weights, &loaded->trust));
+    TRY(load_lifts(self, weights, loaded->of[DOMAIN_TARGET].basis.ratings.deviation));
     double per_cluster;
     TRY(factors_get_setting(weights, "per_cluster", 0, 1, &per_cluster));
     loaded->per_cluster = per_cluster > 0;
     return load_networks(loaded, self->memory, weights, &design);
 }
 
-/* One query, ready to be asked about items. */
+/* One way to see a user. */
 typedef struct {
-    const state *loaded;
+    double share;
     const dual_network *network;
     nn_tape *tape;
     dual_pair pair; /* without an item */
+} view;
+
+/* One query, ready to be asked about items. */
+typedef struct {
+    const model *model;
+    double lowest; /* rating, moved by their lenience */
+    int count;
+    view views[VIEWS];
 } asker;
 
-static asker asker_new(const state *self, arena *memory, const queries *asked, int32_t query) {
-    bool crosses = self->networks->design.transfer && asked->source &&
-                   sparse_length(&asked->taken.seen, query) == 0;
-    const embedder *from = &self->of[crosses ? DOMAIN_SOURCE : DOMAIN_TARGET];
-    sparse history =
-        sparse_slice(memory, crosses ? &asked->source->seen : &asked->taken.seen, query, 1);
+/* Inputs are centred, so those of the average user are all 0. That user is given to the network
+ * of this one's target history. */
+static view view_of(const state *self, arena *memory, const queries *asked, int32_t query,
+                    int which) {
+    domain_side side = which == VIEW_CARRIED ? DOMAIN_SOURCE : DOMAIN_TARGET;
+    const embedder *from = &self->of[side];
+    sparse history = sparse_slice(
+        memory, side == DOMAIN_SOURCE ? &asked->source->seen : &asked->taken.seen, query, 1);
     matrix vector = basis_users(&from->basis, memory, &history);
     int32_t cluster;
     matrix inputs = encoding_make(&from->users, memory, &vector, &cluster);
-    cluster += crosses ? encoding_clusters(&self->of[DOMAIN_TARGET].users) : 0;
+    cluster += side == DOMAIN_SOURCE ? encoding_clusters(&self->of[DOMAIN_TARGET].users) : 0;
     const dual_network *network = &self->networks[self->per_cluster ? cluster : 0];
-    return (asker){self,
-                   network,
-                   nn_tape_new(memory, network->network, NN_SCORING, 1),
-                   {.user = inputs.values,
-                    .user_domain = crosses ? DOMAIN_SOURCE : DOMAIN_TARGET,
-                    .item_domain = DOMAIN_TARGET}};
+    return (view){
+        .network = network,
+        .tape = nn_tape_new(memory, network->network, NN_SCORING, 1),
+        .pair = {.user = which == VIEW_AVERAGE ? NEW(memory, float, inputs.width) : inputs.values,
+                 .user_domain = (uint8_t)side,
+                 .item_domain = DOMAIN_TARGET}};
+}
+
+static asker asker_new(const model *trained, arena *memory, const queries *asked, int32_t query) {
+    const state *loaded = trained->state;
+    bool crosses = loaded->networks->design.transfer && asked->source;
+    trust_shares shares = trust_share(&loaded->trust, sparse_length(&asked->taken.seen, query),
+                                      crosses ? sparse_length(&asked->source->seen, query) : 0);
+    asker self = {.model = trained, .lowest = loaded->lowest};
+    if (shares.lenience > 0) {
+        float traits[TRAITS];
+        traits_of_user(&loaded->of[DOMAIN_SOURCE].basis.traits, &asked->source->seen, query,
+                       traits);
+        self.lowest += shares.lenience * traits[TRAIT_BIAS] *
+                       loaded->of[DOMAIN_TARGET].basis.ratings.deviation;
+    }
+    for (int which = 0; which < VIEWS; which++) {
+        if (shares.views[which] == 0)
+            continue;
+        self.views[self.count] = view_of(loaded, memory, asked, query, which);
+        self.views[self.count++].share = shares.views[which];
+    }
+    return self;
+}
+
+/* Adds the view's share of each rating, from 0 to 1. items, sums: [count] */
+static void add_view(const view *self, const matrix *inputs, const int32_t *items, int32_t count,
+                     double *sums) {
+    nn_tape_reset(self->tape, 0);
+    dual_pair *pairs = NN_NEW(self->tape, dual_pair, count);
+    for (int32_t at = 0; at < count; at++) {
+        pairs[at] = self->pair;
+        pairs[at].item = matrix_row(inputs, items[at]);
+    }
+    const float *predicted = dual_predict(self->network, self->tape, pairs, count)->values;
+    for (int32_t at = 0; at < count; at++)
+        sums[at] += self->share * predicted[at];
 }
 
 /* Scores the listed items, or the first if `items` is NULL. scores: [count] */
 static void ask(const asker *self, const int32_t *items, int32_t count, float *scores) {
-    const state *loaded = self->loaded;
+    const state *loaded = self->model->state;
     for (int32_t first = 0; first < count; first += AT_ONCE) {
-        nn_tape_reset(self->tape, 0);
         int32_t size = MIN(AT_ONCE, count - first);
-        dual_pair *pairs = NN_NEW(self->tape, dual_pair, size);
-        for (int32_t at = 0; at < size; at++) {
-            pairs[at] = self->pair;
-            pairs[at].item = matrix_row(&loaded->items, items ? items[first + at] : first + at);
-        }
-        const float *shares = dual_predict(self->network, self->tape, pairs, size)->values;
+        int32_t some[AT_ONCE];
+        double sums[AT_ONCE] = {0};
+        for (int32_t at = 0; at < size; at++)
+            some[at] = items ? items[first + at] : first + at;
+        for (int at = 0; at < self->count; at++)
+            add_view(&self->views[at], &loaded->items, some, size, sums);
         for (int32_t at = 0; at < size; at++)
             scores[first + at] =
-                (float)(loaded->lowest + (loaded->highest - loaded->lowest) * shares[at]);
+                (float)(self->lowest + (loaded->highest - loaded->lowest) * sums[at] +
+                        model_lift(self->model, some[at]));
     }
 }
 
@@ -123,7 +188,7 @@ void transfer_rank(const model *self, const queries *asked, shortlist *lists) {
     float *scores = NEW(asked->memory, float, self->items->count);
     for (int32_t query = 0; query < asked->count; query++) {
         SCRATCH(scratch);
-        asker user = asker_new(self->state, scratch, asked, query);
+        asker user = asker_new(self, scratch, asked, query);
         ask(&user, NULL, self->items->count, scores);
         shortlist_offer_range(&lists[query], 0, scores, self->items->count);
     }
@@ -136,7 +201,7 @@ void transfer_score(const model *self, const queries *asked, const sparse *candi
         if (sparse_length(candidates, query) == 0)
             continue;
         SCRATCH(scratch);
-        asker user = asker_new(self->state, scratch, asked, query);
+        asker user = asker_new(self, scratch, asked, query);
         int64_t first = candidates->starts[query];
         ask(&user, candidates->indices + first, sparse_length(candidates, query), scores + first);
     }

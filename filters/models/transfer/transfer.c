@@ -5,6 +5,7 @@
 #include "filters/models/transfer/autoencoder.h"
 #include "filters/models/transfer/encoding.h"
 #include "filters/models/transfer/training.h"
+#include "filters/models/transfer/trust.h"
 #include "pipes/files.h"
 
 #include <math.h>
@@ -82,6 +83,7 @@ status transfer_fit(const training *data, const void *settings, parts *weights) 
     TRY(dual_design_check(&design));
     dual_design_put(weights, &design);
     parts_put_number(weights, "per_cluster", with->per_cluster);
+    parts_put_number(weights, "popularity", with->popularity);
 
     SCRATCH(scratch);
     folded_domain domains[DOMAINS] = {0};
@@ -98,6 +100,7 @@ status transfer_fit(const training *data, const void *settings, parts *weights) 
         .range = domains[DOMAIN_TARGET].highest - domains[DOMAIN_TARGET].lowest,
         .seed = data->seed,
         .subject = subject_of(scratch, domains, dual_domains(&design))};
+    trust_put(weights, with->own_from, course.examples.crossers);
     TRY(transfer_train(&course, &network));
     if (with->per_cluster)
         return train_clusters(&course, data->memory, &network, domains, weights);

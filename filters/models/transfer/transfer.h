@@ -1,6 +1,6 @@
 /* What ktcdr and ddtcdr share, which is all but their names and a few options. Their weights:
  *
- *     the dual_design, and per_cluster
+ *     the dual_design, the trust, per_cluster and popularity
  *     target/, source/    basis/ and users/, which turn a history into inputs; item_width;
  *                         the lowest and highest rating
  *     items               the inputs of the target's items
@@ -11,6 +11,8 @@
 #include "filters/models/transfer/basis.h"
 #include "filters/models/transfer/network.h"
 #include "filters/nn/loop.h"
+
+enum { MOST_POPULARITY = 10 };
 
 typedef enum { LOSS_SQUARED, LOSS_CROSS_ENTROPY } transfer_loss;
 /* "squared", "cross_entropy", NULL */
@@ -24,6 +26,8 @@ typedef struct {
     double alpha;
     bool transfer;
     bool autoencoded;
+    int64_t own_from;
+    double popularity;
 
     int64_t clusters; /* as encoding_fit takes it */
     bool per_cluster;
@@ -42,6 +46,13 @@ typedef struct {
                 .help = "false leaves the source out: one network, and no X"),                     \
         OPTION_REAL(transfer_settings, alpha, 0.1, .max = 1,                                       \
                     .help = "the other domain's share in each prediction"),                        \
+        OPTION_INT(transfer_settings, own_from, 20, .min = 1, .max = INT32_MAX,                    \
+                   .help =                                                                         \
+                       "with this many target ratings, a user's source history no longer counts"), \
+        OPTION_REAL(transfer_settings, popularity, 1, .max = MOST_POPULARITY,                      \
+                    .help =                                                                        \
+                        "how far lists lean to the items that many have rated; 0 sorts them by "   \
+                        "predicted rating alone"),                                                 \
         OPTION_INT(transfer_settings, factors, 16, .min = 1, .max = WIDEST_EMBEDDING,              \
                    .help = "width of every embedding, and of X"),                                  \
         OPTION_HIDDEN(transfer_settings, "32", "widths of the MLP's layers before the last"),      \

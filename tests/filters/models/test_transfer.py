@@ -47,7 +47,7 @@ def usual(sluice, kind, **options):
 def predicted(sluice, stages):
     rows = answers(sluice, stages, "--threads", 1)["pairs"]
     assert {row["fallback"] for row in rows} == {"0"}
-    return np.array([float(row["score"]) for row in rows]).reshape(COLD, ITEMS)
+    return np.array([float(row["prediction"]) for row in rows]).reshape(COLD, ITEMS)
 
 
 def error_share(sluice, stages, truth):
@@ -119,10 +119,43 @@ def test_shared_items_alone_carry_tastes(sluice):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_with_no_overlap_lenience_still_carries(sluice, kind):
+def test_with_no_overlap_half_of_the_lenience_carries_and_nothing_else(sluice, kind):
     other, own = world(taste=0, bias=1)
     rows = some(other, range(USERS // 2)), some(own, range(USERS // 2, USERS))
-    assert error_share(sluice, stages_for(sluice, kind, *rows), own) < 0.6
+    found = predicted(sluice, stages_for(sluice, kind, *rows))
+    assert np.ptp(found - found[0], axis=1).max() < 1e-4
+    assert np.polyfit(own[:COLD].mean(axis=1), found.mean(axis=1), 1)[0] == pytest.approx(0.4, 0.25)
+
+
+def test_a_first_target_rating_does_not_undo_the_source_history(sluice):
+    stages, truth = usual(sluice, "ktcdr")
+    errors = [error_share(sluice, stages, truth)]
+    first = [(user(u), item(u), truth[u, u]) for u in range(COLD)]
+    stages["first"] = source(sluice, "first", first, RATED)
+    stages["pairs"] = predict("pairs", pairs="asked", history="first")
+    for own_from in (None, 1):
+        stages["fit"]["own_from"] = own_from
+        errors.append(error_share(sluice, stages, truth))
+    assert errors[1] < 1.05 * errors[0] < 0.7 * errors[2]
+
+
+def test_lists_lean_to_popular_items_and_predictions_do_not(sluice):
+    stages, truth = usual(sluice, "ktcdr", epochs=1)
+    stages["plain"] = stages["fit"] | {"popularity": 0}
+    members = {"from": {"rows": "rows", "models": ["fit", "plain"]}}
+    stages["both"] = train("blend", scale="none", feedback="rating", **members)
+    stages |= {f"by_{fit}": predict("pairs", fit, pairs="asked") for fit in ("plain", "both")}
+    got = answers(sluice, stages)
+
+    def column(stage, name):
+        return np.array([float(row[name]) for row in got[stage]]).reshape(COLD, ITEMS)
+
+    ratings = column("by_plain", "score")
+    for stage in ("pairs", "by_plain", "by_both"):
+        assert column(stage, "prediction") == pytest.approx(ratings, abs=1e-5)
+    _, items, values = zip(*some(truth, range(COLD, USERS)), strict=True)
+    lifts = np.std(values) * np.log(np.unique(items, return_counts=True)[1])
+    assert column("pairs", "score") == pytest.approx(ratings + lifts, abs=1e-3)
 
 
 def test_a_rating_is_not_in_the_vectors_that_predict_it(sluice):
@@ -137,7 +170,7 @@ def test_a_rating_is_not_in_the_vectors_that_predict_it(sluice):
     ]
     stages = stages_for(sluice, "ktcdr", *rows, epochs=3)
     stages["pairs"] = predict("pairs", pairs="rows")
-    found = [float(row["score"]) for row in answers(sluice, stages)["pairs"]]
+    found = [float(row["prediction"]) for row in answers(sluice, stages)["pairs"]]
     assert np.std(found) < 0.4
 
 

@@ -14,14 +14,29 @@ def reading(sluice, name, header, rows, **options):
     return {"filter": "ingest.table", "path": sluice.write(f"{name}.in", text), **options}
 
 
-@pytest.mark.parametrize("kind", ["cross_means", "cross_ridge", "joined"])
+def model_stages(sluice, kind):
+    """The networks are trained here, so that they have every part that today's models have."""
+    if not kind.endswith("tcdr"):
+        return {"fit": {"filter": "ingest.model", "path": SAVED / f"{kind}.sluice"}}
+    cells = [(u, i, 1 + (u + i) % 5) for u in range(16) for i in range(12) if (u + 1) % (i + 2) < 3]
+    own = [(f"u{u}", f"i{i}", rating) for u, i, rating in cells if u < 12]
+    other = [(f"u{u}", f"s{i}", rating) for u, i, rating in cells]
+    return {
+        "own": reading(sluice, "own", "user,item,rating", own),
+        "other": reading(sluice, "other", "user,item,rating", other),
+        "fit": {"filter": f"train.{kind}", "from": {"rows": "own", "source": "other"}, "epochs": 2},
+    }
+
+
+@pytest.mark.parametrize("kind", ["cross_means", "cross_ridge", "joined", "ktcdr", "ddtcdr"])
 def test_answers_are_those_of_predict(sluice, serve, kind):
     told = [(who, *row) for who in ("new", "u5") for row in HISTORY]
     pairs = [("new", item) for item in CANDIDATES]
     wires = {"model": "fit", "source_history": "told"}
     sluice.run(
-        {
-            "fit": {"filter": "ingest.model", "path": SAVED / f"{kind}.sluice"},
+        model_stages(sluice, kind)
+        | {
+            "keep": {"filter": "write.model", "from": "fit"},
             "told": reading(sluice, "told", "user,item,rating", told),
             "asked": reading(sluice, "asked", "user,item", pairs),
             "top": {"filter": "predict.top", "from": wires},
@@ -30,7 +45,7 @@ def test_answers_are_those_of_predict(sluice, serve, kind):
             "save_pairs": {"filter": "write.table", "from": "pairs", "path": "pairs.csv"},
         }
     )
-    server = serve(SAVED / f"{kind}.sluice")
+    server = serve(sluice.out / "model.sluice")
     replies = {
         "new": server.post("/v1/recommendations", {"source_history": BODY}),
         "u5": server.post("/v1/users/u5/recommendations", {"source_history": BODY}),
