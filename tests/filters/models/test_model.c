@@ -4,6 +4,7 @@
 #include "filters/models/answer.h"
 #include "filters/models/blend/blend.h"
 #include "filters/models/joined.h"
+#include "pipes/inlet.h"
 #include "tests/filters/models/damage.h"
 
 #include <criterion/criterion.h>
@@ -76,6 +77,12 @@ static void ask_everything(arena *memory, const model *loaded) {
     queries asked = {memory, count, users, loaded->taken};
     if (loaded->source && loaded->source->users->count == count)
         asked.source = &loaded->source->taken;
+    if (!loaded->kind->rank) {
+        sparse few = sparse_from_cells(memory, count, loaded->items->count, (int32_t[]){1, 1, 1},
+                                       (int32_t[]){0, 1, loaded->items->count - 1}, 3);
+        answer_lists(loaded, &asked, &(list_rules){.length = 3, .candidates = &few});
+        return;
+    }
     const ranked_list *lists = answer_lists(loaded, &asked, &(list_rules){.length = 3});
     for (int32_t at = 0; at < count; at++) {
         cr_assert_eq(lists[at].count, 3);
@@ -87,9 +94,7 @@ static void ask_everything(arena *memory, const model *loaded) {
         answer_similar(loaded, memory, &(int32_t){0}, 1, &(list_rules){.length = 3});
 }
 
-static void check_every_damage(const model_kind *kind, int32_t users, int32_t items, bool joins) {
-    SCRATCH(memory);
-    const parts *sound = fitted(memory, kind, users, items, joins);
+static void check_damage_to(const model_kind *kind, const parts *sound) {
     int count;
     const tensor *const *all = parts_list(sound, &count);
     for (int victim = 0; victim < count; victim++) {
@@ -108,8 +113,26 @@ static void check_every_damage(const model_kind *kind, int32_t users, int32_t it
     }
 }
 
+static void check_every_damage(const model_kind *kind, int32_t users, int32_t items, bool joins) {
+    SCRATCH(memory);
+    check_damage_to(kind, fitted(memory, kind, users, items, joins));
+}
+
+/* For a kind that takes texts and an encoder to fit. */
+static void check_damage_to_saved(const model_kind *kind) {
+    SCRATCH(memory);
+    parts *sound;
+    const char *path = text_format(memory, "tests/filters/models/saved/%s.sluice", kind->name);
+    cr_assert_eq(inlet_load_parts(memory, "model", path, &sound), OK, "%s", error_message());
+    check_damage_to(kind, sound);
+}
+
 Test(model, damage_is_refused_or_harmless) {
     for (const model_kind *const *kind = model_kinds(); *kind; kind++) {
+        if ((*kind)->reads_grades) {
+            check_damage_to_saved(*kind);
+            continue;
+        }
         check_every_damage(*kind, 9, 6, false);
         check_every_damage(*kind, 6, 9, false);
     }
