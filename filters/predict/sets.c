@@ -9,7 +9,7 @@ static status gather(arena *memory, table *rows, item_sets *sets) {
     *sets = (item_sets){rows, table_find(rows, "user"), column_as_text(memory, names, rows->rows)};
     const column *keys[] = {sets->users, sets->names, table_find(rows, "item")};
     for (int at = 0; at < COUNT_OF(keys); at++)
-        for (int64_t row = 0; keys[at] && row < rows->rows; row++)
+        for (int64_t row = 0; row < rows->rows; row++)
             if (column_missing(keys[at], row))
                 return refuse("row %s has no %s", text_count(row + 1).text, keys[at]->name);
     sets->members = groups_by_columns(memory, keys, 2, rows->rows);

@@ -12,7 +12,7 @@ typedef struct {
     groups by_user;      /* the sets of each code in `users` */
 } item_sets;
 
-/* Refuses a row without a user or a set, or without an item if there is such a column. */
+/* Refuses a row without a user, a set or an item. */
 status sets_read(stage *self, const char *input, item_sets *sets);
 
 static inline int32_t set_first_row(const item_sets *self, int32_t set) {

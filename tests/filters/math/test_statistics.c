@@ -64,15 +64,15 @@ Test(statistics, the_spread_is_the_samples) {
 }
 
 Test(statistics, bootstrap_means_vary_as_theory_says_on_any_threads) {
-    enum { RESAMPLES = 20000 };
-    static double means[2][RESAMPLES];
+    enum { MANY = 20000 };
+    static double means[2][MANY];
     for (int i = 0; i < 2; i++) {
         omp_set_num_threads(1 + 2 * i);
-        bootstrap_means((const double *[]){before}, 1, ones, 8, 5, RESAMPLES, means[i]);
+        bootstrap_means((const double *[]){before}, 1, ones, 8, 5, MANY, means[i]);
     }
     cr_assert_arr_eq(means[0], means[1], sizeof means[0]);
     spread sample = spread_of(before, 8);
-    spread found = spread_of(means[0], RESAMPLES);
+    spread found = spread_of(means[0], MANY);
     cr_assert(fabs(found.mean - sample.mean) < 0.003);
     cr_assert(fabs(found.deviation / (sample.deviation * sqrt(7.0 / 8 / 8)) - 1) < 0.02);
 }
