@@ -37,7 +37,7 @@ static int32_t pieces_find(const pieces *self, span text) {
 }
 
 static span without_trailing_space(span text) {
-    while (text.length && memchr(" \t\r\n", text.start[text.length - 1], 4))
+    while (text.length && strchr(" \t\r\n", text.start[text.length - 1]))
         text.length--;
     return text;
 }

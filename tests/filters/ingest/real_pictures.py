@@ -26,7 +26,9 @@ gaps = []
 with tempfile.TemporaryDirectory() as folder:
     pipeline = Path(folder, "pictures.yaml")
     pipeline.write_text(json.dumps({"stages": stages}))
-    subprocess.run([sys.argv[1], "run", pipeline, "--out", f"{folder}/out", "--no-cache"], check=True)
+    subprocess.run(
+        [sys.argv[1], "run", pipeline, "--out", f"{folder}/out", "--no-cache"], check=True
+    )
     with Path(folder, "out", "out.csv").open(encoding="utf-8", newline="") as file:
         for row in csv.DictReader(file):
             photo = Image.open(data / "image" / f"{row['item']}.jpg").convert("RGB")
@@ -34,6 +36,8 @@ with tempfile.TemporaryDirectory() as folder:
             gap = np.abs(np.frombuffer(base64.b64decode(row["picture"]), np.uint8) - wanted)
             gaps.append((gap.mean(), gap.max()))
 means, largest = np.transpose(gaps)
-print(f"{len(gaps):,} photos differ from Pillow's by {means.mean():.2f} of 255 on average;", end=" ")
+print(
+    f"{len(gaps):,} photos differ from Pillow's by {means.mean():.2f} of 255 on average;", end=" "
+)
 print(f"{(largest > 1).sum()} have a value off by more than 1, and at most by {largest.max():.0f}")
 assert means.max() < 1

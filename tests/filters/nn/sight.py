@@ -20,7 +20,9 @@ def maps_of(given, number):
 
 
 def gated(given, text, visual, beta):
-    gate = (torch.cat([visual, text], 1) @ given["mag/gate/weights"] + given["mag/gate/bias"]).relu()
+    gate = (
+        torch.cat([visual, text], 1) @ given["mag/gate/weights"] + given["mag/gate/bias"]
+    ).relu()
     shift = gate * (visual @ given["mag/shift/weights"] + given["mag/shift/bias"])
     length = shift.norm(dim=1, keepdim=True)
     length = torch.where(length == 0, 1, length)

@@ -1,6 +1,6 @@
 """Compares WordPiece with Transformers, on FASCODE's text, seeded odd text and every code point.
 
-usage: real_tokens.py UNIT_TESTS [FOLDER...]    Each folder that has a vocab.txt is tried, cased and not.
+usage: real_tokens.py UNIT_TESTS [FOLDER...]    Each vocab.txt is tried, cased and not.
 """
 
 import json

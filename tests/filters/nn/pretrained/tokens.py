@@ -7,8 +7,9 @@ from pathlib import Path
 from transformers import BertTokenizer
 
 VOCABULARY = """[UNK] [PAD] [SEP] [CLS] [MASK] a b i un ##a ##b ##able ##aff ##affable coat ##s Coat
-cafe café Café 코트 ##를 ##요 주세 漢 字 ##字 , . ! $ [ ] # ## ' - 。 € ##€ SEP sep οδοσ οδος ß 1 ##2 b
-\u110f\u1169 ##\u1110\u1173 i\u0307 \u0130 \u8c48 \U0001f457 extraordinarily""".split()
+cafe café Café 코트 ##를 ##요 주세 漢 字 ##字 , . ! $ [ ] # ## ' - 。 € ##€
+SEP sep οδοσ οδος ß 1 ##2 b
+\u110f\u1169 ##\u1110\u1173 i\u0307 \u0130 \u8c48 \U0001f457 extraordinarily"""
 TEXTS = [
     *["", " \t\r\n", "unaffable coats", "unaffablex coat", "Coat, COAT. coat!", "a$b-a'b ##a"],
     *["Café cafe\u0301 CAFÉ", "코트를 주세요", "코트", "漢字 a漢b 。a \uf900", "€ a€ 12 ß"],
@@ -26,7 +27,10 @@ SETTINGS = [
 
 
 def case(settings):
-    files = {"vocab.txt": "\n".join(VOCABULARY), "tokenizer_config.json": json.dumps(settings)}
+    files = {
+        "vocab.txt": "\n".join(VOCABULARY.split()),
+        "tokenizer_config.json": json.dumps(settings),
+    }
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text, encoding="utf-8")
