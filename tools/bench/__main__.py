@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from bench import machine
 from bench.commands import Sluice
-from bench.contest import Outcome, hold
+from bench.contest import Comparison, Outcome, compare, hold
 from bench.processes import BenchError, confine
 from bench.report import Report
 from bench.rows import ROWS
@@ -37,6 +37,9 @@ def measure(row: str, shop: Workshop, repeats: int, report: Report) -> None:
     try:
         for contest in ROWS[row](shop):
             print(f"{row}: {contest.work}", file=sys.stderr)
+            if isinstance(contest, Comparison):
+                report.outcomes += compare(contest, repeats)
+                continue
             outcome = contest if isinstance(contest, Outcome) else hold(contest, repeats)
             report.outcomes.append(outcome)
     except AbsentError as reason:

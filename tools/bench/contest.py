@@ -1,6 +1,6 @@
 """One line of the table: who takes part, how they are measured, and what counts as a miss."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from statistics import median
 
@@ -44,6 +44,18 @@ class Contest:
     # For a peer that takes minutes: the most timed runs of each side, which then give its memory
     # too. There is one peer, no baseline, and `accuracy` judges what the last run left.
     long_turns: int | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Lines that share sides. Each side is measured once for all, as with `long_turns`."""
+
+    work: str
+    lines: list[tuple[Side, Side, Target]]  # Sluice's side, and the peer's
+    turns: int
+    metric: str
+    # Gives a note on what the last runs of all sides left, or raises BenchError.
+    check: Callable[[list[Side]], str] | None = None
 
 
 @dataclass(frozen=True)
@@ -106,8 +118,7 @@ def result_of(side: Side, timings: list[float]) -> Result:
     return Result(side.name, median(timings), megabytes_of(side.command), accuracy)
 
 
-def hold_long(contest: Contest, turns: int) -> Outcome:
-    sides = [contest.sluice, *contest.peers]
+def measure_long(sides: list[Side], turns: int) -> tuple[list[Result], dict[str, list[float]]]:
     runs = [[watch(side.command, LIGHT_WATCH) for side in sides] for _ in range(turns)]
     timings, results = {}, []
     for side, own in zip(sides, zip(*runs, strict=True), strict=True):
@@ -115,9 +126,31 @@ def hold_long(contest: Contest, turns: int) -> Outcome:
         peak = max(megabytes for _, megabytes in own)
         accuracy = side.accuracy() if side.accuracy else None
         results.append(Result(side.name, median(timings[side.name]), peak, accuracy))
-    note = "; ".join(filter(None, [contest.note, f"timed runs of each side: {turns}"]))
-    ours, theirs = results
+    return results, timings
+
+
+def with_turns(note: str, turns: int) -> str:
+    return "; ".join(filter(None, [note, f"timed runs of each side: {turns}"]))
+
+
+def hold_long(contest: Contest, turns: int) -> Outcome:
+    (ours, theirs), timings = measure_long([contest.sluice, *contest.peers], turns)
+    note = with_turns(contest.note, turns)
     return Outcome(contest.work, contest.target, contest.metric, note, ours, theirs, timings)
+
+
+def compare(comparison: Comparison, repeats: int) -> Iterator[Outcome]:
+    sides = list({side.name: side for line in comparison.lines for side in line[:2]}.values())
+    turns = min(repeats, comparison.turns)
+    measured, timings = measure_long(sides, turns)
+    results = {result.name: result for result in measured}
+    note = with_turns(comparison.check(sides) if comparison.check else "", turns)
+    for ours, theirs, target in comparison.lines:
+        work = f"{comparison.work} ({ours.name})"
+        own = {side.name: timings[side.name] for side in (ours, theirs)}
+        pair = results[ours.name], results[theirs.name]
+        yield Outcome(work, target, comparison.metric, note, *pair, own)
+        note = ""
 
 
 def hold(contest: Contest, repeats: int) -> Outcome:

@@ -44,6 +44,13 @@ def rmse(predictions: Path, truth: Path) -> float:
     return math.sqrt(sum((found[pair] - ratings[pair]) ** 2 for pair in ratings) / len(ratings))
 
 
+def auc(scores: dict[tuple[str, str], float], truth: dict[tuple[str, str], float]) -> float:
+    """How often a pair rated 1 scores above one rated 0, with a half for a tie."""
+    ones, zeros = ([scores[pair] for pair in truth if truth[pair] == it] for it in (1, 0))
+    wins = sum((one > zero) + (one == zero) / 2 for one in ones for zero in zeros)
+    return wins / len(ones) / len(zeros)
+
+
 def read_retail_months(path: Path) -> dict[str, Sets]:
     """For each of Online Retail II's last ten whole months, what was bought by each customer who
     also bought in the twelve months before."""

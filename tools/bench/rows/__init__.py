@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator
 
-from bench.contest import Contest, Outcome
+from bench.contest import Comparison, Contest, Outcome
 from bench.rows import (
     clusters,
+    electra,
     fits,
     graphs,
     jobs,
@@ -20,7 +21,7 @@ from bench.rows import (
 from bench.workshop import Workshop
 
 # A row gives contests to hold, or outcomes that it has measured itself.
-ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
+ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Comparison | Outcome]]] = {
     "job": jobs.whole_job,
     "read": reading.read,
     "ials": fits.ials,
@@ -39,6 +40,8 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Outcome]]] = {
     "gnn": places.gnn,
     "ddtcdr": transfer.ddtcdr,
     "ktcdr": transfer.ktcdr,
+    "electra_tuning": electra.tuning,
+    "electra_scoring": electra.scoring,
     "retail": retail.whole_job,
     "http": serving.top_ten,
     "http-places": serving_places.top_ten,
