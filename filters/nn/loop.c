@@ -58,11 +58,36 @@ static double learn_piece(const nn_course *self, nn_tape *tape, const permutatio
     return sum;
 }
 
+static double cost_at(const nn_course *self, const permutation *order, int64_t position) {
+    return self->lesson->cost(self->lesson->context,
+                              (int64_t)permutation_at(order, (uint64_t)position));
+}
+
+/* An example goes to the share in which the middle of its cost falls. */
+static nn_rows share_of(const nn_course *self, const permutation *order, int64_t first,
+                        int32_t size, int share) {
+    if (!self->lesson->cost)
+        return nn_share(size, share, self->shares);
+    double total = 0;
+    for (int32_t at = 0; at < size; at++)
+        total += cost_at(self, order, first + at);
+    nn_rows part = {0};
+    double before = 0;
+    for (int32_t at = 0; at < size; at++) {
+        double cost = cost_at(self, order, first + at);
+        int owner = MIN((int)((before + cost / 2) / total * self->shares), self->shares - 1);
+        part.first += owner < share;
+        part.end += owner <= share;
+        before += cost;
+    }
+    return part;
+}
+
 static double learn_share(const nn_course *self, const permutation *order, int share) {
     int64_t first = (int64_t)self->now.steps * self->with->batch;
     int32_t size = (int32_t)MIN(self->lesson->examples - first, self->with->batch);
     /* Counted from the end, so that the first tape is the last to have no examples. */
-    nn_rows part = nn_share(size, self->shares - 1 - share, self->shares);
+    nn_rows part = share_of(self, order, first, size, self->shares - 1 - share);
     int32_t count = part.end - part.first;
     int pieces = howmany(count, self->lesson->largest_piece ? self->lesson->largest_piece : size);
     double sum = 0;

@@ -63,6 +63,8 @@ typedef struct {
     /* A thread takes a larger share in pieces, and adds up their gradients: activations then stay
      * in the cache, or fit in memory. 0 means whole. */
     int32_t largest_piece;
+    /* If not NULL, threads get shares of even cost, and not of even size. Each cost is above 0. */
+    double (*cost)(void *context, int64_t example);
     /* `loss` includes the l2 term. Otherwise l2 is the optimiser's weight decay. */
     bool own_penalty;
     double clip; /* the longest gradient allowed; 0 for any */

@@ -36,7 +36,9 @@ class Sluice:
         flags = ["--threads", str(THREADS), *([] if cache else ["--no-cache"])]
         return Command([self.binary, *words, *flags], {"SLUICE_CACHE": str(self.folder / "cache")})
 
-    def pipeline(self, path: Path, options: Options, cache: bool = False, out: Path | None = None) -> Command:
+    def pipeline(
+        self, path: Path, options: Options, cache: bool = False, out: Path | None = None
+    ) -> Command:
         sets = repeated("--set", options)
         return self.command("run", path, *sets, "--out", out or self.out, cache=cache)
 

@@ -95,6 +95,15 @@ static nn_value *loss(void *context, nn_tape *tape, nn_batch *batch) {
     return loss_among(self, tape, self->learned.each, batch);
 }
 
+/* A token meets 12 hidden^2 weights, and 2 hidden numbers of each other token. */
+static double cost(void *context, int64_t position) {
+    const course *self = context;
+    const judge *network = self->plan->network;
+    example own = self->learned.each[position];
+    double length = judge_length(network, &self->pairs[own.first]);
+    return MIN(own.count, MOST_COMPARED) * length * (6.0 * network->design.sizes.hidden + length);
+}
+
 static double validate(void *context) {
     SCRATCH(scratch);
     const course *self = context;
@@ -229,6 +238,7 @@ status tuning_run(const tuning *self, const nn_settings *with) {
                         .loss = loss,
                         .least_share = 1,
                         .largest_piece = piece,
+                        .cost = cost,
                         .clip = 1,
                         .subject = subject_of(scratch, self),
                         .pace = pace,

@@ -90,6 +90,31 @@ Test(loop, visits_each_example_once_an_epoch_and_learns_the_same_on_any_threads)
     }
 }
 
+static double lopsided_cost(void *context, int64_t example) {
+    (void)context;
+    return example == 0 ? 1000 : 1;
+}
+
+static nn_value *loss_with_the_dearest_alone(void *context, nn_tape *tape, nn_batch *batch) {
+    for (int32_t at = 0; at < batch->count; at++)
+        if (batch->examples[at] == 0 && batch->count > 1)
+            ((pupil *)context)->visits[0] = -1000;
+    return loss(context, tape, batch);
+}
+
+Test(loop, shares_a_batch_by_cost_and_learns_the_same) {
+    SCRATCH(memory);
+    omp_set_num_threads(3);
+    pupil *even = pupil_new(memory, 4);
+    pupil *weighed = pupil_new(memory, 4);
+    weighed->lesson.cost = lopsided_cost;
+    weighed->lesson.loss = loss_with_the_dearest_alone;
+    train(even);
+    train(weighed);
+    cr_assert_arr_eq(weighed->visits, even->visits, sizeof even->visits);
+    expect_same_table(weighed, even, 1e-4F);
+}
+
 Test(loop, fits_and_the_heap_does_not_grow) {
     SCRATCH(memory);
     omp_set_num_threads(1);

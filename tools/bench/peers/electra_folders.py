@@ -62,7 +62,7 @@ def export(model: Any, folder: str) -> None:
     )
     sizes = model.config.num_attention_heads, model.config.hidden_size
     fused = optimize_model(f"{folder}/plain.onnx", "bert", *sizes)
-    print(fused.get_fused_operator_statistics())
+    assert fused.is_fully_optimized()
     fused.save_model_to_file(f"{folder}/float32.onnx")
     quantize_dynamic(
         f"{folder}/float32.onnx", f"{folder}/int8.onnx", extra_options={"DefaultTensorType": 1}
@@ -73,7 +73,8 @@ def main(folder: str, words: str, weights: str | None = None) -> None:
     torch.manual_seed(0)
     with open(words) as file:
         vocabulary = {word: at for at, word in enumerate(file.read().split())}
-    config = ElectraConfig(vocab_size=len(vocabulary), num_labels=1)
+    # ONNX Runtime fuses only eager attention. The folder does not record this choice.
+    config = ElectraConfig(vocab_size=len(vocabulary), num_labels=1, attn_implementation="eager")
     model = ElectraForSequenceClassification(config).eval()
     if weights:
         take_weights(model, np.load(weights))

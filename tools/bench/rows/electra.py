@@ -22,7 +22,7 @@ ITEMS_ASKED = 4  # by each request
 LESSONS, QUESTIONS = 64, 128  # requests to learn from, and to score
 TELLING = 8  # words mark an item that suits, and as many one that does not
 TUNING: Options = {"batch": 16, "learning_rate": 0.0002, "l2": 0.01}
-SCORING_BATCH = 4  # the peers are slower with 1 and with 16
+SCORING_BATCHES = {"electra": 4, "electra_onnx": 1}  # each peer's quickest of 1, 4 and 16
 TURNS = 2
 MOST_DIFFERENCE = 1e-4  # between the float32 scores of both sides
 
@@ -104,12 +104,14 @@ class Study:
 
     def peer(self, name: str, module: str, **given: object) -> Side:
         files = self.files | {"scores": self.out(name) / "predictions.csv"}
-        given |= {"files": files, "batch": SCORING_BATCH}
+        given |= {"files": files, "batch": SCORING_BATCHES[module]}
         return self.side(name, peer(module, given, python=self.shop.transformers))
 
     def transformers(self, folder: Path, tuning: Options | None) -> list[Side]:
         return [
-            self.peer(f"Transformers, {name}", "electra", folder=folder, halves=halves, tuning=tuning)
+            self.peer(
+                f"Transformers, {name}", "electra", folder=folder, halves=halves, tuning=tuning
+            )
             for name, halves in (("float32", False), ("bfloat16", True))
         ]
 
