@@ -130,7 +130,8 @@ def test_the_movies_are_described_without_the_cold_users_tags(sluice):
     for more in ([], [(COLD[0], "t2", "sad")], [("1", "t2", "sad")]):
         tags = [("userId", "movieId", "tag"), ("1", "t1", "sad"), ("2", "t4", "sad"), *more]
         sluice.write("ml/tags.csv", text(tags, ","))
-        run(sluice, "cross-domain-movies", params | QUICK | {"no_text_fit.epochs": 1})
+        done = run(sluice, "cross-domain-movies", params | QUICK | {"no_text_fit.epochs": 1})
+        assert "changing the filter" not in done.stderr
         predictions.append(sluice.rows("predictions.csv"))
     assert predictions[0] == predictions[1] != predictions[2]
     assert {row["item"][0] for row in predictions[0]} == {"t"}

@@ -43,6 +43,13 @@ static bool outlives_filter(planner *self, const draft_stage *written, const fil
            value->origin.layer >= written->filter_layer;
 }
 
+/* As from ingest.table to clean.keep, where nobody expects options to carry over. A program could
+ * be of any family. */
+static bool changes_family(const char *old_name, const char *new_name) {
+    return !external_is_path(old_name) && !external_is_path(new_name) &&
+           strncmp(old_name, new_name, strcspn(new_name, ".") + 1) != 0;
+}
+
 /* Gives `from` and the options that apply to the chosen filter, with their params expanded. */
 static status gather_keys(planner *self, const draft_stage *written, const filter *chosen,
                           node **result) {
@@ -67,7 +74,7 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
         else if (!self->sketch || same(key->text, "from"))
             return outcome;
     }
-    if (dropped_count)
+    if (dropped_count && !changes_family(written->old_filter, chosen->name))
         planner_note(self, text_format(scratch, "%s: changing the filter from %s to %s dropped: %s",
                                        written->name->text, written->old_filter, chosen->name,
                                        text_join(scratch, dropped, ", ")));
