@@ -122,10 +122,20 @@ static void report_ratings(const judge *job) {
     report_fact("ratings", "%016" PRIx64, sum);
 }
 
+/* A score may hold more than the rating, such as a lift for popularity. */
+static pair_rows scored_by_prediction(arena *memory, const pair_rows *answers) {
+    pair_rows sorted = *answers;
+    sorted.rows = table_new(memory);
+    table_resize(sorted.rows, answers->rows->rows);
+    table_share(sorted.rows, "score", table_find(answers->rows, "prediction"));
+    return sorted;
+}
+
 static status report_ndcg(stage *self, judge *job, int64_t k) {
     arena *memory = stage_arena(self);
     mean_ndcg means;
-    TRY(ranking_ndcg(&job->truth, &job->answers, k, &means));
+    pair_rows rated = scored_by_prediction(memory, &job->answers);
+    TRY(ranking_ndcg(&job->truth, &rated, k, &means));
     report_metric(text_format(memory, "order_ndcg@%" PRId64, k), means.graded);
     if (!stage_has_input(self, "ranked"))
         return OK;

@@ -30,7 +30,7 @@ def test_ties_are_averaged_and_an_item_gains_its_highest_rating_once(alone):
 
 def test_a_rating_model_is_judged_on_how_it_sorts_the_rated_items(alone):
     rows = [
-        {"user": "u", "item": it, "score": -at, "prediction": 3} for at, it in enumerate("bdcae")
+        {"user": "u", "item": it, "score": at, "prediction": -at} for at, it in enumerate("bdcae")
     ]
     got = alone("evaluate.rating", {"scores": rows, "truth": TRUTH}, (), k=3)
     assert got.metrics["order_ndcg@3"] == pytest.approx(graded("bdcae", 3))
