@@ -23,7 +23,8 @@ status cold_narrow(stage *self, const column *users, int64_t rows, int32_t *pool
         TRY(stage_next(self, "among", &batch));
     }
     if (shared < 2) {
-        report_note("`among` names %s of the %s users, too few to draw from; any may be held out",
+        report_note("`among` names %s of the %s users, too few to draw from; any may be held out, "
+                    "and nothing else will be known of them",
                     text_count(shared).text, text_count(users->words->count).text);
         return OK;
     }

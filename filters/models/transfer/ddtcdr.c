@@ -14,9 +14,10 @@ static status fit(const training *data, const void *given, parts *weights) {
 const model_kind ddtcdr_model = {
     .name = "ddtcdr",
     .summary = "Predict ratings in one catalogue from a history in another, by DDTCDR",
-    .details = "The baseline of ktcdr, with the same vectors and the same transfer through an "
-               "orthogonal X. Its embeddings are the codes of autoencoders, and each domain's "
-               "network is an MLP. Scores are ratings. See docs/ktcdr.md.",
+    .details =
+        "The baseline of ktcdr, with the same vectors and the same transfer through an "
+        "orthogonal X. Its embeddings are the codes of autoencoders, and each domain's "
+        "network is an MLP. A score is the rating, plus a lift for popularity. See docs/ktcdr.md.",
     .options = options,
     .fit = fit,
     TRANSFER_KIND,

@@ -23,7 +23,8 @@ const model_kind ktcdr_model = {
     .details = "Each user and item is a vector from ratings and words, beside its distances to "
                "k-means centres. Each domain has a transformer encoder with an MLP head, and an "
                "orthogonal matrix X carries users between them. A user without a history in `rows` "
-               "is embedded from their source history, through X. Scores are ratings. "
+               "is embedded from their source history, through X. A score is the rating, plus a "
+               "lift for popularity. "
                "See docs/ktcdr.md.",
     .options = options,
     .fit = transfer_fit,

@@ -20,7 +20,9 @@ typedef struct {
     matrix items;
     double lowest; /* of the target's ratings */
     double highest;
+    const int32_t *by_lift; /* [items], the greatest first */
     trust trust;
+    matrix average_user; /* [1, inputs], unless X is trusted in full */
     bool per_cluster;
     dual_network *networks; /* [1], or one for each cluster of the target, then of the source */
 } state;
@@ -87,6 +89,11 @@ status transfer_load(model *self, const parts *weights) {
     TRY(factors_get_vectors(weights, "items", self->items->count, ANY_LENGTH, &loaded->items));
     TRY(trust_get(weights, &loaded->trust));
     TRY(load_lifts(self, weights, loaded->of[DOMAIN_TARGET].basis.ratings.deviation));
+    loaded->by_lift = best_first(self->memory, self->lifts, self->items->count);
+    if (loaded->trust.crossing < 1)
+        TRY(factors_get_vectors(weights, "average_user", 1,
+                                encoding_width(&loaded->of[DOMAIN_TARGET].users),
+                                &loaded->average_user));
     double per_cluster;
     TRY(factors_get_setting(weights, "per_cluster", 0, 1, &per_cluster));
     loaded->per_cluster = per_cluster > 0;
@@ -109,8 +116,7 @@ typedef struct {
     view views[VIEWS];
 } asker;
 
-/* Inputs are centred, so those of the average user are all 0. That user is given to the network
- * of this one's target history. */
+/* The average user is given to the network of this one's target history. */
 static view view_of(const state *self, arena *memory, const queries *asked, int32_t query,
                     int which) {
     domain_side side = which == VIEW_CARRIED ? DOMAIN_SOURCE : DOMAIN_TARGET;
@@ -125,7 +131,7 @@ static view view_of(const state *self, arena *memory, const queries *asked, int3
     return (view){
         .network = network,
         .tape = nn_tape_new(memory, network->network, NN_SCORING, 1),
-        .pair = {.user = which == VIEW_AVERAGE ? NEW(memory, float, inputs.width) : inputs.values,
+        .pair = {.user = which == VIEW_AVERAGE ? self->average_user.values : inputs.values,
                  .user_domain = (uint8_t)side,
                  .item_domain = DOMAIN_TARGET}};
 }
@@ -166,33 +172,46 @@ static void add_view(const view *self, const matrix *inputs, const int32_t *item
         sums[at] += self->share * predicted[at];
 }
 
-/* Scores the listed items, or the first if `items` is NULL. scores: [count] */
+/* share: where the rating lies on the scale, from 0 to 1 */
+static float score_of(const asker *self, int32_t item, double share) {
+    const state *loaded = self->model->state;
+    return (float)(self->lowest + (loaded->highest - loaded->lowest) * share +
+                   model_lift(self->model, item));
+}
+
+/* items, scores: [count] */
 static void ask(const asker *self, const int32_t *items, int32_t count, float *scores) {
     const state *loaded = self->model->state;
     for (int32_t first = 0; first < count; first += AT_ONCE) {
         int32_t size = MIN(AT_ONCE, count - first);
-        int32_t some[AT_ONCE];
         double sums[AT_ONCE] = {0};
-        for (int32_t at = 0; at < size; at++)
-            some[at] = items ? items[first + at] : first + at;
         for (int at = 0; at < self->count; at++)
-            add_view(&self->views[at], &loaded->items, some, size, sums);
+            add_view(&self->views[at], &loaded->items, items + first, size, sums);
         for (int32_t at = 0; at < size; at++)
-            scores[first + at] =
-                (float)(self->lowest + (loaded->highest - loaded->lowest) * sums[at] +
-                        model_lift(self->model, some[at]));
+            scores[first + at] = score_of(self, items[first + at], sums[at] > 1 ? 1 : sums[at]);
+    }
+}
+
+/* Stops at the items that even the highest rating would not lift into the list. */
+static void fill(const asker *self, shortlist *list) {
+    const int32_t *order = ((const state *)self->model->state)->by_lift;
+    int32_t count = self->model->items->count;
+    for (int32_t first = 0; first < count && score_of(self, order[first], 1) >= list->bar;
+         first += AT_ONCE) {
+        int32_t size = MIN(AT_ONCE, count - first);
+        float scores[AT_ONCE];
+        ask(self, order + first, size, scores);
+        for (int32_t at = 0; at < size; at++)
+            shortlist_offer(list, order[first + at], scores[at]);
     }
 }
 
 void transfer_rank(const model *self, const queries *asked, shortlist *lists) {
-    float *scores = NEW(asked->memory, float, self->items->count);
     for (int32_t query = 0; query < asked->count; query++) {
         SCRATCH(scratch);
         asker user = asker_new(self, scratch, asked, query);
-        ask(&user, NULL, self->items->count, scores);
-        shortlist_offer_range(&lists[query], 0, scores, self->items->count);
+        fill(&user, &lists[query]);
     }
-    arena_free(scores);
 }
 
 void transfer_score(const model *self, const queries *asked, const sparse *candidates,

@@ -60,6 +60,17 @@ static const char *subject_of(arena *memory, const folded_domain *domains, int c
     return subject;
 }
 
+/* Each user counts once for each rating, as in the errors that are judged. */
+static void store_average(parts *weights, const folded_domain *target) {
+    const matrix *users = &target->without->users;
+    float *average = factors_add_vectors(weights, "average_user", 1, users->width).values;
+    float all = (float)sparse_entries(target->ratings);
+    for (int32_t user = 0; user < target->ratings->rows; user++)
+        for (int32_t at = 0; at < users->width; at++)
+            average[at] +=
+                matrix_row(users, user)[at] * (float)sparse_length(target->ratings, user) / all;
+}
+
 static void store(parts *weights, arena *memory, const dual_network *self, int32_t number) {
     nn_network_put(self->network, parts_child(weights, text_format(memory, "networks/%d", number)));
 }
@@ -100,6 +111,7 @@ status transfer_fit(const training *data, const void *settings, parts *weights) 
         .range = domains[DOMAIN_TARGET].highest - domains[DOMAIN_TARGET].lowest,
         .seed = data->seed,
         .subject = subject_of(scratch, domains, dual_domains(&design))};
+    store_average(weights, &domains[DOMAIN_TARGET]);
     trust_put(weights, with->own_from, course.examples.crossers);
     TRY(transfer_train(&course, &network));
     if (with->per_cluster)

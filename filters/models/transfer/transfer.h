@@ -4,6 +4,7 @@
  *     target/, source/    basis/ and users/, which turn a history into inputs; item_width;
  *                         the lowest and highest rating
  *     items               the inputs of the target's items
+ *     average_user        the mean inputs of its users
  *     networks/N/         one, or one for each cluster of users */
 #pragma once
 

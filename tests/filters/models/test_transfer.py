@@ -127,6 +127,14 @@ def test_with_no_overlap_half_of_the_lenience_carries_and_nothing_else(sluice, k
     assert np.polyfit(own[:COLD].mean(axis=1), found.mean(axis=1), 1)[0] == pytest.approx(0.4, 0.25)
 
 
+def test_with_no_overlap_a_newcomer_is_like_those_who_gave_most_ratings(sluice):
+    """Most of the target's users rate twice, and generously."""
+    other, own = world(taste=0, bias=0)
+    brief = [(f"b{at // 2}", item(at % ITEMS), 5) for at in range(600)]
+    rows = some(other, range(COLD)), some(own, range(COLD, USERS)) + brief
+    assert predicted(sluice, stages_for(sluice, "ktcdr", *rows)).mean() < 3.5
+
+
 def test_a_first_target_rating_does_not_undo_the_source_history(sluice):
     stages, truth = usual(sluice, "ktcdr")
     errors = [error_share(sluice, stages, truth)]
@@ -156,6 +164,18 @@ def test_lists_lean_to_popular_items_and_predictions_do_not(sluice):
     _, items, values = zip(*some(truth, range(COLD, USERS)), strict=True)
     lifts = np.std(values) * np.log(np.unique(items, return_counts=True)[1])
     assert column("pairs", "score") == pytest.approx(ratings + lifts, abs=1e-3)
+
+
+def test_a_short_list_is_the_head_of_the_whole_one_in_a_long_catalogue(sluice):
+    """Lists stop early, at items that too few have rated to get in."""
+    draws = np.random.default_rng(3)
+    cells = zip(draws.integers(USERS, size=6000), draws.integers(800, size=6000), strict=True)
+    own = [(user(u), item(i), 1 + i % 5) for u, i in cells]
+    stages = stages_for(sluice, "ktcdr", some(world()[0], range(USERS)), own, epochs=1)
+    stages |= {f"top{k}": predict("top", k=k, users="asked") for k in (3, 60, 800)}
+    got = answers(sluice, stages)
+    for k in (3, 60):
+        assert got[f"top{k}"] == [row for row in got["top800"] if int(row["rank"]) <= k]
 
 
 def test_a_rating_is_not_in_the_vectors_that_predict_it(sluice):
