@@ -62,7 +62,9 @@ stages:
     from: pairs
     path: predictions.csv
     columns: [user, item, prediction]
-  save_lists: {filter: write.table, from: top, path: recommendations.csv}
+  listed: {filter: predict.pairs, from: {model: fit, pairs: top}}
+  rated_top: {filter: clean.join, from: {rows: top, with: listed}, "on": [user, item], columns: prediction}
+  save_lists: {filter: write.table, from: rated_top, path: recommendations.csv}
   keep: {filter: write.model, from: fit}
 
   # Its baseline in the paper.

@@ -56,6 +56,12 @@ def test_the_metrics_follow_from_the_written_answers(sluice):
     assert list(rows[0]) == ["user", "item", "prediction"]
     assert [(row["user"], row["item"]) for row in rows] == list(truth)
     errors = np.array([float(row["prediction"]) for row in rows]) - list(truth.values())
+    predicted = {(row["user"], row["item"]): row["prediction"] for row in rows}
+    hits = [
+        row for row in sluice.rows("recommendations.csv") if (row["user"], row["item"]) in truth
+    ]
+    assert hits
+    assert all(row["prediction"] == predicted[row["user"], row["item"]] for row in hits)
     binary, graded = [], []
     for who in COLD:
         own = [rating for (user, _), rating in truth.items() if user == who]
