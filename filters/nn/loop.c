@@ -83,6 +83,19 @@ static nn_rows share_of(const nn_course *self, const permutation *order, int64_t
     return part;
 }
 
+/* How many of the `left` examples from this position make a piece, for a lesson with costs. */
+static int32_t affordable(const nn_course *self, const permutation *order, int64_t first,
+                          int32_t left) {
+    int32_t most = self->lesson->largest_piece ? MIN(left, self->lesson->largest_piece) : left;
+    double spent = cost_at(self, order, first);
+    for (int32_t count = 1; count < most; count++) {
+        spent += cost_at(self, order, first + count);
+        if (spent > self->lesson->dearest_piece)
+            return count;
+    }
+    return most;
+}
+
 static double learn_share(const nn_course *self, const permutation *order, int share) {
     int64_t first = (int64_t)self->now.steps * self->with->batch;
     int32_t size = (int32_t)MIN(self->lesson->examples - first, self->with->batch);
@@ -92,10 +105,12 @@ static double learn_share(const nn_course *self, const permutation *order, int s
     int pieces = howmany(count, self->lesson->largest_piece ? self->lesson->largest_piece : size);
     double sum = 0;
     nn_tape_reset(self->tapes[share], 0);
-    for (int at = 0; at < pieces; at++) {
-        nn_rows piece = nn_share(count, at, pieces);
-        sum += learn_piece(self, self->tapes[share], order, first + part.first + piece.first,
-                           piece.end - piece.first, size);
+    for (int32_t at = 0, done = 0; done < count; at++) {
+        int64_t start = first + part.first + done;
+        int32_t taken = self->lesson->cost ? affordable(self, order, start, count - done)
+                                           : nn_share(count, at, pieces).end - done;
+        sum += learn_piece(self, self->tapes[share], order, start, taken, size);
+        done += taken;
     }
     return sum;
 }

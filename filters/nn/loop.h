@@ -65,6 +65,7 @@ typedef struct {
     int32_t largest_piece;
     /* If not NULL, threads get shares of even cost, and not of even size. Each cost is above 0. */
     double (*cost)(void *context, int64_t example);
+    double dearest_piece; /* with `cost`: a piece of several examples costs no more than this */
     /* `loss` includes the l2 term. Otherwise l2 is the optimiser's weight decay. */
     bool own_penalty;
     double clip; /* the longest gradient allowed; 0 for any */

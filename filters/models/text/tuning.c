@@ -96,12 +96,16 @@ static nn_value *loss(void *context, nn_tape *tape, nn_batch *batch) {
 }
 
 /* A token meets 12 hidden^2 weights, and 2 hidden numbers of each other token. */
+static double cost_of(const judge *network, double length) {
+    return length * (6.0 * network->design.sizes.hidden + length);
+}
+
 static double cost(void *context, int64_t position) {
     const course *self = context;
     const judge *network = self->plan->network;
     example own = self->learned.each[position];
-    double length = judge_length(network, &self->pairs[own.first]);
-    return MIN(own.count, MOST_COMPARED) * length * (6.0 * network->design.sizes.hidden + length);
+    return MIN(own.count, MOST_COMPARED) *
+           cost_of(network, judge_length(network, &self->pairs[own.first]));
 }
 
 static double validate(void *context) {
@@ -239,6 +243,7 @@ status tuning_run(const tuning *self, const nn_settings *with) {
                         .least_share = 1,
                         .largest_piece = piece,
                         .cost = cost,
+                        .dearest_piece = cost_of(self->network, NN_ENCODER_TOKENS),
                         .clip = 1,
                         .subject = subject_of(scratch, self),
                         .pace = pace,

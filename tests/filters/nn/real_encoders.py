@@ -1,4 +1,4 @@
-"""For `make parity`: the encoder against Transformers, on a random ELECTRA-small and each folder."""
+"""For `make parity`: the encoder against Transformers, on a random ELECTRA and on each folder."""
 
 import os
 import subprocess

@@ -97,7 +97,7 @@ static double lopsided_cost(void *context, int64_t example) {
 
 static nn_value *loss_with_the_dearest_alone(void *context, nn_tape *tape, nn_batch *batch) {
     for (int32_t at = 0; at < batch->count; at++)
-        if (batch->examples[at] == 0 && batch->count > 1)
+        if (batch->count > (batch->examples[at] == 0 ? 1 : 2))
             ((pupil *)context)->visits[0] = -1000;
     return loss(context, tape, batch);
 }
@@ -108,6 +108,7 @@ Test(loop, shares_a_batch_by_cost_and_learns_the_same) {
     pupil *even = pupil_new(memory, 4);
     pupil *weighed = pupil_new(memory, 4);
     weighed->lesson.cost = lopsided_cost;
+    weighed->lesson.dearest_piece = 2;
     weighed->lesson.loss = loss_with_the_dearest_alone;
     train(even);
     train(weighed);

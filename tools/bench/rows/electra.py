@@ -1,4 +1,4 @@
-"""Fine-tuning and scoring with ELECTRA-small's architecture, on random weights and invented text."""
+"""Fine-tuning and scoring with ELECTRA-small, on random weights and invented text."""
 
 import csv
 import shutil
@@ -19,7 +19,7 @@ from bench.workshop import Workshop
 MARKS = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
 WORDS = [f"w{at}" for at in range(35_000 - len(MARKS))]
 ITEMS_ASKED = 4  # by each request
-LESSONS, QUESTIONS = 64, 128  # requests to learn from, and to score
+LESSONS = 64  # requests to learn from
 TELLING = 8  # words mark an item that suits, and as many one that does not
 TUNING: Options = {"batch": 16, "learning_rate": 0.0002, "l2": 0.01}
 SCORING_BATCHES = {"electra": 4, "electra_onnx": 1}  # each peer's quickest of 1, 4 and 16
@@ -27,7 +27,7 @@ TURNS = 2
 MOST_DIFFERENCE = 1e-4  # between the float32 scores of both sides
 
 
-def write_texts(folder: Path) -> dict[str, int]:
+def write_texts(folder: Path, questions: int) -> dict[str, int]:
     """Words follow Zipf's law, and each is one token. Gives the tokens of each file of pairs."""
     draws = np.random.default_rng(0)
     chances = 1 / np.arange(1, len(WORDS) + 1)
@@ -40,7 +40,7 @@ def write_texts(folder: Path) -> dict[str, int]:
     def words(count: int) -> list[str]:
         return [WORDS[at] for at in draws.choice(len(WORDS), count, p=chances / chances.sum())]
 
-    for user in range(LESSONS + QUESTIONS):
+    for user in range(LESSONS + questions):
         request, name = words(draws.integers(10, 380)), "rows" if user < LESSONS else "asked"
         tables["requests"].append((user, " ".join(request)))
         for item in range(user * ITEMS_ASKED, (user + 1) * ITEMS_ASKED):
@@ -60,10 +60,11 @@ def write_texts(folder: Path) -> dict[str, int]:
 class Study:
     shop: Workshop
     folder: Path
+    questions: int  # unseen requests to score
 
     def __post_init__(self) -> None:
         self.folder.mkdir()
-        self.tokens = write_texts(self.folder)
+        self.tokens = write_texts(self.folder, self.questions)
         self.files = {it.stem: it for it in self.folder.glob("*.csv")}
 
     def checkpoint(self, name: str, weights: Path | None = None) -> Path:
@@ -117,7 +118,7 @@ class Study:
 
 
 def tuning(shop: Workshop) -> Iterator[Comparison]:
-    study = Study(shop, shop.path("electra-tuning"))
+    study = Study(shop, shop.path("electra-tuning"), questions=32)
 
     def ours(precision: str) -> Side:
         name = f"Sluice, {precision}"
@@ -142,7 +143,7 @@ def tuning(shop: Workshop) -> Iterator[Comparison]:
 
 
 def scoring(shop: Workshop) -> Iterator[Comparison]:
-    study = Study(shop, shop.path("electra-scoring"))
+    study = Study(shop, shop.path("electra-scoring"), questions=128)
     run(study.tuning("tuned", precision="bfloat16"))
     saved = streams.read_tensors(study.out("tuned") / "model.sluice")
     named = {key.removeprefix("weights/network/"): it for key, it in saved.items()}
