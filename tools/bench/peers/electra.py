@@ -55,11 +55,11 @@ def main(
     if tuning:
         tune(model, tokenizer, Pairs.read(files, "rows"), tuning, halves)
 
-    @torch.inference_mode()
     def score(inputs: dict[str, Any]) -> Any:
         return model(**{k: torch.from_numpy(v) for k, v in inputs.items()}).logits.float().numpy()
 
-    score_all(score, tokenizer, files, batch, counts=not tuning)
+    with torch.inference_mode():
+        score_all(score, tokenizer, files, batch, counts=not tuning)
 
 
 if __name__ == "__main__":

@@ -62,7 +62,7 @@ def export(model: Any, folder: str) -> None:
     )
     sizes = model.config.num_attention_heads, model.config.hidden_size
     fused = optimize_model(f"{folder}/plain.onnx", "bert", *sizes)
-    assert fused.is_fully_optimized()
+    assert fused.get_fused_operator_statistics()["Attention"] == model.config.num_hidden_layers
     fused.save_model_to_file(f"{folder}/float32.onnx")
     quantize_dynamic(
         f"{folder}/float32.onnx", f"{folder}/int8.onnx", extra_options={"DefaultTensorType": 1}

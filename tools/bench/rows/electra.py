@@ -41,7 +41,8 @@ def write_texts(folder: Path, questions: int) -> dict[str, int]:
         return [WORDS[at] for at in draws.choice(len(WORDS), count, p=chances / chances.sum())]
 
     for user in range(LESSONS + questions):
-        request, name = words(draws.integers(10, 380)), "rows" if user < LESSONS else "asked"
+        request = words(int(draws.integers(10, 380)))
+        name = "rows" if user < LESSONS else "asked"
         tables["requests"].append((user, " ".join(request)))
         for item in range(user * ITEMS_ASKED, (user + 1) * ITEMS_ASKED):
             signs = draws.integers(TELLING, size=draws.integers(10, 60)) + item % 2 * TELLING
