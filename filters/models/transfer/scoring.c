@@ -56,9 +56,8 @@ static status load_networks(state *self, arena *memory, const parts *weights,
 
 /* In deviations of the ratings, for each factor of e in an item's number of raters. */
 static status load_lifts(model *self, const parts *weights, double deviation) {
-    double weight = 0;
-    if (parts_has(weights, "popularity"))
-        TRY(factors_get_setting(weights, "popularity", 0, MOST_POPULARITY, &weight));
+    double weight;
+    TRY(factors_get_setting(weights, "popularity", 0, MOST_POPULARITY, &weight));
     SCRATCH(scratch);
     const int32_t *raters = sparse_column_lengths(scratch, &self->taken.seen);
     float *lifts = NEW(self->memory, float, self->items->count);

@@ -118,6 +118,23 @@ static status train_validated(transfer_course *self, phase pairs, nn_outcome *ou
     return OK;
 }
 
+static double measure_gain(phase all, const dual_pair *pairs, int64_t count) {
+    SCRATCH(scratch);
+    dual_pair *crossing = NEW(scratch, dual_pair, count);
+    phase part = {all.course, all.network, .judged = crossing};
+    for (int64_t at = 0; at < count; at++)
+        if (pairs[at].user_domain == DOMAIN_SOURCE && pairs[at].item_domain == DOMAIN_TARGET)
+            crossing[part.judged_count++] = pairs[at];
+    if (part.judged_count == 0)
+        return 0;
+    double carried = validate(&part);
+    for (int64_t at = 0; at < part.judged_count; at++) {
+        crossing[at].user = all.course->average_user;
+        crossing[at].user_domain = DOMAIN_TARGET;
+    }
+    return fmax(0, 1 - pow(carried / validate(&part), 2));
+}
+
 status transfer_train(transfer_course *self, const dual_network *network) {
     SCRATCH(scratch);
     const transfer_examples *examples = &self->examples;
@@ -130,10 +147,13 @@ status transfer_train(transfer_course *self, const dual_network *network) {
         if (self->with->validation > 0)
             report_note("there are too few users or ratings to validate on, so every epoch is run");
         self->last_epochs = howmany(self->with->loop.epochs, CONTINUATION);
-        return settle(self, all, self->with->loop.epochs);
+        TRY(settle(self, all, self->with->loop.epochs));
+        self->gain = measure_gain(all, examples->pairs, examples->count);
+        return OK;
     }
     nn_outcome outcome;
     TRY(train_validated(self, all, &outcome));
+    self->gain = measure_gain(all, judged, all.judged_count);
     self->last_epochs = MAX(1, howmany(outcome.best_epoch, CONTINUATION));
     if (outcome.untouched)
         return OK;

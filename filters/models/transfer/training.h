@@ -9,7 +9,11 @@ typedef struct {
     transfer_examples examples;
     double range; /* of the target's ratings */
     uint64_t seed;
-    const char *subject; /* see nn_lesson */
+    const char *subject;       /* see nn_lesson */
+    const float *average_user; /* of the target: their inputs */
+    /* The share of the average user's squared error that X saves: on the held-out users, or on all
+     * if too few are held out. At least 0. */
+    double gain;
     int64_t epochs;      /* run so far */
     int64_t last_epochs; /* how long a last phase is */
 } transfer_course;

@@ -61,7 +61,7 @@ static const char *subject_of(arena *memory, const folded_domain *domains, int c
 }
 
 /* Each user counts once for each rating, as in the errors that are judged. */
-static void store_average(parts *weights, const folded_domain *target) {
+static const float *store_average(parts *weights, const folded_domain *target) {
     const matrix *users = &target->without->users;
     float *average = factors_add_vectors(weights, "average_user", 1, users->width).values;
     float all = (float)sparse_entries(target->ratings);
@@ -69,6 +69,7 @@ static void store_average(parts *weights, const folded_domain *target) {
         for (int32_t at = 0; at < users->width; at++)
             average[at] +=
                 matrix_row(users, user)[at] * (float)sparse_length(target->ratings, user) / all;
+    return average;
 }
 
 static void store(parts *weights, arena *memory, const dual_network *self, int32_t number) {
@@ -110,10 +111,10 @@ status transfer_fit(const training *data, const void *settings, parts *weights) 
             examples_make(scratch, domains, with->transfer ? data->source : NULL, with->validation),
         .range = domains[DOMAIN_TARGET].highest - domains[DOMAIN_TARGET].lowest,
         .seed = data->seed,
-        .subject = subject_of(scratch, domains, dual_domains(&design))};
-    store_average(weights, &domains[DOMAIN_TARGET]);
-    trust_put(weights, with->own_from, course.examples.crossers);
+        .subject = subject_of(scratch, domains, dual_domains(&design)),
+        .average_user = store_average(weights, &domains[DOMAIN_TARGET])};
     TRY(transfer_train(&course, &network));
+    trust_put(weights, with->own_from, course.examples.crossers, course.gain);
     if (with->per_cluster)
         return train_clusters(&course, data->memory, &network, domains, weights);
     store(weights, scratch, &network, 0);

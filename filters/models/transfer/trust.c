@@ -6,17 +6,16 @@
 
 /* What cross_means, too, assumes of a bias until data says otherwise. */
 #define USUAL_SLOPE 0.5
-#define ENOUGH_CROSSERS 100.0
+/* Either alone earns X full trust. */
+#define ENOUGH_CROSSERS 400.0
+#define CLEAR_GAIN 0.5
 
-void trust_put(parts *weights, int64_t own_from, int32_t crossers) {
+void trust_put(parts *weights, int64_t own_from, int32_t crossers, double gain) {
     parts_put_number(weights, "own_from", (double)own_from);
-    parts_put_number(weights, "crossing", fmin(1, crossers / ENOUGH_CROSSERS));
+    parts_put_number(weights, "crossing", fmin(1, crossers / ENOUGH_CROSSERS + gain / CLEAR_GAIN));
 }
 
 status trust_get(const parts *weights, trust *self) {
-    *self = (trust){.own_from = 1, .crossing = 1};
-    if (!parts_has(weights, "crossing"))
-        return OK;
     TRY(factors_get_setting(weights, "own_from", 1, INT32_MAX, &self->own_from));
     return factors_get_setting(weights, "crossing", 0, 1, &self->crossing);
 }

@@ -1,6 +1,7 @@
-/* How far a prediction rests on each thing that is known of a user. X is right only if enough users
- * have shown it the way. What it is not trusted with goes to the target's average user, who takes
- * on some of the lenience that this one shows in the source. */
+/* How far a prediction rests on each thing that is known of a user. X is trusted if many users have
+ * shown it the way, or if it clearly works for held-out ones. What it is not trusted with goes to
+ * the target's average user, who takes on some of the lenience that this one shows in the source.
+ */
 #pragma once
 
 #include "pipes/parts.h"
@@ -17,9 +18,9 @@ typedef struct {
     double lenience;     /* of the user's bias in the source, what is added to the rating */
 } trust_shares;
 
-/* crossers: the source's users who were shown with an item of the target */
-void trust_put(parts *weights, int64_t own_from, int32_t crossers);
-/* A model that stores none trusts X in full, for users with no target history. */
+/* crossers: the source's users who were shown with an item of the target.
+ * gain: see transfer_course. */
+void trust_put(parts *weights, int64_t own_from, int32_t crossers, double gain);
 status trust_get(const parts *weights, trust *self);
 /* For a user with so many ratings in each domain. */
 trust_shares trust_share(const trust *self, int32_t in_target, int32_t in_source);

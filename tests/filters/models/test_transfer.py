@@ -135,6 +135,17 @@ def test_with_no_overlap_a_newcomer_is_like_those_who_gave_most_ratings(sluice):
     assert predicted(sluice, stages_for(sluice, "ktcdr", *rows)).mean() < 3.5
 
 
+@pytest.mark.parametrize(("taste", "trust"), [(0, (USERS - COLD) / 400), (1, 1)])
+def test_few_shared_users_earn_x_full_trust_only_if_it_works(sluice, taste, trust):
+    other, own = world(taste=taste, bias=0)
+    rows = some(other, range(USERS)), some(own, range(COLD, USERS))
+    stages = stages_for(sluice, "ktcdr", *rows, validation=0.2)
+    stages["keep"] = {"filter": "write.model", "from": "fit", "path": "model"}
+    predicted(sluice, stages)
+    stored = data_of(frames_in((sluice.out / "model").read_bytes()), "weights/crossing")
+    assert np.frombuffer(stored["bytes"], "f8")[0] == pytest.approx(trust, abs=0.05)
+
+
 def test_a_first_target_rating_does_not_undo_the_source_history(sluice):
     stages, truth = usual(sluice, "ktcdr")
     errors = [error_share(sluice, stages, truth)]
