@@ -1,4 +1,4 @@
-"""pipelines/fashion.yaml on invented files in FASCODE's layout, and the manual's own example."""
+"""The fashion pipelines on invented files in FASCODE's layout, and the manual's own example."""
 
 import re
 
@@ -68,6 +68,18 @@ def test_the_papers_experiment(sluice):
     assert len(sluice.rows("outfits.csv")) == 72
     shown = text(sections(load(sluice.out / "report.html"))["Metrics"])
     assert "1.0000 [1.0000, 1.0000]" in shown and "weighted_tau_low" not in shown
+
+
+def test_five_folds(sluice):
+    invent(sluice)
+    smaller = ("layers=2", "pictured.side=8", "generated.count=40")
+    run(sluice, "fashion-folds.yaml", "data=fascode", "encoder=encoder", *smaller)
+    taus = {name: each["weighted_tau"] for name, each in sluice.metrics().items()}
+    assert taus.pop("of_constant") == 0
+    assert -1 <= taus.pop("of_network") <= 1  # a random encoder learns little in so few steps
+    assert taus.keys() == {"quality", "of_text", "of_multimodal", "of_words", "of_tf_idf"}
+    assert min(taus.values()) > 0.9
+    assert len(sluice.rows("outfits.csv")) == 72
 
 
 def test_the_manuals_example(sluice):
