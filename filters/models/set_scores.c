@@ -2,9 +2,21 @@
 
 #include "filters/math/sort.h"
 
-ranked_set *sets_rank(arena *memory, const sparse *members, const float *scores,
-                      const bool *fallback) {
+#include <math.h>
+
+/* A fallback's score lies just below 0, which beats most logits and any distance. A set would then
+ * gain by holding an item that the model knows nothing of. */
+static void lower_fallbacks(float *scores, const bool *fallback, int32_t count) {
+    float lowest = 0;
+    for (int32_t at = 0; at < count; at++)
+        lowest = fallback[at] ? lowest : fminf(lowest, scores[at]);
+    for (int32_t at = 0; at < count; at++)
+        scores[at] += fallback[at] ? lowest : 0;
+}
+
+ranked_set *sets_rank(arena *memory, const sparse *members, float *scores, const bool *fallback) {
     SCRATCH(scratch);
+    lower_fallbacks(scores, fallback, members->columns);
     int32_t count = members->rows;
     ranked_set *sums = NEW(scratch, ranked_set, count);
     keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)count);

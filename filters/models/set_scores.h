@@ -11,6 +11,6 @@ typedef struct {
 } ranked_set;
 
 /* [members->rows]: one user's sets, best first, and those of equal score in the order given.
- * members: [sets, entries], whose columns are positions in `scores` and `fallback`. */
-ranked_set *sets_rank(arena *memory, const sparse *members, const float *scores,
-                      const bool *fallback);
+ * members: [sets, entries], whose columns are positions in `scores` and `fallback`.
+ * The fallbacks' scores are first lowered, in place, to below all the others. */
+ranked_set *sets_rank(arena *memory, const sparse *members, float *scores, const bool *fallback);

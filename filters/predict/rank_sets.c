@@ -121,7 +121,8 @@ const filter predict_sets = {
     .details = "Any model will do. Each distinct pair of user and item is scored once, as "
                "predict.pairs would, and an item counts once in a set. Sets of equal score share a "
                "rank, and are listed by name: neither the order of the rows nor `place` has any "
-               "effect. `fallback` counts a set's items that the model has no score for. A sum "
+               "effect. `fallback` counts a set's items that the model has no score for; "
+               "each is scored below the user's worst other item. A sum "
                "compares sets of one size fairly, and others only if scores are centred on 0.",
     .inputs = PORTS(MODEL_PORT, {"sets", "interactions", "only user, set and item are read"},
                     HISTORY_PORT, PROFILES_PORT, SOURCE_HISTORY_PORT),

@@ -117,8 +117,10 @@ def test_a_set_scores_its_sum_whatever_the_true_order(sluice):
     assert len(ranked) == 300 and {row["fallback"] for row in ranked} >= {"0", "3"}
     for row in ranked:
         members = [pairs[row["user"], item] for item in row["set"].split("+")]
+        own = [it for (user, _), it in pairs.items() if user == row["user"]]
+        lowest = min([0, *(float(it["score"]) for it in own if it["fallback"] == "0")])
         assert float(row["score"]) == pytest.approx(
-            sum(float(it["score"]) for it in members), abs=1e-6
+            sum(float(it["score"]) + lowest * int(it["fallback"]) for it in members), abs=1e-6
         )
         assert int(row["fallback"]) == sum(int(it["fallback"]) for it in members)
         rivals = [float(other["score"]) for other in ranked if other["user"] == row["user"]]

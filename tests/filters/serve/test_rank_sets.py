@@ -1,6 +1,7 @@
 """Sets of items for a text or a dialogue, over HTTP and on the page; and slow models."""
 
 import json
+import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ TURNS = [{"speaker": "system", "text": " what colour? "}, "red please"]
 SETS = [["g1", "g3"], ["g2", "g0", "g4"], "g5", ["g0", "unheard"]]
 
 
-def shop(sluice, model="train.cross_encoder", blended=False, **sizes):
+def shop(sluice, model="train.cross_encoder", blended=False, tuning=None, **sizes):
     """Trains on 70 garments, of which the even ones are red, and ranks SETS for TURNS."""
     colours = ["red", "blue"]
     items = [{"id": f"g{g}", "text": [f"{colours[g % 2]} coat", f"size {g}"]} for g in range(70)]
@@ -25,7 +26,7 @@ def shop(sluice, model="train.cross_encoder", blended=False, **sizes):
     fit = {"filter": model, "from": {"rows": "examples", "users": "lessons", "items": "items"}}
     if model == "train.cross_encoder":
         write_encoder(sluice.folder / "encoder", colours, deviation=0.1, **sizes)
-        fit |= {"encoder": "encoder", "epochs": 1, "validation": 0}
+        fit |= {"encoder": "encoder", "epochs": 1, "validation": 0} | (tuning or {})
     stages = {"fit": fit}
     if blended:
         blend = {"filter": "train.blend", "from": {"rows": "examples", "models": "member"}}
@@ -66,6 +67,25 @@ def test_answers_are_those_of_predict_sets_and_bounded(sluice, serve, blended):
         assert "asks for 65 scores" in server.post(path, body).refused(413)
     long = {"turns": ["x" * 10000] * 2, "sets": SETS}
     assert "the limit is 20000" in server.post("/v1/sets", long).refused(422)
+
+
+def test_an_unknown_item_is_worth_less_than_a_bad_one(sluice, serve):
+    server = serve(shop(sluice, tuning={"epochs": 60, "learning_rate": 0.003}))
+    sets = [["g0", "unheard"], *(["g0", f"g{g}"] for g in range(1, 20))]
+    found = server.post("/v1/sets", {"text": "red", "sets": sets}).json["sets"]
+    scored = [entry["score"] for it in found for entry in it["items"] if not entry["fallback"]]
+    assert min(scored) < -1  # and so below the plain score of a fallback
+    assert (found[-1]["set"], found[-1]["rank"]) == (0, len(sets))
+    for it in found:
+        assert it["score"] == pytest.approx(sum(entry["score"] for entry in it["items"]), abs=1e-5)
+
+
+def test_a_training_request_is_used_but_never_shown(sluice, serve):
+    server = serve(shop(sluice, "train.word_match"))
+    by_id = server.post("/v1/users/0/sets", {"sets": SETS}).json
+    assert by_id == server.post("/v1/sets", {"text": "red", "sets": SETS}).json
+    for shown in (by_id, server.get("/v1/model").json):
+        assert not re.search(r"\bred\b", json.dumps(shown))
 
 
 def test_any_model_ranks_sets_and_faults_are_named(serve):
