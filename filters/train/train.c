@@ -94,7 +94,9 @@ static void report_reading(const model *shell, const events *rows) {
         rule = "counts add up";
     } else {
         int64_t low = pairs - sparse_entries(&shell->taken.liked);
-        if (needs_ratings(shell->kind))
+        if (shell->kind->reads_grades)
+            report_note("read values as grades: the lowest does not suit, and the highest does");
+        else if (shell->kind->predicts_ratings)
             report_note("read values as ratings to predict");
         else
             report_note("read values as ratings: %g or more is liked; %s lower ones are only seen",
