@@ -82,10 +82,26 @@ def test_five_folds(sluice):
     assert len(sluice.rows("outfits.csv")) == 72
 
 
-def test_the_manuals_example(sluice):
+def write_manuals_files(sluice):
     manual = (sluice.root / "docs" / "fashion.md").read_text()
     names = ("items", "train", "test")
     for name, lines in zip(names, re.findall(r"```jsonl\n(.*?)```", manual, re.S), strict=True):
         sluice.write(f"{name}.jsonl", lines)
-    run(sluice, "requests.yaml", *(f"{name}={name}.jsonl" for name in names))
+    return [f"{name}={name}.jsonl" for name in names]
+
+
+def test_the_manuals_example(sluice):
+    done = run(sluice, "requests.yaml", *write_manuals_files(sluice))
+    assert "read values as grades" in done.stderr
     assert sluice.metrics()["quality"]["weighted_tau"] == 1
+
+
+def test_the_manuals_example_sees_its_picture(sluice):
+    def soup_and_tea(colour):
+        sluice.write("photos/tea.png", png_bytes(np.full((8, 8, 3), colour, np.uint8)))
+        run(sluice, "requests-pictures.yaml", *files, "pictures=photos", "encoder=encoder")
+        return {row["set"]: row["score"] for row in sluice.rows("ranking.csv")}["soup+tea"]
+
+    files = write_manuals_files(sluice)
+    write_encoder(sluice.folder / "encoder", ["hot", "cold"], deviation=0.1)
+    assert soup_and_tea(0) != soup_and_tea(255)
