@@ -94,11 +94,11 @@ static status open_origin(const training *data, const settings *with, origin *fo
     if (!same(kind, "cross_encoder"))
         return refuse("`start` needs a cross_encoder, and was given %s", kind);
     found->earlier = parts_child(data->earlier, "weights");
-    TRY_AT(judge_get_encoder(data->memory, found->earlier, design), "input 'start'");
+    TRY_AT(judge_get_design(data->memory, found->earlier, design), "input 'start'");
     return OK;
 }
 
-static status settle_design(const training *data, const settings *with, judge_design *design) {
+static status settle_shape(const settings *with, judge_design *design) {
     pretrained_sizes *sizes = &design->sizes;
     if (MAX(with->layers, with->tuned_layers) > sizes->layers)
         return refuse("`%s` is more than the encoder's %d",
@@ -106,8 +106,14 @@ static status settle_design(const training *data, const settings *with, judge_de
     sizes->layers = with->layers > 0 ? (int32_t)with->layers : sizes->layers;
     design->lower = with->tuned_layers > 0 ? sizes->layers - (int32_t)with->tuned_layers : 0;
     design->most_tokens = MIN((int32_t)with->most_tokens, sizes->positions);
-    design->scoring_precision = with->scoring_precision;
     design->beta = with->beta;
+    return OK;
+}
+
+static status settle_design(const training *data, const settings *with, judge_design *design) {
+    if (with->learn) /* otherwise the gate stays where and as it was trained */
+        TRY(settle_shape(with, design));
+    design->scoring_precision = with->scoring_precision;
     if (!with->pictures)
         return OK;
     TRY_AT(
@@ -168,10 +174,11 @@ static status tune(const training *data, const settings *with, tuning *plan) {
 static status fit(const training *data, const void *given, parts *weights) {
     const settings *with = given;
     texts known;
-    sparse grades;
+    sparse grades = {0};
     judge network;
     TRY(texts_fit(data, &with->columns, weights, &known));
-    TRY(texts_grades(&known, data, &grades));
+    if (with->learn || with->words)
+        TRY(texts_grades(&known, data, &grades));
     TRY(prepare(data, with, &network));
     float *offsets = with->words ? NEW(data->memory, float, sparse_entries(&grades)) : NULL;
     if (with->words)

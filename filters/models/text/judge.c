@@ -38,17 +38,12 @@ void judge_put(const judge *self, parts *weights) {
     gallery_put(&design->pictures, parts_child(weights, "gallery"));
 }
 
-status judge_get_encoder(arena *memory, const parts *weights, judge_design *design) {
-    TRY(nn_encoder_get_sizes(parts_child(weights, "sizes"), &design->sizes));
-    TRY(wordpiece_get(memory, parts_child(weights, "tokenizer"), &design->tokenizer));
-    if (wordpiece_size(design->tokenizer) > design->sizes.vocabulary || design->sizes.segments < 2)
-        return refuse("the tokenizer has ids that the encoder lacks");
-    return OK;
-}
-
-static status get_design(arena *memory, const parts *weights, int32_t items, judge_design *found) {
+status judge_get_design(arena *memory, const parts *weights, judge_design *found) {
     double most_tokens, lower, precision; // NOLINT(*-isolate-declaration)
-    TRY(judge_get_encoder(memory, weights, found));
+    TRY(nn_encoder_get_sizes(parts_child(weights, "sizes"), &found->sizes));
+    TRY(wordpiece_get(memory, parts_child(weights, "tokenizer"), &found->tokenizer));
+    if (wordpiece_size(found->tokenizer) > found->sizes.vocabulary || found->sizes.segments < 2)
+        return refuse("the tokenizer has ids that the encoder lacks");
     TRY(factors_get_setting(weights, "most_tokens", PAIR_MARKS, found->sizes.positions,
                             &most_tokens));
     TRY(factors_get_setting(weights, "lower", 0, found->sizes.layers, &lower));
@@ -56,15 +51,15 @@ static status get_design(arena *memory, const parts *weights, int32_t items, jud
     found->most_tokens = (int32_t)most_tokens;
     found->lower = (int32_t)lower;
     found->scoring_precision = (nn_precision)precision;
-    if (!parts_has(weights, "beta"))
-        return OK;
-    TRY(factors_get_setting(weights, "beta", 0, 1, &found->beta));
-    return gallery_get(parts_child(weights, "gallery"), items, &found->pictures);
+    return parts_has(weights, "beta") ? factors_get_setting(weights, "beta", 0, 1, &found->beta)
+                                      : OK;
 }
 
 status judge_open(arena *memory, const parts *weights, int32_t items, judge *opened) {
     judge_design design = {0};
-    TRY(get_design(memory, weights, items, &design));
+    TRY(judge_get_design(memory, weights, &design));
+    if (parts_has(weights, "beta"))
+        TRY(gallery_get(parts_child(weights, "gallery"), items, &design.pictures));
     *opened = judge_declare(nn_network_open(memory, parts_child(weights, "network")), &design);
     TRY(nn_network_check(opened->network));
     nn_encoder_set_precision(opened->encoder, memory, design.scoring_precision, 0,

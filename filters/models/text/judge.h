@@ -42,8 +42,8 @@ typedef struct {
 judge judge_declare(nn_network *network, const judge_design *design);
 /* Names its data, without copying. */
 void judge_put(const judge *self, parts *weights);
-/* The encoder's sizes and the tokenizer, of a saved one. */
-status judge_get_encoder(arena *memory, const parts *weights, judge_design *design);
+/* That of a saved one, without its pictures. */
+status judge_get_design(arena *memory, const parts *weights, judge_design *found);
 /* Ready to score. */
 status judge_open(arena *memory, const parts *weights, int32_t items, judge *opened);
 

@@ -110,6 +110,17 @@ def test_a_garment_without_a_picture_is_judged_by_its_text(sluice):
     assert {pair[1] for pair in UNSEEN if seeing[pair] == blind[pair]} == {f"g{SEEN}"}
 
 
+def test_without_learning_it_keeps_the_network_as_it_was(sluice):
+    stages = shop(sluice, pictures=True, tuned_layers=1, beta=0.2, most_tokens=8, epochs=1)
+    got = answers(sluice, going_on(photographed(sluice, stages), learn=False, pictures=True))
+    assert got["later"] == got["pairs"]
+
+
+def test_one_request_is_enough_to_train_on(sluice):
+    found = scored(sluice, shop(sluice, rows=ROWS[:4], words=True, epochs=1, validation=0.1))
+    assert np.isfinite(list(found.values())).all()
+
+
 def test_it_goes_on_from_an_earlier_model(sluice):
     stages = going_on(shop(sluice), epochs=1, tuned_layers=1, pictures=True, validation=0)
     stages = photographed(sluice, stages)
