@@ -79,7 +79,16 @@ def test_five_folds(sluice):
     assert -1 <= taus.pop("of_network") <= 1  # a random encoder learns little in so few steps
     assert taus.keys() == {"quality", "of_text", "of_multimodal", "of_words", "of_tf_idf"}
     assert min(taus.values()) > 0.9
-    assert len(sluice.rows("outfits.csv")) == 72
+    before = sluice.rows("outfits.csv")
+    assert len(before) == 72
+
+    # Turn the first dialogue's true order round: only the models of the other folds may notice.
+    path = sluice.folder / "fascode" / "ac_eval_t1.dev"
+    outfits = rb"R1(.*)\nR2(.*)\nR3(.*)"
+    path.write_bytes(re.sub(outfits, rb"R1\3\nR2\2\nR3\1", path.read_bytes(), count=1))
+    run(sluice, "fashion-folds.yaml", "data=fascode", "encoder=encoder", *smaller)
+    moved = {row["user"] for row in sluice.rows("outfits.csv") if row not in before}
+    assert "0" not in moved and len(moved) >= 19
 
 
 def write_manuals_files(sluice):
