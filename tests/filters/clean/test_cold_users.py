@@ -36,7 +36,7 @@ def test_the_listed_users_are_the_test_users(sluice, alone, content, options):
     [
         ("\n", "users", "lists no user"),
         ("7,c,d\n", "users", "such as '7,c,d', has any rows"),
-        ("\n".join(users(ROWS)), "users", "lists every user"),
+        ("\n".join(sorted(users(ROWS))), "users", "lists every user"),
         (b"7\n\xff\n", "users", "cold:2"),
         ("7\n", "random", "`test_users` needs `by: users`"),
     ],

@@ -161,11 +161,12 @@ def scoring(shop: Workshop) -> Iterator[Comparison]:
         given: Options = {"folder": folder, "model": f"{name}.onnx", "threads": THREADS}
         return study.peer(f"ONNX Runtime, {name}", "electra_onnx", **given)
 
-    rounded, exact = ours("int8"), ours("float32")
+    rounded, halves, exact = ours("int8"), ours("bfloat16"), ours("float32")
     theirs, their_halves = study.transformers(folder, None)
     further = Target(tolerance=0.01)
     lines = [
         (rounded, theirs, replace(further, ratio=2)),
+        (halves, theirs, replace(further, ratio=2)),
         (exact, theirs, further),
         (rounded, their_halves, further),
         (exact, onnx("float32"), further),
