@@ -9,7 +9,7 @@ params:
   encoder: null
   dialogues: ${data}/ac_eval_t1.dev
   layers: 4 # of the encoder
-  network_alone: true # also judge a network without word_match's help; it takes 2/5 of the time
+  network_alone: true # also judge a network without word_match's help; it takes half of the time
 stages:
   garments: {filter: ingest.items, format: fascode, path: "${data}/mdata.txt"}
   pictured: {filter: ingest.pictures, from: garments, folder: "${data}/image"}
@@ -86,6 +86,14 @@ stages:
     learning_rate: 0.0005
     epochs: 4
     validation: 0
+  exact: # the same network in float32, since int8 costs it too much
+    <<: *tuned
+    when: ${network_alone}
+    from: {rows: graded, users: ranked.requests, items: garments, start: network}
+    encoder: null
+    words: false
+    learn: false
+    scoring_precision: float32
 
   by_text: {filter: predict.sets, from: {model: text, sets: folds.test}}
   of_text: {filter: evaluate.sets, from: {ranked: by_text, truth: folds.test}}
@@ -104,7 +112,7 @@ stages:
   by_network:
     filter: predict.sets
     when: ${network_alone}
-    from: {model: network, sets: folds.test}
+    from: {model: exact, sets: folds.test}
   of_network:
     filter: evaluate.sets
     when: ${network_alone}
