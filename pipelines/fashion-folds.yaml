@@ -32,7 +32,6 @@ stages:
     epochs: 3
     validation: 0.15
     patience: 1
-    precision: bfloat16
     scoring_precision: int8
   multimodal:
     <<: *tuned

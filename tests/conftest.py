@@ -79,3 +79,9 @@ def data():
     if not (folder / "ml-latest-small").is_dir():
         pytest.skip("set SLUICE_DATA to run the tests on real data")
     return folder.resolve()
+
+
+def pytest_make_parametrize_id(val, argname):
+    """A file's contents make a poor name, and gzip's differ between the processes of one run."""
+    is_file = isinstance(val, bytes) or (isinstance(val, str) and "\n" in val)
+    return argname if is_file else None
