@@ -19,13 +19,20 @@ static const option options[] = {
     {0},
 };
 
-/* Names a port only where its filter has several. */
+static bool takes_only_its_first_input(const plan *drawn, int stage) {
+    for (int i = 0; i < drawn->edge_count; i++)
+        if (drawn->edges[i].to_stage == stage && drawn->edges[i].to_port != 0)
+            return false;
+    return true;
+}
+
+/* Names a port only where it could be another. */
 static const char *edge_label(arena *memory, const plan *drawn, const planned_edge *edge) {
     const port *outputs = drawn->stages[edge->from_stage].outline.filter->outputs;
     const port *inputs = drawn->stages[edge->to_stage].outline.filter->inputs;
     const char *output = outputs[edge->from_port].name;
     const char *input = inputs[edge->to_port].name;
-    if (port_count(inputs) == 1)
+    if (takes_only_its_first_input(drawn, edge->to_stage))
         return port_count(outputs) == 1 ? "" : output;
     if (port_count(outputs) == 1 || same(output, input))
         return input;

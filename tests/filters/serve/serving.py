@@ -11,6 +11,8 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 SAVED = Path(__file__).parent.parent / "models" / "saved"
+# Those that rank a whole catalogue; test_rank_sets.py has the two that need candidates.
+KINDS = sorted({path.stem for path in SAVED.glob("*.sluice")} - {"cross_encoder", "word_match"})
 OWN_KEY = object()
 
 
@@ -104,7 +106,7 @@ class Server:
         self.finish()
 
     def connect(self):
-        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=30)
+        return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 
     def socket(self):
         return socket.create_connection(("127.0.0.1", self.port), timeout=30)

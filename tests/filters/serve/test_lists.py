@@ -4,9 +4,8 @@ import json
 import sys
 
 import pytest
-from serving import SAVED, escaped
+from serving import KINDS, SAVED, escaped
 
-KINDS = sorted(path.stem for path in SAVED.glob("*.sluice"))
 HISTORY = [("i1", 5, "2024-03-02"), ("i10", 2, "2024-01-20"), ("i1", 4, ""), ("unheard", 3, "")]
 CANDIDATES = ["i3", "zz", "i1", "i7", "i3", "aa", "i5"]
 

@@ -207,11 +207,8 @@ def test_the_demo_from_invented_files_by_keyboard(sluice, serve, tab):
     tab.until(lambda: tab.texts(".dot"))
 
     assert tab.texts(".attribute") == ["gender", "age", "household"]
-    assert tab.evaluate("[...document.querySelector('select')].map(it => it.value)") == [
-        "",
-        "남",
-        "여",
-    ]
+    genders = tab.evaluate("[...document.querySelector('#attributes select')].map(it => it.value)")
+    assert genders == ["", "남", "여"]
     assert len(tab.texts("#recommended .fallback")) == 10
     enter(tab, "#attributes input", "30")
     tab.until(lambda: not tab.texts("#recommended .fallback"))

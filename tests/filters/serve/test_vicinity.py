@@ -4,9 +4,8 @@ import sys
 
 import numpy as np
 import pytest
-from serving import SAVED, around, listed, table
+from serving import KINDS, SAVED, around, listed, table
 
-KINDS = sorted(path.stem for path in SAVED.glob("*.sluice"))
 MEAN_RADIUS = 6371.0088
 
 
