@@ -19,9 +19,9 @@ static const option options[] = {
     {0},
 };
 
-static bool takes_only_its_first_input(const plan *drawn, int stage) {
+static bool takes_only_its_first_input(const plan *drawn, int receiver) {
     for (int i = 0; i < drawn->edge_count; i++)
-        if (drawn->edges[i].to_stage == stage && drawn->edges[i].to_port != 0)
+        if (drawn->edges[i].to_stage == receiver && drawn->edges[i].to_port != 0)
             return false;
     return true;
 }
