@@ -1,1 +1,1 @@
-"""Times Sluice against its peers. docs/benchmarks.md gives the method."""
+"""Times Sluice against its peers. docs/performance.md gives the method."""

@@ -61,7 +61,7 @@ class Workshop:
 
     def public(self, name: str) -> Path:
         if not (self.data / name).is_file():
-            raise AbsentError(f"{self.data / name} is absent; see docs/benchmarks.md")
+            raise AbsentError(f"{self.data / name} is absent; see docs/performance.md")
         return self.data / name
 
     def save_arrays(self, name: str, arrays: streams.Arrays) -> Path:
