@@ -55,6 +55,10 @@ struct filter {
     bool external;                 /* another program, which may not give the same bytes twice */
     /* For a live filter: whether these settings leave it nothing live to read. May be NULL. */
     bool (*steady)(const void *settings);
+    /* How replicas may divide its work; see sharing.h. NULL if they may not. */
+    const struct sharing *sharing;
+    /* Whether, so planned, it can train over MPI ranks. NULL if it never can. */
+    bool (*takes_ranks)(const outline *self);
 };
 
 static inline bool outline_is_live(const outline *self) {

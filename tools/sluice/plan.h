@@ -6,6 +6,7 @@
 typedef struct {
     outline outline;
     json_t *options; /* typed, defaults included; paths to read are absolute */
+    int replicas;    /* the processes that share its work: 1 or more */
 } planned_stage;
 
 typedef struct {

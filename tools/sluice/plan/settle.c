@@ -193,6 +193,7 @@ status planner_settle_stage(planner *self, int position) {
     planned_stage *settled = &self->plan->stages[position];
     settled->outline.name = text_from(self->memory, span_of(written->name->text));
     settled->outline.filter = chosen;
+    settled->replicas = 1;
     if (self->sketch)
         return OK;
     if (chosen->pin)
