@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Write an invented travel log in the layout of AI-Hub's: its folders, file names and columns.
 
-The towns are real. The travellers, places and addresses are not. See docs/places.md.
+The towns are real. The travellers, places and addresses are not. See docs/travel-log.md.
 """
 
 import argparse

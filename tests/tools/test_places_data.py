@@ -112,7 +112,7 @@ def test_the_manual_joins_the_trip_table(sluice, log):
     without = sluice.rows("visits.csv")
     for path in log.rglob("*.csv"):  # ids that no longer tell whose trip it is
         path.write_bytes(re.sub(rb"\b([a-d])_[a-d](\d{6})", rb"trip\2\1", path.read_bytes()))
-    manual = (sluice.root / "docs/places.md").read_text()
+    manual = (sluice.root / "docs/travel-log.md").read_text()
     recipe = re.search(r"```yaml\nextends: (.*?)```", manual, re.DOTALL)[1]
     sluice.write("trips.yaml", "extends: pipeline.yaml\n" + recipe.partition("\n")[2])
     sluice("run", "trips.yaml", "--set", "data=log", "--set", CP949, "--out", sluice.out)

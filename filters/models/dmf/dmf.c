@@ -209,7 +209,7 @@ const model_kind dmf_model = {
                "1. Training minimises its cross-entropy, with the pair in question hidden from "
                "both towers. Unset, batch is a 200th of the liked pairs. A new user's vector comes "
                "from their history, without training. "
-               "See docs/neural.md.",
+               "See docs/dmf.md.",
     .options = options,
     .bytes = bytes,
     .fit = fit,

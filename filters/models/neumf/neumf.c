@@ -77,7 +77,7 @@ const model_kind neumf_model = {
                "drawn at random. Counts are ignored. Unset, batch is a 200th of the liked pairs. "
                "Ranking runs the layers for every user and "
                "item, so it is slow on a large catalogue. A new user's vectors are learned from "
-               "their history, with all else held still. See docs/neural.md.",
+               "their history, with all else held still. See docs/dmf.md.",
     .options = options,
     .bytes = bytes,
     .fit = fit,
