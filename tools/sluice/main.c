@@ -9,41 +9,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* One line per command, in the order of `sluice --help`. */
-// clang-format off
-#define COMMANDS(X) \
-    X(recommend) \
-    X(run) \
-    X(serve) \
-    X(sweep) \
-    X(compare) \
-    X(models) \
-    X(check) \
-    X(graph) \
-    X(tap) \
-    X(filters) \
-    X(cache) \
-    X(stage)
-// clang-format on
-
-#define DECLARE(name) extern const command command_##name;
-#define ADDRESS(name) &command_##name,
-#define NAME(name) #name,
-COMMANDS(DECLARE)
-
-static const command *const commands[] = {COMMANDS(ADDRESS) NULL};
-static const char *const command_names[] = {COMMANDS(NAME) NULL};
-
-static status command_find(const char *name, const command **found) {
-    int position = text_position(command_names, name);
-    if (position < 0 && name[0] == '-')
-        return refuse_unknown("flag", name, NAMES("--help", "--version"));
-    if (position < 0)
-        return refuse_unknown("command", name, command_names);
-    *found = commands[position];
-    return OK;
-}
-
 static bool asks_for_help(const char *word) {
     return text_position(NAMES("help", "--help", "-h"), word) >= 0;
 }
@@ -51,7 +16,7 @@ static bool asks_for_help(const char *word) {
 /* `topic` may be NULL. */
 static status show_help(arena *memory, const char *topic) {
     if (!topic || asks_for_help(topic)) {
-        help_overview(commands);
+        help_overview(command_list);
         return OK;
     }
     const command *chosen = NULL;
