@@ -1,6 +1,6 @@
 #include "filters/clean/condition.h"
 
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 
 #include <ctype.h>
 

@@ -1,7 +1,7 @@
 #include "filters/clean/matcher.h"
 
-#include "filters/ingest/dates.h"
 #include "filters/math/codes.h"
+#include "filters/math/dates.h"
 
 enum { UNTESTED, FAILS, HOLDS };
 

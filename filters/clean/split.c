@@ -3,8 +3,8 @@
 #include "filters/clean/cold.h"
 #include "filters/clean/emit.h"
 #include "filters/clean/holdout.h"
-#include "filters/ingest/dates.h"
 #include "filters/math/codes.h"
+#include "filters/math/dates.h"
 #include "filters/math/random.h"
 #include "filters/math/sparse.h"
 

@@ -3,7 +3,7 @@
 #include "filters/clean/emit.h"
 #include "filters/clean/holdout.h"
 #include "filters/clean/timeline.h"
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 
 #include <sys/param.h>
 

@@ -1,6 +1,6 @@
 /* ingest.sqlite: read a server's events, or any table or query, from an SQLite file. */
-#include "filters/ingest/dates.h"
 #include "filters/ingest/reader/roles.h"
+#include "filters/math/dates.h"
 #include "filters/models/unrecorded.h"
 #include "filters/serve/database.h"
 #include "pipes/filter.h"

@@ -1,6 +1,6 @@
 #include "filters/serve/fields.h"
 
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 #include "filters/serve/limits.h"
 
 #include <float.h>

@@ -1,8 +1,8 @@
 /* What the user asks of the reader: the options of ingest.table. */
 #pragma once
 
-#include "filters/ingest/dates.h"
 #include "filters/ingest/reader/values.h"
+#include "filters/math/dates.h"
 #include "pipes/option.h"
 #include "pipes/table.h"
 

@@ -4,7 +4,7 @@
  * an apostrophe. NO_DECIMAL reads a point, and takes no comma. */
 #pragma once
 
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 
 enum { NO_DECIMAL = 0 };
 

@@ -1,4 +1,4 @@
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 
 #include <endian.h>
 #include <strings.h>

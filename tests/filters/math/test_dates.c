@@ -1,4 +1,4 @@
-#include "filters/ingest/dates.h"
+#include "filters/math/dates.h"
 #include "filters/math/random.h"
 
 #include <criterion/criterion.h>
