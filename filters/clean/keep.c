@@ -1,6 +1,6 @@
 /* clean.keep and clean.drop: keep or drop rows by condition. */
 
-#include "filters/clean/matcher.h"
+#include "filters/conditions/matcher.h"
 #include "pipes/filter.h"
 
 enum { MATCH_ALL, MATCH_ANY };

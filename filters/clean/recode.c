@@ -1,6 +1,6 @@
 /* clean.recode: cut a part out of a column's values, or give them labels. */
 
-#include "filters/clean/condition.h"
+#include "filters/conditions/condition.h"
 #include "filters/math/codes.h"
 #include "pipes/filter.h"
 

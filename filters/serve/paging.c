@@ -1,6 +1,6 @@
 #include "filters/serve/paging.h"
 
-#include "filters/clean/matcher.h"
+#include "filters/conditions/matcher.h"
 #include "filters/math/codes.h"
 
 #include <xxhash.h>

@@ -1,6 +1,6 @@
 #include "filters/ingest/reader/batch.h"
 
-#include "filters/clean/matcher.h"
+#include "filters/conditions/matcher.h"
 
 batch *batch_new(arena *memory, const recipe *how, const table *pattern) {
     batch *self = NEW(memory, batch, 1);

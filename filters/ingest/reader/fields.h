@@ -1,7 +1,7 @@
 /* Chooses which of a file's columns are emitted, and under which names. */
 #pragma once
 
-#include "filters/clean/condition.h"
+#include "filters/conditions/condition.h"
 #include "filters/ingest/reader/layout.h"
 #include "pipes/table.h"
 

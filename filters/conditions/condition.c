@@ -1,4 +1,4 @@
-#include "filters/clean/condition.h"
+#include "filters/conditions/condition.h"
 
 #include "filters/math/dates.h"
 

@@ -1,4 +1,4 @@
-#include "filters/clean/matcher.h"
+#include "filters/conditions/matcher.h"
 
 #include "filters/math/codes.h"
 #include "filters/math/dates.h"

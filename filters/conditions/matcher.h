@@ -1,7 +1,7 @@
 /* Applies a condition to a stream of batches. Each distinct text is tested once. */
 #pragma once
 
-#include "filters/clean/condition.h"
+#include "filters/conditions/condition.h"
 #include "pipes/table.h"
 
 /* Start it as `{.memory = ...}`, and parse a condition into `rule`. */
