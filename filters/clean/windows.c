@@ -2,8 +2,8 @@
 
 #include "filters/clean/emit.h"
 #include "filters/clean/holdout.h"
-#include "filters/clean/timeline.h"
 #include "filters/math/dates.h"
+#include "filters/models/timeline.h"
 
 #include <sys/param.h>
 

@@ -1,7 +1,7 @@
 #include "filters/train/extent.h"
 
-#include "filters/clean/timeline.h"
 #include "filters/math/calendar.h"
+#include "filters/models/timeline.h"
 #include "filters/models/unrecorded.h"
 #include "pipes/report.h"
 

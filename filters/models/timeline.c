@@ -1,4 +1,4 @@
-#include "filters/clean/timeline.h"
+#include "filters/models/timeline.h"
 
 #include "filters/math/calendar.h"
 #include "pipes/report.h"
