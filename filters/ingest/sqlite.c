@@ -2,7 +2,7 @@
 #include "filters/ingest/reader/roles.h"
 #include "filters/math/dates.h"
 #include "filters/models/unrecorded.h"
-#include "filters/serve/database.h"
+#include "filters/state/database.h"
 #include "pipes/filter.h"
 
 #include <math.h>

@@ -1,10 +1,10 @@
 /* What the gate and the routes about people share. */
 #pragma once
 
-#include "filters/serve/accounts.h"
-#include "filters/serve/journal.h"
 #include "filters/serve/people.h"
-#include "filters/serve/secret.h"
+#include "filters/state/accounts.h"
+#include "filters/state/journal.h"
+#include "filters/state/secret.h"
 
 typedef struct attempts attempts;
 

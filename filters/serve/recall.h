@@ -5,7 +5,7 @@
 #pragma once
 
 #include "filters/models/model.h"
-#include "filters/serve/journal.h"
+#include "filters/state/journal.h"
 
 /* Gives NULL where the model's saved history is still right, so that its fitted weights apply.
  * Otherwise gives interactions to supply as the user's whole history; there may be none, and the

@@ -1,7 +1,7 @@
 /* What users have done since the log was written: their events. Safe from any thread. */
 #pragma once
 
-#include "filters/serve/database.h"
+#include "filters/state/database.h"
 
 enum { MOST_EVENTS_OF_USER = 10000 };
 

@@ -1,6 +1,6 @@
-#include "filters/serve/accounts.h"
+#include "filters/state/accounts.h"
 
-#include "filters/serve/secret.h"
+#include "filters/state/secret.h"
 
 #include <sodium.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "filters/serve/database.h"
+#include "filters/state/database.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Accounts and their tokens. The database holds only hashes of passwords and of tokens. */
 #pragma once
 
-#include "filters/serve/database.h"
+#include "filters/state/database.h"
 
 enum { LONGEST_NAME = 64, SHORTEST_PASSWORD = 8, LONGEST_PASSWORD = 256 };
 

@@ -1,4 +1,4 @@
-#include "filters/serve/secret.h"
+#include "filters/state/secret.h"
 
 #include "pipes/files.h"
 

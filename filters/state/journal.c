@@ -1,4 +1,4 @@
-#include "filters/serve/journal.h"
+#include "filters/state/journal.h"
 
 #include "pipes/table.h"
 
