@@ -61,6 +61,7 @@ for_map() {
 for_test() {
     need libcriterion-dev pkg-config --exists criterion
     need zstd command -v zstd
+    need curl command -v curl
     need python3-pytest-xdist "$PYTHON" -c 'import xdist'
     for module in pytest numpy zmq msgpack yaml jsonschema; do
         need "python3-$module" "$PYTHON" -c "import $module"

@@ -1,0 +1,60 @@
+"""Types each page's commands into a shell, in order, in a folder with a reader's files."""
+
+import re
+import signal
+import subprocess
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from manual import PAGES, commands
+
+# These build, install or reach other machines. `make test-install` and `make test-cluster` try them.
+NOT_TYPED = re.compile(r"\b(make|apt|git|ssh|scp|salloc|sbatch|srun|mpirun|join) |--on |tcp://")
+# What a page takes as done already.
+BEFORE = {
+    "neural.md": "! sluice run my.yaml --set fit.optimizer=sgd --set fit.learning_rate=0.01"
+    " --set fit.l2=210 --set fit.epochs=100",
+    "security.md": "sluice serve models",
+}
+PROLOGUE = (
+    'set -eo pipefail; curl() { command curl --silent --show-error --fail-with-body "$@"; }\n'
+)
+
+
+@contextmanager
+def serving(command):
+    """Gives the address. It takes a free port, so that several pages can be tried at once."""
+    line = f"exec {command.partition('#')[0]} --port 0"
+    with subprocess.Popen(["bash", "-c", line], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            said = ""
+            while not (found := re.search(r"^serving .* at http://(\S+)$", said, re.MULTILINE)):
+                said += (more := server.stderr.readline())
+                assert more, f"{command}\n{said}"
+            yield found[1]
+        finally:
+            server.send_signal(signal.SIGTERM)
+    assert server.returncode == 0
+
+
+@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+def test_the_commands_succeed(reader, page):
+    address = ""
+    with ExitStack() as servers:
+        for command in [BEFORE.get(page.name, ":"), *commands(page)]:
+            command = command.replace("ipc:///tmp/", f"ipc://{reader.folder}/")
+            if NOT_TYPED.search(command.partition(" #")[0]):
+                continue
+            if re.match(r"(build/)?sluice serve ", command):
+                servers.close()
+                address = servers.enter_context(serving(command))
+            elif command.endswith("&"):
+                waiting = subprocess.Popen(["bash", "-c", command.removesuffix("&")])
+                servers.enter_context(waiting)
+            else:
+                assert "curl" not in command or (address and "//127.0.0.1:8080/" in command)
+                script = PROLOGUE + command.replace("127.0.0.1:8080", address)
+                done = subprocess.run(
+                    ["bash", "-c", script], capture_output=True, text=True, timeout=300
+                )
+                assert done.returncode == 0, f"{command}\n{done.stderr}{done.stdout[-500:]}"
