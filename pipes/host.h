@@ -11,6 +11,10 @@ typedef struct {
     text_list outputs[MOST_PORTS];
     text_list senders[MOST_PORTS]; /* for an input that takes several: their stages' names */
     text_list names;               /* where to save item names for the report; see glimpse.h */
+    int member, members; /* this process's number among those of its stage; 0 is the lead */
+    bool ranked;         /* they are MPI ranks, and have no edges between them */
+    /* Between replicas: the lead has an address for each of the others, and they one for it. */
+    text_list to_members, from_members;
     checkpoint_places checkpoints;
     uint64_t seed;
     double patience; /* see switchboard_new */

@@ -26,7 +26,13 @@ typedef struct {
     const char *rescue;
     int64_t seed;
     double patience;
+    int64_t member;
+    int64_t members;
+    bool ranked;
+    text_list to_member;
+    text_list from_member;
     int64_t events;
+    int64_t secrets;
 } settings;
 
 static const option options[] = {
@@ -47,6 +53,17 @@ static const option options[] = {
     OPTION_INT(settings, seed, 0, .help = "the seed of every random choice"),
     OPTION_REAL(settings, patience, 60, .above = true,
                 .help = "seconds to wait for the other end of each edge to appear"),
+    OPTION_INT(settings, members, 1, .min = 1, .max = 1 << 20,
+               .help = "how many processes share the stage's work"),
+    OPTION_INT(settings, member, 0, .max = 1 << 20,
+               .help = "which of them this is; number 0, the lead, has the ports"),
+    OPTION_FLAG(settings, ranked, false, .help = "the members are MPI ranks, not replicas"),
+    OPTION_LIST(settings, to_member,
+                .help =
+                    "ADDRESS to send to: for the lead, each other replica; for those, the lead"),
+    OPTION_LIST(settings, from_member, .help = "likewise, ADDRESS to listen at"),
+    OPTION_INT(settings, secrets, UNSET, .min = 3, .max = 1 << 20,
+               .help = "a descriptor from which to read the runner's options and keys"),
     OPTION_INT(settings, events, UNSET, .min = 3, .max = 1 << 20,
                .help = "a descriptor for reports as JSON lines; its reader then watches for "
                        "stages that die or never start"),
@@ -79,10 +96,21 @@ static status assign_to_ports(arena *memory, const port *ports, text_list pairs,
     return OK;
 }
 
+/* Closes the descriptor, so that no program that the stage runs can read it. */
+static status read_secrets(arena *memory, int descriptor, json_t **secrets) {
+    FILE *file = fdopen(descriptor, "r");
+    if (!file)
+        return refuse("--secrets: %m");
+    *secrets = json_keep(memory, json_loadf(file, 0, NULL));
+    fclose(file);
+    return *secrets ? OK : refuse("--secrets: expected a JSON object");
+}
+
 static status gather_options(arena *memory, const settings *with, json_t **values) {
     json_error_t fault;
-    *values =
-        json_keep(memory, with->options ? json_load_file(with->options, 0, &fault) : json_object());
+    if (!json_is_object(*values))
+        *values = json_keep(memory, with->options ? json_load_file(with->options, 0, &fault)
+                                                  : json_object());
     if (!json_is_object(*values))
         return refuse("%s: %s", with->options, *values ? "expected a JSON object" : fault.text);
     for (int i = 0; i < with->set.count; i++) {
@@ -98,6 +126,12 @@ static status gather_options(arena *memory, const settings *with, json_t **value
 
 static status host(const settings *with, const char *name, stage_orders *orders) {
     SCRATCH(memory);
+    json_t *secrets = NULL;
+    if (with->member >= with->members)
+        return refuse("--member must be below --members");
+    if (with->secrets > 0)
+        TRY(read_secrets(memory, (int)with->secrets, &secrets));
+    orders->options = json_object_get(secrets, "options");
     TRY(external_is_path(name) ? external_open(memory, name, &orders->filter)
                                : filter_find(name, &orders->filter));
     TRY(gather_options(memory, with, &orders->options));
@@ -113,6 +147,11 @@ static status run(arena *memory, const void *given, text_list operands) {
     bool watched = with->events > 0;
     stage_orders orders = {.names = with->names,
                            .checkpoints = {with->checkpoints, with->draft, with->rescue},
+                           .member = (int)with->member,
+                           .members = (int)with->members,
+                           .ranked = with->ranked,
+                           .to_members = with->to_member,
+                           .from_members = with->from_member,
                            .seed = (uint64_t)with->seed,
                            .patience = watched ? 0 : with->patience};
     prctl(PR_SET_NAME, "sluice");

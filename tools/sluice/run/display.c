@@ -50,7 +50,7 @@ static double share_done(const task *each) {
 }
 
 static const char *state_of(arena *memory, const task *each, bool with_bar) {
-    if (each->reused || each->done)
+    if (each->reused || task_is_done(each))
         return each->reused ? "cached" : "done";
     if (each->work_total <= 0)
         return each->rows ? text_format(memory, "%s rows", text_count(each->rows).text) : "waiting";
@@ -71,7 +71,7 @@ static void draw(job *self) {
     int count = 0;
     for (int i = 0; i < self->plan->stage_count && count < room; i++) {
         const task *each = &self->tasks[i];
-        if (!each->process && self->plan->stage_count > room)
+        if (!task_is_running(each) && self->plan->stage_count > room)
             continue;
         grid_left(lines, task_name(each));
         grid_left(lines, task_filter(each)->name);
@@ -98,7 +98,7 @@ void display_progress(job *self) {
     self->last_shown = clock_seconds();
     for (int i = 0; i < self->plan->stage_count; i++) {
         const task *each = &self->tasks[i];
-        if (each->process && !each->done && (each->work_total || each->rows))
+        if (task_is_running(each) && !task_is_done(each) && (each->work_total || each->rows))
             say(self, each, ":", state_of(scratch, each, false));
     }
 }

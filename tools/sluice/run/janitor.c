@@ -1,16 +1,19 @@
 #include "tools/sluice/run/janitor.h"
 
+#include "pipes/events.h"
 #include "pipes/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REMOVAL_TRIES = 20, REMOVAL_PAUSE_MICROSECONDS = 10000 };
+enum { REMOVAL_TRIES = 20, REMOVAL_PAUSE_MICROSECONDS = 10000, GRACE_SECONDS = 3 };
 
 struct janitor {
     arena *memory;
@@ -21,12 +24,36 @@ struct janitor {
 
 /* Small enough that the pipe carries it whole. */
 typedef struct {
-    pid_t group; /* to watch; negated, to forget; 0 for a folder */
-    char folder[PIPE_BUF - sizeof(pid_t)];
+    group watched; /* with its id negated, to forget; 0 for a folder */
+    char folder[PIPE_BUF - sizeof(group)];
 } order;
 
 static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
 static janitor *on_duty;
+
+void group_ask_to_end(group *self) {
+    if (self->asked)
+        return;
+    self->asked = clock_seconds();
+    kill(self->id, self->gently ? SIGTERM : SIGKILL);
+}
+
+/* The leader need not be this process's child. */
+static void wait_for_leader(const group *self) {
+    int handle = (int)syscall(SYS_pidfd_open, self->id, 0);
+    double left = self->asked + GRACE_SECONDS - clock_seconds();
+    if (left > 0 && (handle >= 0 || errno != ESRCH))
+        poll(&(struct pollfd){handle, POLLIN}, 1, (int)(left * 1000));
+    if (handle >= 0)
+        close(handle);
+}
+
+void group_end(group *self) {
+    group_ask_to_end(self);
+    if (self->gently)
+        wait_for_leader(self);
+    kill(-self->id, SIGKILL);
+}
 
 static void remove_folder(const char *path) {
     /* A dying stage may make one more file. */
@@ -45,15 +72,18 @@ static _Noreturn void serve(arena *memory, int orders) {
     order *taken = NULL;
     int count = 0;
     for (order next; read(orders, &next, sizeof next) == sizeof next;) {
-        if (next.group >= 0)
+        if (next.watched.id >= 0)
             PUSH(memory, taken, count) = next;
-        for (int i = 0; next.group < 0 && i < count; i++)
-            if (taken[i].group == -next.group)
-                taken[i].group = 0;
+        for (int i = 0; next.watched.id < 0 && i < count; i++)
+            if (taken[i].watched.id == -next.watched.id)
+                taken[i].watched.id = 0;
     }
     for (int i = 0; i < count; i++)
-        if (taken[i].group)
-            kill(-taken[i].group, SIGKILL);
+        if (taken[i].watched.id)
+            group_ask_to_end(&taken[i].watched);
+    for (int i = 0; i < count; i++)
+        if (taken[i].watched.id)
+            group_end(&taken[i].watched);
     for (int i = 0; i < count; i++)
         if (*taken[i].folder)
             remove_folder(taken[i].folder);
@@ -118,10 +148,10 @@ status janitor_make_folder(janitor *self, const char *parent, const char **path)
     return OK;
 }
 
-void janitor_watch(janitor *self, pid_t group) {
-    tell(self, &(order){.group = group});
+void janitor_watch(janitor *self, group watched) {
+    tell(self, &(order){.watched = watched});
 }
 
-void janitor_forget(janitor *self, pid_t group) {
-    tell(self, &(order){.group = -group});
+void janitor_forget(janitor *self, group watched) {
+    tell(self, &(order){.watched.id = -watched.id});
 }

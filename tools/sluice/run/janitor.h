@@ -10,8 +10,19 @@
 
 typedef struct janitor janitor;
 
+/* A child that leads a group of processes, or is about to. */
+typedef struct {
+    pid_t id;
+    bool gently;  /* it gets SIGTERM, and a few seconds, before it is killed */
+    double asked; /* when */
+} group;
+
+void group_ask_to_end(group *self);
+/* Asks, unless that is done, and then leaves nothing of the group alive. */
+void group_end(group *self);
+
 status janitor_start(arena *memory, janitor **result);
 /* Makes a private folder with a hidden, unique name inside `parent`. */
 status janitor_make_folder(janitor *self, const char *parent, const char **path);
-void janitor_watch(janitor *self, pid_t group);
-void janitor_forget(janitor *self, pid_t group);
+void janitor_watch(janitor *self, group watched);
+void janitor_forget(janitor *self, group watched);

@@ -1,23 +1,41 @@
 /* One run in progress, as the files of this folder share it. */
 #pragma once
 
-#include "tools/sluice/run/janitor.h"
+#include "tools/sluice/run/process.h"
 #include "tools/sluice/run/runner.h"
-
-#include <sys/types.h>
 
 /* Stands for the item names that a stage saves beside its outputs; see pipes/glimpse.h. */
 enum { NAMES_OUTPUT = MOST_PORTS };
 
-/* A pipe from a stage, read line by line. */
-typedef struct {
-    int descriptor; /* -1 once closed */
-    char *buffer;
-    size_t used;
-} feed;
+typedef struct job job;
+typedef struct task task;
 
+typedef enum { MEMBER_IDLE, MEMBER_RUNNING, MEMBER_ENDED } member_state;
+
+/* One process of a stage. Number 0, the lead, has the stage's ports and files, and reports. */
 typedef struct {
+    job *job;
+    task *task;
+    int number;
+    member_state state;
+    process *process; /* if it is the runner's child */
+    const char *error;
+    bool done;
+    int silent_ticks;
+    double cpu_seconds;
+    json_int_t memory;
+} member;
+
+/* An edge between two members. */
+typedef struct {
+    member *from, *to;
+    const char *address;
+} wire;
+
+struct task {
     const planned_stage *planned;
+    const stage_place *place;
+    int64_t threads;
     json_t *options;  /* what its process is given: the planned ones, unless it publishes */
     text_list staged; /* OPTION=PATH for each file it writes: where that waits until the end */
     json_t *record;   /* what it reported, now or when it was cached */
@@ -31,22 +49,25 @@ typedef struct {
     const char *batch; /* names its streams in the cache; NULL if they are not to be kept */
     bool settled; /* it finished from the inputs its key stands for, so later stages may be kept */
 
-    pid_t process; /* 0 unless it is alive */
-    feed events;
-    feed output;
-    const char *error;
-    bool done;
-    int silent_ticks;
+    member *members; /* [place->members] */
+    int members_done;
     int64_t work_done, work_total, rows;
-} task;
+};
 
-typedef struct {
+struct job {
     arena *memory;
     const plan *plan;
     run_settings with;
     task *tasks; /* [plan->stage_count] */
+    layout layout;
+    member *members; /* of all stages, in order */
+    int member_count;
+    wire *wires; /* first the plan's edges, then those between replicas and their leads */
+    int wire_count;
+    status outcome; /* of the first member that failed, and its message */
+    const char *fault;
     janitor *janitor;
-    const char *workshop; /* a private folder for sockets and options */
+    const char *workshop; /* a private folder for sockets and streams */
     json_t *inputs;       /* path -> checksum */
     json_t *stamps;       /* path -> what stat said before the checksum was taken */
     const char *cache;    /* its folder; NULL when off */
@@ -58,7 +79,7 @@ typedef struct {
     double started;
     double last_shown;
     int lines_shown;
-} job;
+};
 
 static inline const char *task_name(const task *self) {
     return self->planned->outline.name;
@@ -70,6 +91,17 @@ static inline const filter *task_filter(const task *self) {
 
 static inline bool task_uses(const task *self, int output) {
     return self->planned->outline.used[output] || self->captured[output];
+}
+
+static inline bool task_is_done(const task *self) {
+    return self->members_done == self->place->members;
+}
+
+static inline bool task_is_running(const task *self) {
+    for (int i = 0; i < self->place->members; i++)
+        if (self->members[i].state == MEMBER_RUNNING)
+            return true;
+    return false;
 }
 
 /* Negative if the stage judges nothing. */
@@ -109,8 +141,23 @@ void leftovers_mention(const job *self, json_t *record);
 
 /* launch.c and watch.c: the processes. */
 
+void launch_prepare(job *self);
 status launch_stages(job *self);
+/* Asks all that still run to end, so that they do it side by side. */
+void launch_stop(job *self);
 status watch_stages(job *self);
+/* Such as "stage 'fit' (train.ials), rank 1". */
+const char *member_title(const member *self);
+/* A news_reader whose context is a member. */
+void member_take_news(void *context, news kind, const char *text);
+/* Unless `outcome` is OK, the run ends with it and the present error message. */
+void member_fails(member *self, status outcome);
+
+/* orders.c */
+
+/* For process_start_stage. */
+json_t *orders_of(const job *self, const member *own);
+json_t *orders_environment(const task *own);
 /* The saved stream of a captured output, once the stages have ended. */
 const char *captured_stream(const job *self, const task *source, int output);
 
@@ -122,6 +169,8 @@ void names_add_to_samples(job *self);
 
 /* Says whether it was news: a note that an earlier round gave, with whatever figures, is not. */
 bool record_event(task *self, const char *kind, json_t *event);
+/* Adds up what its members took. */
+void record_costs(task *self);
 json_t *record_of_run(const job *self);
 
 /* reuse.c: which stages the cache can stand in for. */

@@ -66,10 +66,12 @@ json_t *recipe_of(const job *self, task *each, json_t *platform) {
             json_array_append_new(sources, json_string(task_name(source)));
     }
     json_t *recipe = json_keep(
-        memory, json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name, "options",
-                          each->planned->options, "files", files, "seed",
-                          (json_int_t)self->with.seed, "threads", (json_int_t)self->with.threads,
-                          "platform", platform, "sources", sources));
+        memory,
+        json_pack("{ss sO sO sI sI sO sO}", "filter", task_filter(each)->name, "options",
+                  each->planned->options, "files", files, "seed", (json_int_t)self->with.seed,
+                  "threads", (json_int_t)each->threads, "platform", platform, "sources", sources));
+    if (each->place->ranked) /* unlike replicas, they change the rounding */
+        json_object_set_new(recipe, "number of ranks", json_integer(each->place->members));
     return with_program(memory, each, recipe);
 }
 

@@ -85,6 +85,23 @@ bool record_event(task *self, const char *kind, json_t *event) {
     return true;
 }
 
+void record_costs(task *self) {
+    double cpu_seconds = 0;
+    json_int_t bytes = 0;
+    json_t *members = json_array();
+    for (const member *each = self->members; each < self->members + self->place->members; each++) {
+        cpu_seconds += each->cpu_seconds;
+        bytes += each->memory;
+        json_array_append_new(
+            members, json_pack("{sfsI}", "cpu_seconds", each->cpu_seconds, "memory", each->memory));
+    }
+    json_object_set_new(self->record, "cpu_seconds", json_real(cpu_seconds));
+    json_object_set_new(self->record, "memory", json_integer(bytes));
+    if (self->place->members > 1)
+        json_object_set(self->record, "members", members);
+    json_decref(members);
+}
+
 /* Each metric's mean over the rounds that have it. */
 static json_t *mean_metrics(json_t *rounds) {
     json_t *means = json_object();

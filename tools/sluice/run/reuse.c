@@ -153,7 +153,7 @@ static void drop_checkpoints(const job *self, const task *each) {
 void reuse_keep_finished(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++) {
         task *each = &self->tasks[i];
-        if (each->batch && each->done && !each->settled && sources_settled(self, i) &&
+        if (each->batch && task_is_done(each) && !each->settled && sources_settled(self, i) &&
             inputs_unchanged(self, each)) {
             keep(self, each);
             drop_checkpoints(self, each);

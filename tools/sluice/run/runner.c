@@ -14,8 +14,14 @@
 /* A socket's whole path must fit in 107 bytes. */
 enum { LONGEST_SOCKET_FOLDER = 80 };
 
-static job *job_new(arena *memory, const plan *planned, const run_settings *with) {
-    job *self = NEW(memory, job, 1);
+/* The record and the cache must hold the count that the stages really get. */
+static int64_t threads_here(int64_t asked) {
+    int64_t count = asked < 1 ? processor_count() : asked;
+    return count < omp_get_thread_limit() ? count : omp_get_thread_limit();
+}
+
+static status job_new(arena *memory, const plan *planned, const run_settings *with, job **result) {
+    job *self = *result = NEW(memory, job, 1);
     *self = (job){.memory = memory,
                   .plan = planned,
                   .with = *with,
@@ -23,24 +29,22 @@ static job *job_new(arena *memory, const plan *planned, const run_settings *with
                   .inputs = json_keep(memory, json_object()),
                   .stamps = json_keep(memory, json_object())};
     self->started = self->last_shown = clock_seconds();
-    if (with->threads < 1)
-        self->with.threads = processor_count();
-    /* The record and the cache must hold the count that the stages really get. */
-    if (self->with.threads > omp_get_thread_limit())
-        self->with.threads = omp_get_thread_limit();
+    self->with.threads = threads_here(with->threads);
+    TRY(place_plan(memory, with->placement, planned, with->threads, &self->layout));
     for (int i = 0; i < planned->stage_count; i++)
         self->tasks[i] = (task){.planned = &planned->stages[i],
+                                .place = &self->layout.stages[i],
+                                .threads = threads_here(self->layout.stages[i].threads),
                                 .options = planned->stages[i].options,
                                 .record = json_keep(memory, json_object()),
-                                .why = "the cache is off",
-                                .events.descriptor = -1,
-                                .output.descriptor = -1};
+                                .why = "the cache is off"};
     for (int i = 0; !with->no_folder && i < planned->stage_count; i++)
         if (task_metrics_output(&self->tasks[i]) >= 0)
             self->tasks[i].captured[task_metrics_output(&self->tasks[i])] = true;
     if (with->tap)
         self->tasks[with->tap->stage].captured[with->tap->output] = true;
-    return self;
+    launch_prepare(self);
+    return OK;
 }
 
 static status consult_cache(job *self) {
@@ -112,8 +116,10 @@ status run_plan(arena *memory, const plan *planned, const run_settings *with, js
     TRY(store_limit(&limit));
     SCRATCH(scratch);
     *record = NULL;
-    job *self = job_new(scratch, planned, with);
+    job *self;
+    TRY(job_new(scratch, planned, with, &self));
     status outcome = carry_out(self, record);
+    launch_stop(self);
     json_keep(memory, *record);
     bool cached = self->cache != NULL;
     arena_clear(scratch);
@@ -125,7 +131,8 @@ status run_plan(arena *memory, const plan *planned, const run_settings *with, js
 status run_explain(arena *memory, const plan *planned, const run_settings *with) {
     bool use_stdout;
     TRY(run_check_outputs(planned, with, &use_stdout));
-    job *self = job_new(memory, planned, with);
+    job *self;
+    TRY(job_new(memory, planned, with, &self));
     TRY(consult_cache(self));
     grid *lines = grid_new(memory, 3);
     for (int i = 0; i < planned->stage_count; i++) {
@@ -140,7 +147,8 @@ status run_explain(arena *memory, const plan *planned, const run_settings *with)
 
 status run_check_outputs(const plan *planned, const run_settings *with, bool *use_stdout) {
     SCRATCH(scratch);
-    job *self = job_new(scratch, planned, with);
+    job *self;
+    TRY(job_new(scratch, planned, with, &self));
     TRY(prepare(self));
     *use_stdout = outputs_use_stdout(self);
     return OK;

@@ -1,7 +1,7 @@
 /* Runs a plan: one process per stage, until all have finished or one has failed. */
 #pragma once
 
-#include "tools/sluice/plan.h"
+#include "tools/sluice/place/place.h"
 
 typedef enum {
     SHOW_NOTHING,
@@ -27,7 +27,8 @@ typedef struct {
 
 typedef struct {
     int64_t seed;
-    int64_t threads; /* per stage; below 1 means one per processor */
+    int64_t threads;            /* per stage; below 1 means one per processor */
+    const placement *placement; /* NULL: all stages run here */
     bool no_cache;
     bool keep_live;  /* caches even live filters: only for a cache that goes with the command */
     const char *out; /* the output folder; NULL for a fresh one under runs/ */
