@@ -4,28 +4,39 @@
 #include "pipes/reel.h"
 
 #include <errno.h>
-#include <zmq.h>
 
 /* ZeroMQ's own limit counts messages and drops them at close, so it is off, and bytes are counted
  * here. */
 enum { WINDOW = 4 << 20, WATCH_MS = 100, LINGER_MS = 2000, RETRY_MS = 1, LONGEST_RETRY_MS = 50 };
+enum { LARGEST_END_FRAME = 64, CURVE_ENVELOPE = 64 };
+
+/* What the switchboards of one process share. */
+typedef struct {
+    arena *memory;
+    void *context;
+    curve_gate *gate;
+    const keyring *keys;
+} exchange;
 
 struct switchboard {
     arena *memory;
-    void *context;
+    exchange *shared;
     double patience;
     double started;
     edge **receivers;
     int receiver_count;
+    edge **far_senders; /* to other machines */
+    int far_sender_count;
 };
 
 struct edge {
     switchboard *board;
     const char *address;
-    void *socket;  /* NULL for a saved stream */
-    void *monitor; /* tells of a lost peer */
-    reel *reel;    /* the saved stream, or the spool */
-    arena *spare;  /* holds the reel, if that may be given up */
+    void *socket;   /* NULL for a saved stream */
+    void *monitor;  /* tells of a lost peer on this machine */
+    tcp_link *link; /* to another machine */
+    reel *reel;     /* the saved stream, or the spool */
+    arena *spare;   /* holds the reel, if that may be given up */
     zmq_msg_t message;
     frame *current;
     framer *replies;
@@ -35,56 +46,100 @@ struct edge {
     int64_t acknowledged;
     int64_t mark;
     bool greeted;
+    bool all_sent;
     bool ended; /* the end frame has arrived */
 };
 
 switchboard *switchboard_new(arena *memory, double patience) {
     switchboard *self = NEW(memory, switchboard, 1);
-    *self = (switchboard){.memory = memory, .patience = patience, .started = clock_seconds()};
+    *self = (switchboard){.memory = memory,
+                          .shared = NEW(memory, exchange, 1),
+                          .patience = patience,
+                          .started = clock_seconds()};
+    self->shared->memory = arena_new(memory); /* so it outlasts every socket */
     return self;
 }
 
-static void end_context(void *context) {
-    zmq_ctx_term(context);
+switchboard *switchboard_beside(arena *memory, switchboard *other) {
+    switchboard *self = switchboard_new(memory, other->patience);
+    self->shared = other->shared;
+    return self;
 }
 
-static void set_option(void *socket, int name, int value) {
-    zmq_setsockopt(socket, name, &value, sizeof value);
+void switchboard_use_keys(switchboard *self, const keyring *keys) {
+    self->shared->keys = keys;
+}
+
+static const char *path_in(const char *address, const char *scheme) {
+    return strncmp(address, scheme, strlen(scheme)) == 0 ? address + strlen(scheme) : NULL;
 }
 
 static void close_sockets(void *thing) {
     edge *self = thing;
+    if (!self->socket)
+        return;
     zmq_msg_close(&self->message);
-    set_option(self->socket, ZMQ_LINGER, self->ended ? LINGER_MS : 0);
+    socket_set(self->socket, ZMQ_LINGER, self->ended && !self->link ? LINGER_MS : 0);
+    if (self->link)
+        link_close(self->link, self->ended);
     zmq_socket_monitor(self->socket, NULL, 0);
     zmq_close(self->socket);
     if (self->monitor)
         zmq_close(self->monitor);
+    self->socket = NULL;
 }
 
-static status open_sockets(edge *self, int (*attach)(void *, const char *)) {
-    switchboard *board = self->board;
-    if (!board->context) {
-        board->context = zmq_ctx_new();
-        arena_defer(board->memory, end_context, board->context);
-    }
-    self->socket = zmq_socket(board->context, ZMQ_DEALER);
+static status open_socket(edge *self, int type) {
+    exchange *shared = self->board->shared;
+    if (!shared->context)
+        shared->context = curve_context(shared->memory);
+    self->socket = zmq_socket(shared->context, type);
     if (!self->socket)
         return fail("cannot open a socket: %s", zmq_strerror(errno));
     zmq_msg_init(&self->message);
-    arena_defer(board->memory, close_sockets, self);
-    set_option(self->socket, ZMQ_SNDHWM, 0);
-    set_option(self->socket, ZMQ_RCVHWM, 0);
-    set_option(self->socket, ZMQ_RECONNECT_IVL, RETRY_MS);
-    set_option(self->socket, ZMQ_RECONNECT_IVL_MAX, LONGEST_RETRY_MS);
-    zmq_setsockopt(self->socket, ZMQ_MAXMSGSIZE, &(int64_t){LARGEST_FRAME}, sizeof(int64_t));
+    arena_defer(self->board->memory, close_sockets, self);
+    socket_set(self->socket, ZMQ_SNDHWM, 0);
+    socket_set(self->socket, ZMQ_RCVHWM, 0);
+    socket_set(self->socket, ZMQ_RECONNECT_IVL, RETRY_MS);
+    socket_set(self->socket, ZMQ_RECONNECT_IVL_MAX, LONGEST_RETRY_MS);
+    zmq_setsockopt(self->socket, ZMQ_MAXMSGSIZE, &(int64_t){LARGEST_FRAME + CURVE_ENVELOPE},
+                   sizeof(int64_t));
+    return OK;
+}
+
+static status open_far(edge *self, bool receives) {
+    switchboard *board = self->board;
+    exchange *shared = board->shared;
+    if (!shared->keys)
+        return refuse("%s needs a key; make one with 'sluice key FILE', and give both ends "
+                      "--key FILE",
+                      self->address);
+    TRY(open_socket(self, receives ? ZMQ_ROUTER : ZMQ_DEALER));
+    if (receives && !shared->gate)
+        TRY(curve_gate_open(shared->memory, shared->context, &shared->gate));
+    if (!receives)
+        PUSH(board->memory, board->far_senders, board->far_sender_count) = self;
+    link_terms terms = {shared->context, receives ? shared->gate : NULL, shared->keys,
+                        board->patience};
+    return link_open(shared->memory, terms, self->socket, self->address, &self->link);
+}
+
+static status open_sockets(edge *self, bool receives) {
+    switchboard *board = self->board;
+    if (path_in(self->address, "tcp://"))
+        return open_far(self, receives);
+    /* ZeroMQ has other ways onto a network, which would be open to anyone. */
+    if (!path_in(self->address, "ipc://") && !path_in(self->address, "inproc://"))
+        return refuse("cannot use the address %s: it must start with ipc://, tcp:// or file:",
+                      self->address);
+    TRY(open_socket(self, ZMQ_DEALER));
     if (board->patience > 0) {
         const char *address = text_format(board->memory, "inproc://%p", (void *)self);
         zmq_socket_monitor(self->socket, address, ZMQ_EVENT_DISCONNECTED);
-        self->monitor = zmq_socket(board->context, ZMQ_PAIR);
+        self->monitor = zmq_socket(board->shared->context, ZMQ_PAIR);
         zmq_connect(self->monitor, address);
     }
-    if (attach(self->socket, self->address) != 0)
+    if ((receives ? zmq_bind : zmq_connect)(self->socket, self->address) != 0)
         return refuse("cannot use the address %s: %s", self->address, zmq_strerror(errno));
     return OK;
 }
@@ -98,48 +153,78 @@ static edge *edge_new(switchboard *board, const char *address) {
     return self;
 }
 
-static const char *path_in(const char *address, const char *scheme) {
-    return strncmp(address, scheme, strlen(scheme)) == 0 ? address + strlen(scheme) : NULL;
-}
-
 static bool is_readable(void *socket) {
     return zmq_poll(&(zmq_pollitem_t){.socket = socket, .events = ZMQ_POLLIN}, 1, 0) > 0;
 }
 
+/* What the peer sent before it left comes first. */
 static status check_peer(const edge *self) {
-    if (!self->monitor)
-        return OK;
-    if (is_readable(self->monitor) && !is_readable(self->socket))
+    double patience = self->board->patience;
+    if (self->link && link_check(self->link) != OK && !is_readable(self->socket))
+        return FAILED;
+    if (self->monitor && is_readable(self->monitor) && !is_readable(self->socket))
         return fail("the stage at %s went away before the end of the stream", self->address);
-    if (!self->greeted && clock_seconds() - self->board->started > self->board->patience &&
+    if (patience > 0 && !self->greeted && clock_seconds() - self->board->started > patience &&
         !is_readable(self->socket))
-        return fail("no stage came to %s within %g s", self->address, self->board->patience);
+        return fail("no stage came to %s within %g s", self->address, patience);
+    return OK;
+}
+
+static status receive(edge *self, zmq_msg_t *message, frame *into) {
+    if (self->link)
+        TRY(link_receive(self->link, message));
+    else if (zmq_msg_recv(message, self->socket, ZMQ_DONTWAIT) < 0)
+        return fail("cannot read from %s: %s", self->address, zmq_strerror(errno));
+    return frame_parse(into, (span){zmq_msg_data(message), zmq_msg_size(message)});
+}
+
+static status read_acknowledgement(edge *self) {
+    TRY(receive(self, &self->message, self->current));
+    if (!frame_is(self->current, "ack"))
+        return frame_unexpected(self->current);
+    self->greeted = true;
+    TRY(field_integer(&self->current->tree.data, "bytes", &self->acknowledged));
+    if (self->link && self->all_sent && self->acknowledged >= self->bytes)
+        close_sockets(self); /* the receiver waits for this */
+    return OK;
+}
+
+/* A cut link must show, and a finished one close, while the process waits for another edge. */
+static status tend_far_senders(const switchboard *board, const edge *awaited) {
+    for (int i = 0; i < board->far_sender_count; i++) {
+        edge *each = board->far_senders[i];
+        if (each == awaited)
+            continue;
+        while (each->socket && is_readable(each->socket))
+            TRY(read_acknowledgement(each));
+        if (each->socket && link_check(each->link) != OK && !is_readable(each->socket))
+            return FAILED;
+    }
     return OK;
 }
 
 /* Waits until some of the edges have a message, and marks those in `ready`. */
 static status wait_for(edge *const *edges, int count, zmq_pollitem_t *ready) {
+    const switchboard *board = edges[0]->board;
+    bool watchful = board->patience > 0 || board->shared->keys;
     for (int i = 0; i < count; i++)
         ready[i] = (zmq_pollitem_t){.socket = edges[i]->socket, .events = ZMQ_POLLIN};
     for (;;) {
-        int found = zmq_poll(ready, count, edges[0]->monitor ? WATCH_MS : -1);
+        int found = zmq_poll(ready, count, watchful ? WATCH_MS : -1);
         if (found < 0 && errno != EINTR)
             return fail("cannot wait for %s: %s", edges[0]->address, zmq_strerror(errno));
         if (found > 0)
             return OK;
         for (int i = 0; i < count; i++)
             TRY(check_peer(edges[i]));
+        TRY(tend_far_senders(board, edges[0]));
     }
-}
-
-static status receive(edge *self, zmq_msg_t *message, frame *into) {
-    if (zmq_msg_recv(message, self->socket, ZMQ_DONTWAIT) < 0)
-        return fail("cannot read from %s: %s", self->address, zmq_strerror(errno));
-    return frame_parse(into, (span){zmq_msg_data(message), zmq_msg_size(message)});
 }
 
 static status transmit(void *to, span bytes) {
     edge *self = to;
+    if (self->link)
+        return link_send(self->link, bytes);
     /* EAGAIN means that the peer is gone, which its watcher reports with the true cause. */
     if (zmq_send(self->socket, bytes.start, bytes.length, ZMQ_DONTWAIT) < 0 && errno != EAGAIN)
         return fail("cannot send to %s: %s", self->address, zmq_strerror(errno));
@@ -164,16 +249,18 @@ status sender_open(switchboard *board, const char *address, edge **result) {
         return after_saving(self,
                             reel_create(self->spare, path_in(address, "spare:"), &self->reel));
     }
-    return open_sockets(self, zmq_connect);
+    return open_sockets(self, false);
 }
 
 static status take_acknowledgement(edge *self) {
     TRY(wait_for(&self, 1, &(zmq_pollitem_t){0}));
-    TRY(receive(self, &self->message, self->current));
-    if (!frame_is(self->current, "ack"))
-        return frame_unexpected(self->current);
-    self->greeted = true;
-    return field_integer(&self->current->tree.data, "bytes", &self->acknowledged);
+    return read_acknowledgement(self);
+}
+
+/* Its acknowledgement may be read before sender_end is called, while another edge waits. */
+static bool is_end_frame(edge *self, span bytes) {
+    return bytes.length <= LARGEST_END_FRAME && frame_parse(self->current, bytes) == OK &&
+           frame_is(self->current, "end");
 }
 
 status sender_send(edge *self, span bytes) {
@@ -182,6 +269,10 @@ status sender_send(edge *self, span bytes) {
     while (self->bytes - self->acknowledged > WINDOW)
         TRY(take_acknowledgement(self));
     self->bytes += (int64_t)bytes.length;
+    if (self->link && is_end_frame(self, bytes)) {
+        self->all_sent = true;
+        link_expect_end(self->link);
+    }
     return transmit(self, bytes);
 }
 
@@ -212,7 +303,7 @@ status receiver_open(switchboard *board, const char *address, edge **result) {
     if (!path_in(address, "file:")) {
         PUSH(board->memory, board->receivers, board->receiver_count) = self;
         self->replies = framer_new(board->memory, transmit, self);
-        return open_sockets(self, zmq_bind);
+        return open_sockets(self, true);
     }
     span bytes;
     self->ended = true;

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "pipes/frame.h"
+#include "pipes/link.h"
 
 /* All the edges of one process. */
 typedef struct switchboard switchboard;
@@ -18,6 +19,11 @@ typedef struct edge edge;
 /* With `patience` above 0, an edge fails when its peer goes away or has not come within that many
  * seconds. With 0, whoever started the stages watches them. */
 switchboard *switchboard_new(arena *memory, double patience);
+/* For another thread of the process; inproc:// edges can join the two. Open all edges on one
+ * thread, and let this switchboard's arena go first. */
+switchboard *switchboard_beside(arena *memory, switchboard *other);
+/* A tcp:// edge is always encrypted, so it is refused without these. `keys` may be NULL. */
+void switchboard_use_keys(switchboard *self, const keyring *keys);
 
 status sender_open(switchboard *board, const char *address, edge **result);
 /* Waits while too many bytes are unacknowledged. */

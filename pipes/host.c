@@ -170,6 +170,7 @@ status stage_create(stage *self, const char *path, FILE **file) {
 static status open_ports(stage *self) {
     const stage_orders *orders = self->orders;
     switchboard *board = switchboard_new(self->lasting, orders->patience);
+    switchboard_use_keys(board, orders->keys);
     for (int i = 0; i < port_count(self->filter->inputs); i++) {
         const port *each = &self->filter->inputs[i];
         if (orders->inputs[i].count > 1 && schema_is_parts(each->type) && !each->several)

@@ -3,6 +3,7 @@
 
 #include "pipes/checkpoint.h"
 #include "pipes/filter.h"
+#include "pipes/link.h"
 
 typedef struct {
     const filter *filter;
@@ -17,7 +18,8 @@ typedef struct {
     text_list to_members, from_members;
     checkpoint_places checkpoints;
     uint64_t seed;
-    double patience; /* see switchboard_new */
+    double patience;     /* see switchboard_new */
+    const keyring *keys; /* for edges between machines; may be NULL */
 } stage_orders;
 
 /* Sends a "done" event, with each port's rows, once all that is left is to see its streams

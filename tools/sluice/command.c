@@ -14,6 +14,7 @@
     X(tap) \
     X(filters) \
     X(cache) \
+    X(key) \
     X(stage)
 // clang-format on
 

@@ -24,6 +24,7 @@ typedef struct {
     const char *checkpoints;
     const char *draft;
     const char *rescue;
+    const char *key;
     int64_t seed;
     double patience;
     int64_t member;
@@ -50,9 +51,12 @@ static const option options[] = {
     OPTION_TEXT(settings, draft, NULL, .help = "a file to write each checkpoint to first"),
     OPTION_TEXT(settings, rescue, NULL,
                 .help = "the file for the last good weights, if training diverges"),
+    OPTION_INPUT(settings, key,
+                 .help = "the file from 'sluice key' that both ends of a tcp edge hold"),
     OPTION_INT(settings, seed, 0, .help = "the seed of every random choice"),
-    OPTION_REAL(settings, patience, 60, .above = true,
-                .help = "seconds to wait for the other end of each edge to appear"),
+    OPTION_REAL(settings, patience, 60, .above = true, .max = 86400,
+                .help = "seconds to wait for the other end of each edge to appear, or a silent "
+                        "link to recover"),
     OPTION_INT(settings, members, 1, .min = 1, .max = 1 << 20,
                .help = "how many processes share the stage's work"),
     OPTION_INT(settings, member, 0, .max = 1 << 20,
@@ -134,6 +138,12 @@ static status host(const settings *with, const char *name, stage_orders *orders)
     orders->options = json_object_get(secrets, "options");
     TRY(external_is_path(name) ? external_open(memory, name, &orders->filter)
                                : filter_find(name, &orders->filter));
+    if (with->key) {
+        keyring *keys = NEW(memory, keyring, 1);
+        keys->silence = with->patience;
+        orders->keys = keys;
+        TRY(key_file_read(with->key, &keys->own));
+    }
     TRY(gather_options(memory, with, &orders->options));
     TRY(assign_to_ports(memory, orders->filter->inputs, with->input, orders->inputs));
     TRY(assign_to_ports(memory, orders->filter->inputs, with->sender, orders->senders));
@@ -177,8 +187,8 @@ const command command_stage = {
     .operands = "FILTER",
     .summary = "Run one filter by hand",
     .details = "An address is ZeroMQ's (ipc:///tmp/rows, tcp://127.0.0.1:5555), or file:PATH for "
-               "a saved stream. Stages may start in any order. A tcp edge is neither encrypted "
-               "nor authenticated, so use it only on a network that you trust.",
+               "a saved stream. Stages may start in any order. A tcp edge is encrypted, and needs "
+               "--key. An input at tcp://*:0 takes a free port, and prints it.",
     .least_operands = 1,
     .most_operands = 1,
     .options = options,
