@@ -1,34 +1,12 @@
 /* clean.split: divide interactions into training, validation and test rows. */
 
-#include "filters/clean/cold.h"
 #include "filters/clean/emit.h"
-#include "filters/clean/holdout.h"
-#include "filters/math/codes.h"
-#include "filters/math/dates.h"
-#include "filters/math/random.h"
-#include "filters/math/sparse.h"
+#include "filters/clean/partition.h"
 
-typedef enum { BY_RANDOM, BY_TIME, BY_CUTOFF, BY_LAST, BY_FOLDS, BY_USERS, BY_USER_FOLDS } method;
-enum { TIES_TOGETHER, TIES_ROW };
-
-typedef struct {
-    int by;
-    double test;
-    double validation;
-    const char *cutoff;
-    const char *test_users;
-    const char *encoding;
-    int64_t folds;
-    int ties;
-    bool repeats;
-    bool final;
-} settings;
-
-static const char *const methods[] = {"random", "time",  "cutoff",     "last",
-                                      "folds",  "users", "user_folds", NULL};
+typedef split_settings settings;
 
 static const option options[] = {
-    OPTION_CHOICE(settings, by, NULL, .choices = methods,
+    OPTION_CHOICE(settings, by, NULL, .choices = split_kind_names,
                   .help = "the kind of split; by default time, or random if there are no times"),
     OPTION_REAL(settings, test, 0.2, .max = 1, .help = "the share to hold out for testing"),
     OPTION_REAL(settings, validation, 0, .max = 1,
@@ -52,36 +30,6 @@ static const option options[] = {
     {0},
 };
 
-typedef struct {
-    settings with;
-    table *rows;
-    const column *users;
-    const column *items;
-    groups by_user;
-    int32_t *pairs; /* [rows]: the first row with the same user and item */
-    uint8_t *parts; /* [rows] */
-    holdout rule;
-    table *given; /* the test rows, if they came ready */
-} split;
-
-static bool uses_time(int by) {
-    return by == BY_TIME || by == BY_CUTOFF || by == BY_LAST;
-}
-
-static bool makes_folds(int by) {
-    return by == BY_FOLDS || by == BY_USER_FOLDS;
-}
-
-static bool moves_users(int by) {
-    return by == BY_USERS || by == BY_USER_FOLDS;
-}
-
-static status parse_cutoff(const char *text, int64_t *time) {
-    if (!date_parse(span_of(text), ORDER_AUTO, time))
-        return refuse("cutoff '%s' is not a date with one meaning; write it as 2024-01-31", text);
-    return OK;
-}
-
 static status check(const outline *self) {
     const settings *with = self->settings;
     if (with->test == 1 || with->validation == 1)
@@ -97,11 +45,11 @@ static status check(const outline *self) {
         (with->test_users || self->sources[port_position(self->filter->inputs, "among")]))
         return refuse("`%s` needs `by: users`", with->test_users ? "test_users" : "among");
     int64_t time;
-    return with->cutoff ? parse_cutoff(with->cutoff, &time) : OK;
+    return with->cutoff ? partition_parse_cutoff(with->cutoff, &time) : OK;
 }
 
 /* What was done, in words. It is also how two runs are known to have split alike. */
-static const char *describe(arena *memory, const split *job) {
+static const char *describe(arena *memory, const partition *job) {
     const settings *with = &job->with;
     if (job->given)
         return "the given rows";
@@ -124,110 +72,7 @@ static const char *describe(arena *memory, const split *job) {
                        with->repeats ? ", repeats allowed" : "");
 }
 
-static status read_rows(stage *self, split *job) {
-    arena *memory = stage_arena(self);
-    TRY(stage_read(self, "rows", &job->rows));
-    TRY(groups_require(job->rows));
-    int64_t rows = job->rows->rows;
-    job->users = table_find(job->rows, "user");
-    job->items = table_find(job->rows, "item");
-    job->by_user = groups_by_code(memory, job->users->codes, rows, job->users->words->count);
-    job->pairs = groups_first_alike(memory, &job->by_user, job->items->codes, rows,
-                                    job->items->words->count);
-    job->parts = NEW(memory, uint8_t, rows);
-    int64_t unnamed = 0;
-    for (int64_t row = 0; row < rows; row++) {
-        job->parts[row] = job->pairs[row] == NO_CODE ? PART_NONE : PART_TRAIN;
-        unnamed += job->parts[row] == PART_NONE;
-    }
-    report_rows("dropped", unnamed, "without a user or an item");
-    return unnamed == rows ? refuse("there are no interactions to split") : OK;
-}
-
-static status order_by_time(split *job) {
-    const column *times = table_find(job->rows, "time");
-    if (!times)
-        return refuse("`by: %s` needs a time column; name it where the rows are read, or use "
-                      "`by: random`",
-                      methods[job->with.by]);
-    int64_t undated = 0;
-    for (int64_t row = 0; row < job->rows->rows; row++)
-        undated += job->parts[row] == PART_TRAIN && times->integers[row] == NO_INTEGER;
-    report_rows("kept", undated, "without a time as training rows");
-    job->rule.keys = times->integers;
-    job->rule.together = job->with.ties == TIES_TOGETHER;
-    job->rule.amount = job->with.by == BY_LAST ? AMOUNT_ONE : AMOUNT_ROUNDED_UP;
-    return OK;
-}
-
-/* The lot follows from the ids, so the order of the file does not change which pairs it picks. */
-static void order_by_lot(arena *memory, split *job) {
-    SCRATCH(scratch);
-    const uint64_t *users = dictionary_hashes(scratch, job->users->words, job->rule.seed);
-    const uint64_t *items = dictionary_hashes(scratch, job->items->words, job->rule.seed);
-    bool whole_users = moves_users(job->with.by);
-    int64_t *keys = NEW(memory, int64_t, job->rows->rows);
-    for (int64_t row = 0; row < job->rows->rows; row++) {
-        if (job->parts[row] == PART_NONE)
-            continue;
-        uint64_t lot = users[job->users->codes[row]];
-        if (!whole_users)
-            lot = random_hash(lot, items[job->items->codes[row]]);
-        if (job->pairs[row] != row)
-            lot = random_hash(lot, (uint64_t)row);
-        keys[row] = (int64_t)(lot >> 1);
-    }
-    job->rule.keys = keys;
-    job->rule.amount = whole_users ? AMOUNT_ROUNDED_UP : AMOUNT_UNBIASED;
-    job->rule.leaders = job->with.repeats ? NULL : job->pairs;
-    if (whole_users)
-        job->rule.leaders = groups_first_alike(memory, &job->by_user, job->users->codes,
-                                               job->rows->rows, job->users->words->count);
-}
-
-static status choose_rule(stage *self, split *job) {
-    arena *memory = stage_arena(self);
-    int64_t rows = job->rows->rows;
-    if (job->with.by < 0)
-        job->with.by = table_find(job->rows, "time") ? BY_TIME : BY_RANDOM;
-    job->rule = (holdout){.rows = rows, .pools = job->by_user, .seed = stage_seed(self)};
-    if (job->with.by == BY_CUTOFF || moves_users(job->with.by)) {
-        int32_t *everyone = NEW(memory, int32_t, rows);
-        for (int64_t row = 0; row < rows; row++)
-            everyone[row] = job->parts[row] == PART_NONE ? NO_CODE : 0;
-        if (stage_has_input(self, "among"))
-            TRY(cold_narrow(self, job->users, rows, everyone));
-        job->rule.pools = groups_by_code(memory, everyone, rows, 1);
-        arena_free(everyone);
-    }
-    if (uses_time(job->with.by))
-        return order_by_time(job);
-    order_by_lot(memory, job);
-    return OK;
-}
-
-/* Moves the rows of `part` whose pair is among the training rows to `instead`. They cannot join
- * the training rows, which would then hold the future. */
-static void set_repeats_aside(split *job, uint8_t part, uint8_t instead, const char *name) {
-    if (job->with.repeats || !uses_time(job->with.by))
-        return;
-    SCRATCH(scratch);
-    bool *trained = NEW(scratch, bool, job->rows->rows);
-    for (int64_t row = 0; row < job->rows->rows; row++)
-        if (job->parts[row] == PART_TRAIN)
-            trained[job->pairs[row]] = true;
-    int64_t count = 0;
-    for (int64_t row = 0; row < job->rows->rows; row++) {
-        if (job->parts[row] == part && trained[job->pairs[row]]) {
-            job->parts[row] = instead;
-            count++;
-        }
-    }
-    report_rows("dropped", count, "from %s that repeat an earlier pair; `repeats: true` keeps them",
-                name);
-}
-
-static void report_bound_repeats(const split *job) {
+static void report_bound_repeats(const partition *job) {
     if (job->rule.leaders != job->pairs)
         return;
     int64_t count = 0;
@@ -236,11 +81,11 @@ static void report_bound_repeats(const split *job) {
     report_rows("kept", count, "in the same part as an earlier row of their user and item");
 }
 
-static bool is_final(const stage *self, const split *job) {
+static bool is_final(const stage *self, const partition *job) {
     return job->with.final && stage_round(self)->role == ROUND_FINAL;
 }
 
-static status emit_part(stage *self, const split *job, const char *output, uint8_t wanted,
+static status emit_part(stage *self, const partition *job, const char *output, uint8_t wanted,
                         int64_t *count) {
     *count = 0;
     for (int64_t row = 0; row < job->rows->rows; row++)
@@ -255,20 +100,16 @@ static status emit_part(stage *self, const split *job, const char *output, uint8
     return emit_marked(self, output, job->rows, job->parts, wanted);
 }
 
-static status emit_test(stage *self, const split *job, int64_t *count) {
+static status emit_test(stage *self, const partition *job, int64_t *count) {
     if (!job->given || is_final(self, job))
         return emit_part(self, job, "test", PART_TEST, count);
     *count = job->given->rows;
     return stage_emit(self, "test", job->given);
 }
 
-/* With the test rows chosen, carves the validation rows from the rest and sends every part. */
-static status finish_round(stage *self, split *job) {
-    set_repeats_aside(job, PART_TEST, PART_NONE, "test");
-    if (job->with.validation > 0) {
-        holdout_share(&job->rule, job->with.validation, PART_VALIDATION, job->parts);
-        set_repeats_aside(job, PART_VALIDATION, PART_REPEAT, "validation");
-    }
+/* With the test rows chosen, sends every part. */
+static status finish_round(stage *self, partition *job) {
+    partition_finish(job);
     int64_t train;
     int64_t validation;
     int64_t test;
@@ -287,7 +128,7 @@ static status finish_round(stage *self, split *job) {
     return OK;
 }
 
-static status run_folds(stage *self, split *job) {
+static status run_folds(stage *self, partition *job) {
     arena *memory = stage_lasting_arena(self);
     const int16_t *fold_of = holdout_folds(memory, &job->rule, (int)job->with.folds, job->parts);
     for (int fold = 0; fold < job->with.folds; fold++) {
@@ -300,65 +141,14 @@ static status run_folds(stage *self, split *job) {
     return OK;
 }
 
-static status hold_out_from_date(split *job) {
-    int64_t cutoff;
-    TRY(parse_cutoff(job->with.cutoff, &cutoff));
-    int64_t before = 0;
-    int64_t after = 0;
-    for (int64_t row = 0; row < job->rows->rows; row++) {
-        if (job->parts[row] == PART_TRAIN && job->rule.keys[row] >= cutoff)
-            job->parts[row] = PART_TEST;
-        before += job->parts[row] == PART_TRAIN;
-        after += job->parts[row] == PART_TEST;
-    }
-    if (before == 0 || after == 0)
-        return refuse("every row is %s the cutoff %s", before ? "before" : "at or after",
-                      job->with.cutoff);
-    return OK;
-}
-
-static status hold_out_given(split *job) {
-    SCRATCH(scratch);
-    if (job->given->rows == 0)
-        return refuse("input 'held_out' has no rows");
-    if (job->with.repeats)
-        return OK;
-    const column *users = table_find(job->given, "user");
-    const column *items = table_find(job->given, "item");
-    int64_t count = job->given->rows;
-    sparse tested = sparse_from_cells(
-        scratch, job->users->words->count, job->items->words->count,
-        codes_copy_to(scratch, users->codes, count, users->words, job->users->words),
-        codes_copy_to(scratch, items->codes, count, items->words, job->items->words), count);
-    int64_t shared = 0;
-    for (int64_t row = 0; row < job->rows->rows; row++) {
-        if (job->parts[row] == PART_TRAIN &&
-            sparse_find(&tested, job->users->codes[row], job->items->codes[row]) >= 0) {
-            job->parts[row] = PART_NONE;
-            shared++;
-        }
-    }
-    report_rows("dropped", shared, "from training whose pair is in `held_out`");
-    return OK;
-}
-
-static status run_once(stage *self, split *job) {
+static status run_once(stage *self, partition *job) {
     if (job->with.final)
         TRY(stage_begin_round(self, round_named("test")));
-    if (job->given)
-        TRY(hold_out_given(job));
-    else if (job->with.cutoff)
-        TRY(hold_out_from_date(job));
-    else if (job->with.test_users)
-        TRY(cold_hold_out(job->with.test_users,
-                          job->with.encoding && *job->with.encoding ? job->with.encoding : NULL,
-                          job->users, job->rows->rows, job->parts));
-    else
-        holdout_share(&job->rule, job->with.test, PART_TEST, job->parts);
+    TRY(partition_hold_out_test(job));
     return finish_round(self, job);
 }
 
-static status run_final(stage *self, split *job) {
+static status run_final(stage *self, partition *job) {
     for (int64_t row = 0; row < job->rows->rows; row++)
         job->parts[row] = job->pairs[row] == NO_CODE ? PART_NONE : PART_TRAIN;
     round_label label = round_named("final");
@@ -368,11 +158,8 @@ static status run_final(stage *self, split *job) {
 }
 
 static status run(stage *self) {
-    split job = {.with = *(const settings *)stage_settings(self)};
-    if (stage_has_input(self, "held_out"))
-        TRY(stage_read(self, "held_out", &job.given));
-    TRY(read_rows(self, &job));
-    TRY(choose_rule(self, &job));
+    partition job = {.with = *(const settings *)stage_settings(self)};
+    TRY(partition_begin(self, &job));
     report_fact("split", "%s", describe(stage_arena(self), &job));
     report_bound_repeats(&job);
     TRY(makes_folds(job.with.by) && !job.given ? run_folds(self, &job) : run_once(self, &job));
