@@ -26,7 +26,8 @@ typedef struct {
     double score;
 } trial;
 
-span separator_from_option(const char *value) {
+/* Such as a tab for "tab". */
+static span separator_from_option(const char *value) {
     for (int each = 0; each < COUNT_OF(separators); each++)
         if (same(value, separators[each].name))
             return span_of(separators[each].text);

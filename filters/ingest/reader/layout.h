@@ -9,8 +9,7 @@ typedef struct {
     dialect marks;
     size_t skip;         /* bytes of text before the first row of data */
     int64_t lines_above; /* titles, comments and the like, above the header or the data */
-    bool
-        discreet; /* some rows are to be dropped unseen, so a message must not quote a broken one */
+    bool discreet;       /* some rows are dropped unseen, so no message may quote a broken one */
     int width;
     span *names;    /* [width]; NULL without a header */
     span *examples; /* [width]: a typical cell of each column, or an empty one */
@@ -20,5 +19,3 @@ typedef struct {
 status layout_find(arena *memory, tape *source, const reader_settings *with, layout *found);
 /* "comma", "tab" and so on. */
 const char *layout_separator_name(const layout *self);
-/* The separator that the option's value stands for, such as a tab for "tab". */
-span separator_from_option(const char *value);
