@@ -1,7 +1,7 @@
 /* What the server says of itself. */
 #include "filters/serve/edition.h"
+#include "filters/serve/gate.h"
 #include "filters/serve/limits.h"
-#include "filters/serve/personal.h"
 #include "filters/serve/routes.h"
 #include "filters/serve/service.h"
 #include "pipes/embed.h"

@@ -1,7 +1,9 @@
 /* Signing up, and logging in and out. */
 #include "filters/math/calendar.h"
+#include "filters/serve/gate.h"
 #include "filters/serve/origin.h"
-#include "filters/serve/personal.h"
+#include "filters/serve/people.h"
+#include "filters/serve/routes.h"
 #include "filters/serve/throttle.h"
 
 #include <math.h>

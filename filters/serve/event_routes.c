@@ -1,8 +1,10 @@
 /* Recording, listing and deleting a user's events. */
 #include "filters/math/calendar.h"
 #include "filters/serve/edition.h"
+#include "filters/serve/gate.h"
 #include "filters/serve/limits.h"
-#include "filters/serve/personal.h"
+#include "filters/serve/people.h"
+#include "filters/serve/routes.h"
 
 #include <math.h>
 

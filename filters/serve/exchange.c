@@ -1,8 +1,8 @@
 #include "filters/serve/exchange.h"
 
+#include "filters/serve/gate.h"
 #include "filters/serve/limits.h"
 #include "filters/serve/live.h"
-#include "filters/serve/people.h"
 #include "filters/serve/queue.h"
 #include "filters/serve/router.h"
 #include "pipes/events.h"
@@ -85,7 +85,7 @@ static bool is_json(const char *type) {
 static status check_head(exchange *self, const char *path, int64_t declared) {
     request *asked = &self->asked;
     TRY(router_find(self->host->routes, path, asked, &self->out));
-    TRY(people_admit(asked, &self->out));
+    TRY(gate_admit(asked, &self->out));
     TRY(check_body_size(self, (size_t)declared));
     if (!route_takes_body(asked->route))
         return OK;

@@ -1,22 +1,25 @@
-/* What the server asks of the part that knows people: who may come in, and what they have done. */
+/* What a server knows of people: its folder of state, once that is open. */
 #pragma once
 
-#include "filters/serve/request.h"
 #include "filters/serve/service.h"
+#include "filters/state/journal.h"
+#include "filters/state/secret.h"
 
-typedef struct people people;
+typedef struct attempts attempts;
+
+typedef struct people {
+    digest key;
+    database *store;
+    journal *book;
+    attempts *limits; /* belongs to the password lane */
+} people;
 
 /* Opens or makes what is kept under `with.state`, and says on standard error where the key is.
  * The service has its settings and its address by then. */
 status people_open(arena *memory, const service *host, people **opened);
 
-/* Called for every request that has a route, before its fields are read. */
-status people_admit(request *asked, reply *out);
+/* account_routes.c */
+attempts *attempts_new(arena *memory);
 
-extern const route event_routes[];
-extern const route account_routes[];
-const route *page_routes(arena *memory);
-
-/* A user's whole history as interactions, in the request's memory; or NULL if the model holds it
- * all already. Every request for a user's recommendations calls it. */
-status people_recall(const request *asked, span user, const table **rows);
+/* Microseconds since 1970. */
+int64_t time_now(void);

@@ -6,6 +6,7 @@
 #include "filters/serve/history.h"
 #include "filters/serve/limits.h"
 #include "filters/serve/people.h"
+#include "filters/serve/recall.h"
 
 #include <math.h>
 
@@ -139,7 +140,7 @@ status question_read(const request *asked, span user, const json_t *fields, quer
 
     const table *rows = NULL;
     if (user.start && !entries)
-        TRY(people_recall(asked, user, &rows));
+        TRY(recall_history(asked->service->people->book, memory, trained, user, &rows));
     if (entries || (!rows && question->profiles && *identity == NO_CODE))
         TRY(read_history(memory, trained, user.start ? user : stranger, entries, &rows));
     if (rows)

@@ -58,7 +58,8 @@ static bool is_as_saved(const model *trained, int32_t user, const table *rows) {
     return alike;
 }
 
-status recall_history(journal *book, arena *memory, const model *trained, span user, table **rows) {
+status recall_history(journal *book, arena *memory, const model *trained, span user,
+                      const table **rows) {
     *rows = NULL;
     event_list recorded;
     TRY(journal_list(book, memory, user, &recorded));

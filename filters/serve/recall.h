@@ -10,4 +10,5 @@
 /* Gives NULL where the model's saved history is still right, so that its fitted weights apply.
  * Otherwise gives interactions to supply as the user's whole history; there may be none, and the
  * events among them are marked in RECORDED_COLUMN. The model's dictionaries must be indexed. */
-status recall_history(journal *book, arena *memory, const model *trained, span user, table **rows);
+status recall_history(journal *book, arena *memory, const model *trained, span user,
+                      const table **rows);

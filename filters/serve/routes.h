@@ -1,9 +1,13 @@
-/* The calls that answer from the model. schemas/openapi.json describes each. */
+/* All the routes, and the handlers of those that answer from the model. schemas/openapi.json
+ * describes each call. */
 #pragma once
 
 #include "filters/serve/request.h"
 
 extern const route model_routes[];
+extern const route event_routes[];
+extern const route account_routes[];
+const route *page_routes(arena *memory);
 
 /* lists.c */
 status handle_user_list(request *asked, reply *out);

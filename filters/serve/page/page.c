@@ -1,6 +1,6 @@
 /* The web page, served from the binary. */
 #include "filters/serve/page/basemap.h"
-#include "filters/serve/personal.h"
+#include "filters/serve/routes.h"
 #include "pipes/embed.h"
 
 EMBED(page_html, "filters/serve/page/page.html");
