@@ -1,6 +1,7 @@
 #include "filters/conditions/condition.h"
 
 #include "filters/math/dates.h"
+#include "pipes/cut.h"
 
 #include <ctype.h>
 
@@ -42,12 +43,6 @@ static const char *skip_spaces(const char *at) {
     return at + strspn(at, " \t");
 }
 
-static span trimmed(const char *start, const char *end) {
-    while (end > start && isblank((unsigned char)end[-1]))
-        end--;
-    return (span){start, (size_t)(end - start)};
-}
-
 /* Where the quote that opens `text` closes, or NULL if it does not start with a closed quote. */
 static const char *closing_quote(const char *text) {
     return *text == '"' || *text == '\'' ? strchr(text + 1, *text) : NULL;
@@ -58,7 +53,7 @@ static const operator_name *operator_at(const char *at) {
     for (int each = 0; each < COUNT_OF(operators); each++) {
         const char *spelling = operators[each].spelling;
         size_t length = strlen(spelling);
-        if (strncmp(at, spelling, length) != 0)
+        if (!text_starts_with(at, spelling))
             continue;
         bool apart =
             isblank((unsigned char)at[-1]) && (!at[length] || isblank((unsigned char)at[length]));
@@ -79,8 +74,8 @@ static status parse_subject(arena *memory, const char *text, condition *self, co
         return refuse(
             "expected a column, then one of = != < <= > >= in, starts_with, ends_with, "
             "contains, matches, is missing; inside [ ], quote a condition that has commas");
-    self->column =
-        text_from(memory, quote ? (span){text + 1, (size_t)(quote - text - 1)} : trimmed(text, at));
+    self->column = text_from(memory, quote ? (span){text + 1, (size_t)(quote - text - 1)}
+                                           : span_trimmed((span){text, (size_t)(at - text)}));
     self->kind = found->kind;
     self->negated = found->negated;
     *rest = skip_spaces(at + strlen(found->spelling));
@@ -107,7 +102,8 @@ static status parse_literal(const char **at, const char *stops, literal *value) 
     *at = quote ? skip_spaces(quote + 1) : start + strcspn(start, stops);
     if (**at && !strchr(stops, **at))
         return refuse("unexpected '%s' after the closing quote", *at);
-    value->text = quote ? (span){start + 1, (size_t)(quote - start - 1)} : trimmed(start, *at);
+    value->text = quote ? (span){start + 1, (size_t)(quote - start - 1)}
+                        : span_trimmed((span){start, (size_t)(*at - start)});
     if (!quote && value->text.length == 0)
         return refuse("a value is missing");
     if (!quote && joins_conditions(value->text))

@@ -2,6 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/dates.h"
+#include "pipes/cut.h"
 
 enum { UNTESTED, FAILS, HOLDS };
 
@@ -52,10 +53,9 @@ static bool word_matches(const condition *rule, const literal *value, span word,
     int order;
     switch (rule->kind) {
     case TEST_STARTS:
-        return word.length >= text.length && span_equal((span){word.start, text.length}, text);
+        return span_starts_with(word, text);
     case TEST_ENDS:
-        return word.length >= text.length &&
-               span_equal((span){word.start + word.length - text.length, text.length}, text);
+        return span_ends_with(word, text);
     case TEST_CONTAINS:
         return text.length == 0 || memmem(word.start, word.length, text.start, text.length);
     case TEST_MATCHES: {

@@ -1,7 +1,7 @@
 /* Files that are read a line at a time. */
 #pragma once
 
-#include "pipes/text.h"
+#include "pipes/cut.h"
 
 /* The line lasts for the call. It is UTF-8, and is not blank. */
 typedef status line_taker(void *context, span line);
@@ -10,10 +10,6 @@ typedef status line_taker(void *context, span line);
  * NULL or empty for UTF-8. */
 status lines_read(const char *path, const char *encoding, line_taker *take, void *context);
 
-/* Without spaces and tabs at either end. */
-span span_trimmed(span text);
-/* Takes from `rest` all before the first of `marks`, and that mark. The piece is trimmed. */
-span span_cut(span *rest, const char *marks);
 /* Cuts a line at its tabs, and gives the number of fields. Empty ones at the end do not count.
  * fields: [room], empty where the line has none */
 int line_fields(span line, span *fields, int room);

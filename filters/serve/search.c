@@ -1,5 +1,7 @@
 #include "filters/serve/search.h"
 
+#include "pipes/cut.h"
+
 #include <ctype.h>
 #include <sys/param.h>
 #include <utf8proc.h>
@@ -105,7 +107,7 @@ static closeness word_in(span name, span word) {
 }
 
 static closeness closeness_of(span name, span text) {
-    if (name.length >= text.length && span_equal((span){name.start, text.length}, text))
+    if (span_starts_with(name, text))
         return name.length == text.length && text.length > 0 ? WHOLE_NAME : STARTS_NAME;
     closeness worst = STARTS_WORDS;
     for (span word; worst != NO_MATCH && (word = next_word(&text)).length > 0;) {

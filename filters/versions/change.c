@@ -1,5 +1,6 @@
 #include "filters/versions/change.h"
 
+#include "pipes/cut.h"
 #include "pipes/files.h"
 #include "pipes/report.h"
 
@@ -189,7 +190,7 @@ static void remove_abandoned_drafts(const char *folder) {
     for (const struct dirent *each; entries && (each = readdir(entries));) {
         SCRATCH(scratch);
         const char *hidden = text_format(scratch, "%s/%s", folder, each->d_name);
-        if (strncmp(each->d_name, ".sluice-", strlen(".sluice-")) == 0 &&
+        if (text_starts_with(each->d_name, ".sluice-") &&
             access(text_format(scratch, "%s/" DRAFT "/.", hidden), F_OK) == 0 &&
             lock(scratch, hidden, LOCK_EX | LOCK_NB) == OK)
             folder_remove(hidden);

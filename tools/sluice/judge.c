@@ -1,5 +1,6 @@
 #include "tools/sluice/judge.h"
 
+#include "pipes/cut.h"
 #include "tools/sluice/plan/query.h"
 
 status judge_choose(const char *const *names, const char *wanted, const char **chosen) {
@@ -32,7 +33,7 @@ const char *metric_usual(json_t *metrics) {
     const char *name;
     json_t *value;
     json_object_foreach(metrics, name, value) {
-        if (strncmp(name, "ndcg@", strlen("ndcg@")) == 0 || same(name, "rmse"))
+        if (text_starts_with(name, "ndcg@") || same(name, "rmse"))
             return name;
     }
     return json_object_iter_key(json_object_iter(metrics));

@@ -1,6 +1,7 @@
 /* The judge: the stage whose metrics a sweep or a comparison goes by. */
 #pragma once
 
+#include "pipes/cut.h"
 #include "tools/sluice/plan.h"
 
 /* Takes `wanted` or, if that is NULL, `quality` or the only one. `names` ends in NULL. */
@@ -11,7 +12,7 @@ status judge_in_plan(const plan *self, const char *wanted, int *position);
 /* Whether less of the metric is better. */
 static inline bool metric_is_error(const char *name) {
     return same(name, "mae") || same(name, "rmse") || same(name, "inertia") ||
-           strncmp(name, "miss@", strlen("miss@")) == 0;
+           text_starts_with(name, "miss@");
 }
 
 /* NDCG at the first cut, or RMSE, or the first of all. */

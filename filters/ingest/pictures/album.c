@@ -1,5 +1,6 @@
 #include "filters/ingest/pictures/album.h"
 
+#include "pipes/cut.h"
 #include "pipes/files.h"
 
 #include <stdlib.h>
@@ -70,7 +71,6 @@ const char *album_by_path(const album *self, span path) {
     const char *resolved = text_format(
         scratch, "%s%s", path_resolve(scratch, path_folder(scratch, whole)), strrchr(whole, '/'));
     const char *root = text_format(scratch, "%s/", path_resolve(scratch, self->folder));
-    return strncmp(resolved, root, strlen(root)) == 0
-               ? album_by_item(self, span_of(resolved + strlen(root)))
-               : NULL;
+    return text_starts_with(resolved, root) ? album_by_item(self, span_of(resolved + strlen(root)))
+                                            : NULL;
 }

@@ -56,9 +56,9 @@ status picture_read(const char *path, picture_sizes sizes, uint8_t *pixels) {
     span file;
     decoded found = {0};
     TRY(file_read(scratch, path, LARGEST_FILE, &file));
-    if (begins_with(file, span_of("\xFF\xD8\xFF")))
+    if (span_starts_with(file, span_of("\xFF\xD8\xFF")))
         TRY(jpeg_decode(scratch, file, sizes, &found));
-    else if (begins_with(file, span_of("\x89PNG")))
+    else if (span_starts_with(file, span_of("\x89PNG")))
         TRY(png_decode(scratch, file, sizes, &found));
     else
         return refuse("%s", file.length ? "it is neither JPEG nor PNG" : "it is empty");

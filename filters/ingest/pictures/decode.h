@@ -2,7 +2,7 @@
 #pragma once
 
 #include "filters/math/resize.h"
-#include "pipes/text.h"
+#include "pipes/cut.h"
 
 typedef struct {
     int32_t side;        /* of the result */
@@ -35,8 +35,4 @@ static inline uint32_t number_at(const char *bytes, int size, bool big_endian) {
     for (int at = 0; at < size; at++)
         number = number << 8 | (uint8_t)bytes[big_endian ? at : size - 1 - at];
     return number;
-}
-
-static inline bool begins_with(span bytes, span start) {
-    return bytes.length >= start.length && memcmp(bytes.start, start.start, start.length) == 0;
 }

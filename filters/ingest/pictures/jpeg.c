@@ -41,7 +41,7 @@ static span find_exif(span file, span *rest) {
         if (kind == SCAN || length < 2 || at + 2 + length > file.length)
             break;
         span content = {file.start + at + 4, length - 2};
-        if (kind == APP1 && !exif.start && begins_with(content, label))
+        if (kind == APP1 && !exif.start && span_starts_with(content, label))
             exif = (span){content.start + label.length, content.length - label.length};
         at += 2 + length;
     }

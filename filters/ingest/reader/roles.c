@@ -1,5 +1,7 @@
 #include "filters/ingest/reader/roles.h"
 
+#include "pipes/cut.h"
+
 #include <ctype.h>
 
 const char *const role_names[] = {"user", "item", "rating", "count", "time", "name", NULL};
@@ -58,10 +60,9 @@ bool role_is_sought(role part, row_meaning as) {
 span name_untyped(span name) {
     static const char *const types[] = {":token", ":token_seq", ":float", ":float_seq"};
     for (int each = 0; each < COUNT_OF(types); each++) {
-        size_t length = strlen(types[each]);
-        if (name.length > length &&
-            memcmp(name.start + name.length - length, types[each], length) == 0)
-            return (span){name.start, name.length - length};
+        span type = span_of(types[each]);
+        if (name.length > type.length && span_ends_with(name, type))
+            return (span){name.start, name.length - type.length};
     }
     return name;
 }

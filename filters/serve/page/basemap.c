@@ -1,5 +1,6 @@
 #include "filters/serve/page/basemap.h"
 
+#include "pipes/cut.h"
 #include "pipes/files.h"
 
 #include <unistd.h>
@@ -15,9 +16,9 @@ enum { LARGEST_LEAFLET_FILE = 1 << 20 };
 static const char *path_of(const char *address) {
     if (address[0] == '/')
         return address[1] == '/' ? NULL : address;
-    const char *host = strncmp(address, "https://", 8) == 0  ? address + 8
-                       : strncmp(address, "http://", 7) == 0 ? address + 7
-                                                             : NULL;
+    const char *host = text_starts_with(address, "https://")  ? address + 8
+                       : text_starts_with(address, "http://") ? address + 7
+                                                              : NULL;
     const char *after = host ? host + strspn(host, NAME_LETTERS) : NULL;
     if (after == host)
         return NULL;
@@ -28,7 +29,7 @@ static const char *path_of(const char *address) {
 
 static status check_placeholders(const char *path) {
     for (const char *at = path; (at = strchr(at, '{')); at++)
-        if (strncmp(at, "{-y}", 4) != 0 && !(at[1] && strchr("zxyr", at[1]) && at[2] == '}'))
+        if (!text_starts_with(at, "{-y}") && !(at[1] && strchr("zxyr", at[1]) && at[2] == '}'))
             return refuse("only {z}, {x}, {y}, {-y} and {r} may stand in braces");
     if (!strstr(path, "{z}") || !strstr(path, "{x}") || !strstr(path, "y}"))
         return refuse("the address needs {z}, {x} and {y}, as in " EXAMPLE);

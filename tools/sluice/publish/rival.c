@@ -2,6 +2,7 @@
  *
  * A recipe is the stages between the split and the saved model. It is read from the stored pipeline
  * as JSON, since the files that the whole pipeline named may be gone. */
+#include "pipes/cut.h"
 #include "pipes/files.h"
 #include "pipes/schema.h"
 #include "tools/sluice/judge.h"
@@ -56,7 +57,7 @@ static const char *split_before(arena *memory, json_t *stages, const char *train
     for (size_t steps = json_object_size(stages); name && steps > 0; steps--) {
         if (is_divider(stages, name) && has_final_round(stages, name))
             return name;
-        bool reads = strncmp(filter_in(stages, name), "ingest.", strlen("ingest.")) == 0;
+        bool reads = text_starts_with(filter_in(stages, name), "ingest.");
         const char *feeder = feeder_of(memory, stages, name);
         if (is_divider(stages, name) || (!found && (reads || !feeder)))
             found = name;
