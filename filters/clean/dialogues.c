@@ -63,7 +63,7 @@ static status read_turn(arena *memory, const settings *with, const table *rows, 
     *found = (turn){by, cell(rows, "text", row), heard, NO_VERDICT};
     for (span tags = cell(rows, "tags", row); tags.length > 0;) {
         const char *tag = text_from(memory, span_cut(&tags, "; "));
-        found->kept &= with->drop.count == 0 || text_position(with->drop.values, tag) < 0;
+        found->kept &= text_position(with->drop.values, tag) < 0;
         verdict says = text_position(verdicts, tag);
         if (by == BY_USER && says != NO_VERDICT)
             found->says = found->says == NO_VERDICT || found->says == says ? says : PARTIAL;

@@ -41,7 +41,7 @@ static const char *const *key_names(const settings *with) {
 }
 
 static bool is_together(const settings *with, const char *name) {
-    return with->together.count > 0 && text_position(with->together.values, name) >= 0;
+    return text_position(with->together.values, name) >= 0;
 }
 
 static status check(const outline *self) {

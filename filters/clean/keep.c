@@ -71,8 +71,7 @@ static void report_dropped(stage *self, const int64_t *closed, int64_t rows) {
 
 static bool is_left_out(const settings *with, const condition *rule, const table *batch,
                         bool tell) {
-    if (with->optional.count == 0 || text_position(with->optional.values, rule->column) < 0 ||
-        table_find(batch, rule->column))
+    if (text_position(with->optional.values, rule->column) < 0 || table_find(batch, rule->column))
         return false;
     if (tell)
         report_note("left out `%s`, for the rows have no such column", rule->text);

@@ -24,15 +24,14 @@ static status check(const outline *self) {
     if (with->columns.count > 0 && with->drop.count > 0)
         return refuse("give `columns` or `drop`, not both");
     for (int at = 0; at < with->optional.count; at++)
-        if (with->columns.count == 0 ||
-            text_position(with->columns.values, with->optional.values[at]) < 0)
+        if (text_position(with->columns.values, with->optional.values[at]) < 0)
             return refuse("'%s' is optional but not among `columns`", with->optional.values[at]);
     for (int at = 0; at < with->rename.count; at++) {
         const char *name = with->rename.keys[at];
         if (!*with->rename.values[at])
             return refuse("the new name of '%s' is empty", name);
         bool unlisted = with->columns.count > 0 && text_position(with->columns.values, name) < 0;
-        if (unlisted || (with->drop.count > 0 && text_position(with->drop.values, name) >= 0))
+        if (unlisted || text_position(with->drop.values, name) >= 0)
             return refuse("'%s' is renamed but not kept; `columns` and `drop` take the old names",
                           name);
     }
@@ -75,13 +74,13 @@ static status choose(const settings *with, const table *rows, table *chosen) {
     table_resize(chosen, rows->rows);
     for (int at = 0; at < with->columns.count; at++) {
         const char *name = with->columns.values[at];
-        bool optional = with->optional.count > 0 && text_position(with->optional.values, name) >= 0;
+        bool optional = text_position(with->optional.values, name) >= 0;
         if (!optional || table_find(rows, name))
             TRY(add_renamed(with, rows, name, chosen));
     }
     for (int at = 0; at < rows->width && with->columns.count == 0; at++) {
         const char *name = rows->columns[at]->name;
-        if (with->drop.count == 0 || text_position(with->drop.values, name) < 0)
+        if (text_position(with->drop.values, name) < 0)
             TRY(add_renamed(with, rows, name, chosen));
     }
     if (with->columns.count > 0 && text_position(with->columns.values, RECORDED_COLUMN) < 0)
