@@ -32,16 +32,11 @@ static const option options[] = {
 static status find_weights(arena *memory, const settings *with, const table *log, sparse *weights) {
     feedback meaning = feedback_settle(log, (feedback){with->feedback, NAN});
     bool rated = meaning.kind == FEEDBACK_RATING;
-    if (rated && !table_find(log, "rating"))
-        return refuse("feedback: rating needs a rating column, and the rows have none");
     if (with->centre && meaning.kind == FEEDBACK_BINARY)
         return refuse("`centre` needs ratings or counts: here every weight is 1, and would be 0");
     events rows;
-    TRY(events_read(memory, log, meaning.kind, rated, &rows));
-    sparse seen = events_merge(memory, &rows, meaning, table_find(log, "user")->words->count,
-                               table_find(log, "item")->words->count);
-    report_rows("merged", events_used(&rows) - sparse_entries(&seen),
-                "with another of the same user and item");
+    sparse seen;
+    TRY(feedback_merge(memory, log, meaning, rated, &rows, &seen));
     *weights = rated ? seen : histories_from(memory, seen, meaning).liked;
     if (with->per == PER_ITEM)
         *weights = sparse_transpose(memory, weights);

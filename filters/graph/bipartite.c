@@ -1,13 +1,12 @@
 /* graph.bipartite: one weighted edge for each pair of user and liked item. */
 
+#include "filters/math/calendar.h"
 #include "filters/models/meaning.h"
 #include "pipes/filter.h"
 
 #include <float.h>
 #include <math.h>
 #include <sys/param.h>
-
-#define DAY 86400e6 /* in microseconds */
 
 enum { BLOCK_USERS = 1 << 10 };
 
@@ -52,7 +51,8 @@ static void fade(arena *memory, sparse *edges, const events *rows, double half_l
     }
     float *faded = NEW(memory, float, count);
     for (int64_t at = 0; at < count; at++) {
-        double days = fmax((double)newest - (double)MAX(latest[at], oldest), 0) / DAY;
+        double days =
+            fmax((double)newest - (double)MAX(latest[at], oldest), 0) / MICROSECONDS_PER_DAY;
         faded[at] = (float)fmax(sparse_value(edges, at) * exp2(-days / half_life), FLT_MIN);
     }
     edges->values = faded;
@@ -109,18 +109,13 @@ static status run(stage *self) {
     table *log;
     TRY(stage_read(self, "rows", &log));
     feedback meaning = feedback_settle(log, (feedback){with->feedback, with->relevant_from});
-    if (meaning.kind == FEEDBACK_RATING && !table_find(log, "rating"))
-        return refuse("feedback: rating needs a rating column, and the rows have none");
     if (!isnan(with->half_life) && !table_find(log, "time"))
         return refuse("half_life needs a time column, and the rows have none");
 
     events rows;
-    TRY(events_read(memory, log, meaning.kind, false, &rows));
-    sparse seen = events_merge(memory, &rows, meaning, table_find(log, "user")->words->count,
-                               table_find(log, "item")->words->count);
+    sparse seen;
+    TRY(feedback_merge(memory, log, meaning, false, &rows, &seen));
     sparse edges = histories_from(memory, seen, meaning).liked;
-    report_rows("merged", events_used(&rows) - sparse_entries(&seen),
-                "with another of the same user and item");
     report_rows("dropped", sparse_entries(&seen) - sparse_entries(&edges), "rated below %g",
                 meaning.relevant_from);
     if (!isnan(with->half_life))

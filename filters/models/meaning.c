@@ -1,6 +1,7 @@
 #include "filters/models/meaning.h"
 
 #include "filters/math/sort.h"
+#include "pipes/report.h"
 
 #include <math.h>
 
@@ -63,6 +64,18 @@ feedback feedback_settle(const table *rows, feedback given) {
     if (given.kind != FEEDBACK_RATING)
         given.relevant_from = 0;
     return given;
+}
+
+status feedback_merge(arena *memory, const table *log, feedback meaning, bool rated_only,
+                      events *rows, sparse *seen) {
+    if (meaning.kind == FEEDBACK_RATING && !table_find(log, "rating"))
+        return refuse("feedback: rating needs a rating column, and the rows have none");
+    TRY(events_read(memory, log, meaning.kind, rated_only, rows));
+    *seen = events_merge(memory, rows, meaning, table_find(log, "user")->words->count,
+                         table_find(log, "item")->words->count);
+    report_rows("merged", events_used(rows) - sparse_entries(seen),
+                "with another of the same user and item");
+    return OK;
 }
 
 status feedback_check(feedback given) {
