@@ -14,6 +14,9 @@ typedef struct {
 #define LIBRARY_CALL(type, name)                                                                   \
     { #name, offsetof(type, name) }
 
+/* The member of that struct for a function whose header is included. */
+#define LIBRARY_POINTER(name) __typeof__(name) *(name);
+
 /* Opens the first of `files` that is installed, and fills `addresses`. A refusal says `advice`, and
  * then the cause. `handle`, for dlclose, may be NULL. */
 status library_open(const char *const *files, const library_call *calls, const char *advice,

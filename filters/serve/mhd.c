@@ -1,6 +1,5 @@
 #include "filters/serve/mhd.h"
 
-#include "pipes/library.h"
 #include "pipes/text.h"
 
 #define CALL(name) LIBRARY_CALL(mhd_calls, name),

@@ -2,7 +2,7 @@
  * to the start of every stage, so only the process that serves loads it. */
 #pragma once
 
-#include "pipes/error.h"
+#include "pipes/library.h"
 
 #include <microhttpd.h>
 
@@ -21,10 +21,8 @@
     X(MHD_destroy_response)
 // clang-format on
 
-#define MHD_POINTER(name) __typeof__(name) *(name);
-
 typedef struct {
-    MHD_CALLS(MHD_POINTER)
+    MHD_CALLS(LIBRARY_POINTER)
 } mhd_calls;
 
 /* Filled by mhd_open. */

@@ -5,11 +5,10 @@
 
 #define CALLS(X)                                                                                   \
     X(tjInitDecompress) X(tjDecompressHeader3) X(tjDecompress2) X(tjGetErrorStr2) X(tjDestroy)
-#define POINTER(name) __typeof__(name) *(name);
 #define CALL(name) LIBRARY_CALL(jpeg_calls, name),
 
 typedef struct {
-    CALLS(POINTER)
+    CALLS(LIBRARY_POINTER)
 } jpeg_calls;
 
 static jpeg_calls turbo;

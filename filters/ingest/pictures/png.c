@@ -8,13 +8,12 @@
     X(spng_ctx_free)                                                                               \
     X(spng_set_png_buffer)                                                                         \
     X(spng_set_chunk_limits) X(spng_get_ihdr) X(spng_get_exif) X(spng_decode_image) X(spng_strerror)
-#define POINTER(name) __typeof__(name) *(name);
 #define CALL(name) LIBRARY_CALL(png_calls, name),
 
 enum { LARGEST_CHUNKS = 64 << 20 }; /* beside the pixels: text and colour profiles, unpacked */
 
 typedef struct {
-    CALLS(POINTER)
+    CALLS(LIBRARY_POINTER)
 } png_calls;
 
 static png_calls spng;
