@@ -178,8 +178,7 @@ const filter clean_negatives = {
         "items of its type are drawn evenly, and added as copies of the row with the rating 0. A "
         "user is never given an item twice, nor one that they have a row for, nor one that is true "
         "anywhere in their group. A type with too few items gives all that it has. The draws "
-        "follow "
-        "from the seed and the ids, not from the order of the rows.",
+        "follow from the seed and the ids, not from the order of the rows.",
     .inputs = PORTS({"rows", "interactions", "the true items, and any false ones that are known"},
                     {"items", "items", "the items to draw from, with their types"}),
     .outputs = PORTS({"rows", "interactions", "the given rows, and then the false ones"}),

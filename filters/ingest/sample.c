@@ -1,6 +1,7 @@
 /* ingest.sample: generate a realistic log of any size. */
 
 #include "filters/ingest/market.h"
+#include "filters/math/calendar.h"
 #include "pipes/filter.h"
 
 #include <math.h>
@@ -183,7 +184,7 @@ static status generate_user(stage *host, sampler *self, int32_t user, int64_t ro
         columns[0]->codes[row] = user;
         columns[1]->codes[row] = item;
         columns[2]->numbers[row] = market_rating(&self->shop, &person, item, draws);
-        columns[3]->integers[row] = (int64_t)second * 1000000;
+        columns[3]->integers[row] = (int64_t)second * MICROSECONDS_PER_SECOND;
     }
     return OK;
 }

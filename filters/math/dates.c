@@ -232,8 +232,7 @@ static inline bool matches(const char *text, const char form[static 8], uint8_t 
     const uint64_t each_byte = UINT64_C(0x0101010101010101);
     uint64_t word = 0;
     uint64_t wanted = 0;
-    uint64_t slack =
-        0; /* added to a byte, it leaves the high half empty only if the byte matches */
+    uint64_t slack = 0; /* added to a byte, it leaves the high half empty only on a match */
     memcpy(&word, text, sizeof word);
     memcpy(&wanted, form, sizeof wanted);
     for (int at = 0; at < 8; at++)

@@ -34,11 +34,8 @@ static status read_sets(choice *self, json_t *sets, reply *out) {
     int32_t count = (int32_t)json_array_size(sets);
     int64_t *starts = NEW(memory, int64_t, count + 1);
     for (int32_t set = 0; set < count; set++) {
-        if (read_set(json_array_get(sets, (size_t)set), ids) != OK) {
-            error_prefix("sets[%d]", set);
-            out->code = 400;
-            return REFUSED;
-        }
+        if (read_set(json_array_get(sets, (size_t)set), ids) != OK)
+            return reply_refuse(out, 400, "sets[%d]: %s", set, error_message());
         starts[set + 1] = (int64_t)json_array_size(ids);
     }
     int64_t cells = starts[count];

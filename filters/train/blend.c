@@ -130,7 +130,6 @@ static void take_in(const lineup *models, model *known) {
 }
 
 static status require_one_catalogue(const model *shell, const lineup *models) {
-
     const int32_t *takers = sparse_column_lengths(shell->memory, &shell->taken.seen);
     for (int at = 0; at < models->count; at++) {
         const dictionary *own = models->loaded[at]->items;

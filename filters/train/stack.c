@@ -188,8 +188,7 @@ static const filter pattern = {
         "signal of each base model, the built-in features and any attributes. An item that is no "
         "candidate has no score, and follows by popularity. The model holds its base models, and "
         "reads the times of a supplied history. In a warm-up round nothing is fitted, and a "
-        "simpler "
-        "model stands in. docs/retail.md has the method.",
+        "simpler model stands in. docs/retail.md has the method.",
     .inputs = PORTS(
         {"rows", "interactions", "each window's rows, with times"},
         {"models", "model", "one or more train stages that read the same rounds", .optional = true,
