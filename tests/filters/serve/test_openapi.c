@@ -1,5 +1,4 @@
 /* schemas/openapi.json says what the tables of routes say: calls, access, fields and bounds. */
-#include "filters/serve/personal.h"
 #include "filters/serve/router.h"
 #include "filters/serve/routes.h"
 
