@@ -76,7 +76,8 @@ bool stage_has_input(const stage *self, const char *input) {
 }
 
 bool stage_has_output(const stage *self, const char *output) {
-    return outlet_named(self, output) != NULL;
+    int position = port_position(self->filter->outputs, output);
+    return position >= 0 && self->orders->outputs[position].count > 0;
 }
 
 static status require_input(const stage *self, const char *input) {
@@ -113,16 +114,16 @@ status stage_next_parts(stage *self, const char *input, arena *memory, sent_part
 status stage_emit(stage *self, const char *output, const table *rows) {
     if (!self->filter->inputs)
         events_count_rows(rows->rows);
-    if (stage_has_output(self, output))
+    if (outlet_named(self, output))
         TRY_AT(outlet_rows(outlet_named(self, output), &self->round, rows), "output '%s'", output);
     int position = port_position(self->filter->outputs, output);
-    if (position < 0)
+    if (position < 0 || !team_leads(ranks_team()))
         return OK;
     return glimpse_output(self->glimpse, &self->filter->outputs[position], &self->round, rows);
 }
 
 status stage_emit_parts(stage *self, const char *output, const parts *tree) {
-    if (stage_has_output(self, output))
+    if (outlet_named(self, output))
         TRY_AT(outlet_parts(outlet_named(self, output), &self->round, tree), "output '%s'", output);
     return OK;
 }
@@ -141,7 +142,8 @@ static void enter_round(stage *self, round_label label) {
     self->round = label;
     self->round.key = text_from(self->lasting, span_of(label.key));
     events_set_round(label.key);
-    checkpoint_enter_round(self->orders->checkpoints, self->round.key);
+    if (team_leads(ranks_team()))
+        checkpoint_enter_round(self->orders->checkpoints, self->round.key);
 }
 
 status stage_begin_round(stage *self, round_label label) {
@@ -177,15 +179,15 @@ static status open_ports(stage *self) {
             return refuse("input '%s': one %s is needed, and %d were given", each->name, each->type,
                           orders->inputs[i].count);
         if (orders->inputs[i].count)
-            TRY_AT(
-                inlet_open(self->lasting, board, each->type, orders->inputs[i], &self->inlets[i]),
-                "input '%s'", each->name);
+            TRY_AT(inlet_open_for(ranks_team(), self->lasting, board, each->type, orders->inputs[i],
+                                  &self->inlets[i]),
+                   "input '%s'", each->name);
         else if (!each->optional)
             return refuse("nothing feeds the input '%s'", each->name);
     }
     for (int i = 0; i < port_count(self->filter->outputs); i++) {
         const port *each = &self->filter->outputs[i];
-        if (orders->outputs[i].count)
+        if (orders->outputs[i].count && team_leads(ranks_team()))
             TRY_AT(outlet_open(self->lasting, board, each->type, orders->outputs[i],
                                &self->outlets[i]),
                    "output '%s'", each->name);
@@ -253,12 +255,15 @@ static status report_totals(const stage *self) {
     return OK;
 }
 
-static status live(stage *self) {
+static status live(void *context) {
+    stage *self = context;
     TRY(options_read(self->lasting, self->filter->options, self->orders->options, &self->settings,
                      &self->options));
+    outline unwired = {.name = "", .filter = self->filter, .settings = self->settings};
     if (self->filter->check)
-        TRY(self->filter->check(
-            &(outline){.name = "", .filter = self->filter, .settings = self->settings}));
+        TRY(self->filter->check(&unwired));
+    if (ranks_team().followers)
+        TRY(ranks_check(&unwired));
     TRY(open_ports(self));
     TRY(run_rounds(self));
     TRY(finish(self));
@@ -276,7 +281,7 @@ status host_run(const stage_orders *orders) {
     self.memory = arena_new(lasting);
     self.glimpse = glimpse_new(lasting, orders->names);
     self.round = round_named("");
-    status outcome = live(&self);
+    status outcome = ranks_run(orders->ranked ? orders->members : 1, live, &self);
     arena_clear(self.memory);
     return outcome;
 }

@@ -2,10 +2,12 @@
 
 #include "pipes/codec.h"
 #include "pipes/events.h"
+#include "pipes/relay.h"
 #include "pipes/schema.h"
 
 typedef struct {
-    edge *edge;
+    edge *edge; /* NULL on a rank that gets the lead's frames */
+    relay *relay;
     round_label label;
     bool in_round; /* its `close` is still to be read */
     bool replayed; /* one plain round beside sources that have many */
@@ -25,13 +27,22 @@ struct inlet {
 
 status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
                   inlet **result) {
+    return inlet_open_for(ALONE, memory, board, type, addresses, result);
+}
+
+status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
+                      text_list addresses, inlet **result) {
     inlet *self = *result = NEW(memory, inlet, 1);
     self->type = type;
     self->batch_memory = arena_new(memory);
     self->source_count = addresses.count;
     self->sources = NEW(memory, source, addresses.count);
-    for (int i = 0; i < addresses.count; i++)
-        TRY(receiver_open(board, addresses.values[i], &self->sources[i].edge));
+    for (int i = 0; i < addresses.count; i++) {
+        source *each = &self->sources[i];
+        if (team_leads(readers))
+            TRY(receiver_open(board, addresses.values[i], &each->edge));
+        each->relay = relay_new(memory, readers, each->edge);
+    }
     return OK;
 }
 
@@ -45,11 +56,11 @@ static status advance(arena *memory, source *self, const char *type) {
     if (self->replayed)
         return OK;
     while (self->in_round) {
-        TRY(receiver_next(self->edge, &in));
+        TRY(relay_next(self->relay, &in));
         self->in_round = !frame_is(in, "close");
     }
-    TRY(receiver_next(self->edge, &in));
-    if (type && !schema_feeds(receiver_type(self->edge), type))
+    TRY(relay_next(self->relay, &in));
+    if (type && self->edge && !schema_feeds(receiver_type(self->edge), type))
         return refuse("expected %s, and was sent %s", type, receiver_type(self->edge));
     self->ended = frame_is(in, "end");
     if (self->ended)
@@ -74,11 +85,11 @@ static status follow(source *self, const source *leader) {
         return refuse("one input has the round '%s', and another has ended", leader->label.key);
     if (!self->replayed && !*self->label.key && *leader->label.key) {
         self->replayed = true;
-        TRY(receiver_mark(self->edge));
+        TRY(self->edge ? receiver_mark(self->edge) : OK);
     }
-    if (self->replayed)
+    if (self->replayed && self->edge)
         receiver_rewind(self->edge);
-    else if (!same(self->label.key, leader->label.key))
+    if (!self->replayed && !same(self->label.key, leader->label.key))
         return refuse("one input has the round '%s' where another has '%s'", leader->label.key,
                       self->label.key);
     return OK;
@@ -112,7 +123,7 @@ status inlets_next_round(arena *memory, inlet *const *inlets, int count,
 static status take_frame(inlet *self) {
     source *from = &self->sources[self->reading];
     const frame *in;
-    TRY(receiver_next(from->edge, &in));
+    TRY(relay_next(from->relay, &in));
     if (frame_is(in, "close")) {
         from->in_round = false;
         self->reading++;

@@ -3,12 +3,16 @@
 
 #include "pipes/edge.h"
 #include "pipes/filter.h"
+#include "pipes/ranks.h"
 
 typedef struct inlet inlet;
 
 /* `type` is checked against what arrives; NULL takes any stream. */
 status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
                   inlet **result);
+/* The same for ranks that all read it, in step. Only the lead uses the addresses. */
+status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
+                      text_list addresses, inlet **result);
 /* Reads a saved stream. Refuses one that is damaged. */
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
 /* The tree in a saved stream's first round. It also refuses a number that is not finite. */

@@ -1,5 +1,5 @@
 #include "pipes/events.h"
-#include "pipes/text.h"
+#include "pipes/ranks.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -95,9 +95,14 @@ void events_count_rows(int64_t rows) {
     vsnprintf(text, sizeof(text), format, arguments);                                              \
     va_end(arguments)
 
+/* Every rank has the same to say. */
+static bool prints(void) {
+    return !events && team_leads(ranks_team());
+}
+
 void report_note(const char *format, ...) {
     FORMAT_INTO(text, format);
-    if (!events)
+    if (prints())
         fprintf(stderr, "%s\n", text);
     events_send("note", json_pack("{so}", "text", json_of_text(text)));
 }
@@ -122,7 +127,7 @@ void report_point(const char *curve, double step, double value) {
 }
 
 void report_metric(const char *name, double value) {
-    if (!events)
+    if (prints())
         fprintf(stderr, "%s %.6f\n", name, value);
     if (isfinite(value))
         events_send("metric", json_pack("{sssf}", "name", name, "value", value));
