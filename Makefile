@@ -21,14 +21,22 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 MAIN := tools/sluice/main.c
 PRODUCT := $(filter-out $(MAIN),$(call sources,pipes filters tools/sluice))
 UNIT_TESTS := $(call sources,tests)
+# For a filter outside the tree, tools/c stands in for the host. The linker takes what it needs.
+GUEST := $(call sources,tools/c)
+LIBRARY := $(GUEST) $(filter-out pipes/host.c pipes/report.c,$(call sources,pipes))
 
-$(BUILD)/sluice: $(call objects,$(MAIN) $(PRODUCT))
+$(BUILD)/sluice: $(call objects,$(MAIN) $(PRODUCT)) | $(BUILD)/libsluice.a
+	@ln -sfnr pipelines $(BUILD)/pipelines
 	@echo "link $@"
 	@$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -o $@
 
 $(BUILD)/unit-tests: $(call objects,$(UNIT_TESTS) $(PRODUCT))
 	@echo "link $@"
 	@$(CC) -fopenmp $(CFLAGS) $(LDFLAGS) $^ $(LDLIBS) -lcriterion -o $@
+
+$(BUILD)/libsluice.a: $(call objects,$(LIBRARY))
+	@rm -f $@
+	@$(AR) qcs $@ $^
 
 .PHONY: packages
 packages:
@@ -39,11 +47,12 @@ $(BUILD)/%.o: %.c | packages
 	@echo "cc $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
 
--include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
+-include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS))
 $(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)
 $(BUILD)/filters/serve/about.o: schemas/openapi.json
 $(BUILD)/filters/serve/page/page.o: $(wildcard $(addprefix filters/serve/page/*.,html css js))
 $(BUILD)/pipes/schema.o: schemas/streams.json
+$(BUILD)/tools/sluice/completion.o: $(wildcard packaging/completion/*)
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 $(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))
 
@@ -57,6 +66,34 @@ run: ## install what is missing, build, and compare a few models on generated da
 	@$(PACKAGES) install build boosting
 	@$(PARALLEL) $(BUILD)/sluice
 	$(BUILD)/sluice run pipelines/tour.yaml
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+VERSION = $(shell sed -n 's/.*SLUICE_VERSION "\(.*\)"/\1/p' tools/sluice/version.h)
+INSTALLER = BUILD="$(BUILD)" CC="$(CC)" DESTDIR="$(DESTDIR)" PREFIX="$(PREFIX)" LIBDIR="$(LIBDIR)" \
+	VERSION=$(VERSION) REQUIRES="libzmq $(MSGPACK) jansson libutf8proc libxxhash" \
+	LINK_FLAGS="-fopenmp $(filter -fsanitize=%,$(CFLAGS))" packaging/install.sh
+
+.PHONY: install uninstall deb test-install
+install: $(BUILD)/sluice $(BUILD)/libsluice.a ## install under PREFIX, which is /usr/local unless given
+	@$(INSTALLER) install
+	@echo "installed $(DESTDIR)$(PREFIX)/bin/sluice"
+
+uninstall: ## remove what install put under PREFIX
+	@$(INSTALLER) uninstall
+
+deb: ## build the Debian packages sluice and libsluice-dev, in build/deb
+	@$(PACKAGES) install build deb
+	@$(PARALLEL) $(BUILD)/sluice
+	@packaging/deb.sh $(BUILD) $(VERSION)
+
+BARE ?= $(BUILD)/bare
+STEPS ?= package run install test clean
+
+test-install: $(if $(filter package,$(STEPS)),deb) ## install and use Sluice in a bare system; STEPS chooses
+	@$(PACKAGES) install bare
+	DEBS=$(BUILD)/deb $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=DEBS) \
+		tests/install/bare.sh $(BARE) $(STEPS)
 
 PORT ?= 8080
 DEMO ?= films
@@ -118,7 +155,7 @@ lint: ## run clang-format, clang-tidy, ruff and mypy
 	@$(PACKAGES) install build test lint
 	@$(PARALLEL) --keep-going lint-python lint-c
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(UNIT_TESTS))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS))
 	@clang-format --dry-run --Werror $(C_FILES)
 
 # The object file stands for the headers that a source includes.
@@ -182,4 +219,4 @@ clean: ## remove what was built
 	rm -rf $(BUILD)
 
 help:
-	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 13
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile | expand -t 15

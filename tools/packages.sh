@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser...
+# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser|deb|bare...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -87,6 +87,16 @@ for_bench() {
     need g++ command -v g++
     need python3-dev "$PYTHON-config" --includes
     need python3-venv "$PYTHON" -c 'import ensurepip'
+}
+
+for_deb() {
+    need debhelper command -v dh
+    need lintian command -v lintian
+}
+
+for_bare() {
+    need debootstrap test -x /usr/sbin/debootstrap
+    need git command -v git
 }
 
 action=$1

@@ -10,6 +10,8 @@ typedef struct {
     bool all;
 } settings;
 
+static const char *const actions[] = {"show", "clear", NULL};
+
 static const option options[] = {
     OPTION_FLAG(settings, all, false, .help = "list every entry, not just the latest"),
     {0},
@@ -57,7 +59,6 @@ static status show(arena *memory, bool all) {
 }
 
 static status run(arena *memory, const void *given, text_list operands) {
-    const char *const *actions = NAMES("show", "clear");
     const char *action = operands.count ? operands.values[0] : "show";
     if (text_position(actions, action) < 0)
         return refuse_unknown("action", action, actions);
@@ -73,6 +74,7 @@ const command command_cache = {
     .details = "SLUICE_CACHE moves the cache, which is in ~/.cache/sluice. SLUICE_CACHE_LIMIT sets "
                "its size, which is 5GB; the entries used longest ago go first.",
     .most_operands = 1,
+    .words = actions,
     .options = options,
     .run = run,
 };

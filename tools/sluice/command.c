@@ -4,6 +4,7 @@
 // clang-format off
 #define COMMANDS(X) \
     X(recommend) \
+    X(init) \
     X(run) \
     X(serve) \
     X(sweep) \
@@ -13,8 +14,11 @@
     X(graph) \
     X(tap) \
     X(filters) \
+    X(pipelines) \
     X(cache) \
     X(key) \
+    X(manual) \
+    X(completion) \
     X(stage)
 // clang-format on
 

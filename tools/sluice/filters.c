@@ -107,9 +107,10 @@ static status run(arena *memory, const void *given, text_list operands) {
 
 const command command_filters = {
     .name = "filters",
-    .operands = "[NAME]",
+    .operands = "[FILTER]",
     .summary = "List the filters, or describe one",
-    .details = "NAME is a filter, such as train.ease or ./my_model.py, or a family, such as train.",
+    .details = "FILTER is a name such as train.ease, a path such as ./my_model.py, or a family "
+               "such as train.",
     .most_operands = 1,
     .options = options,
     .run = run,

@@ -95,26 +95,32 @@ static const char *placeholder(const option *flag) {
     }
 }
 
-void help_command(arena *memory, const command *chosen) {
+const char *help_flag(arena *memory, const option *flag) {
+    const char *letter = flag->letter ? text_format(memory, "-%c, ", flag->letter) : "";
+    return text_format(memory, "%s%s%s", letter, flag_name(memory, flag), placeholder(flag));
+}
+
+const char *help_usage(arena *memory, const command *chosen) {
     const char *operands = chosen->operands ? chosen->operands : "";
-    printf("Usage: sluice %s %s%s[FLAGS]\n\n", chosen->name, operands, *operands ? " " : "");
+    return text_format(memory, "sluice %s %s%s[FLAGS]", chosen->name, operands,
+                       *operands ? " " : "");
+}
+
+void help_command(arena *memory, const command *chosen) {
+    printf("Usage: %s\n\n", help_usage(memory, chosen));
     help_paragraph(text_format(memory, "%s.", chosen->summary));
     if (chosen->details) {
         putchar('\n');
         help_paragraph(chosen->details);
     }
     puts("\nFlags:");
-    for (const option *flag = chosen->options; flag && flag->name; flag++) {
-        const char *letter = flag->letter ? text_format(memory, "-%c, ", flag->letter) : "";
-        help_entry(
-            text_format(memory, "%s%s%s", letter, flag_name(memory, flag), placeholder(flag)),
-            option_meaning(memory, flag));
-    }
+    for (const option *flag = chosen->options; flag && flag->name; flag++)
+        help_entry(help_flag(memory, flag), option_meaning(memory, flag));
     help_entry("-h, --help", "show this help");
 }
 
 void help_overview(const command *const *commands) {
-    puts("Sluice turns interaction logs into recommendations.\n\n"
+    puts("Sluice " HELP_PURPOSE ".\n\n"
          "Usage: sluice COMMAND [ARGUMENTS]\n\n"
          "Commands:");
     for (; *commands; commands++)
@@ -122,5 +128,5 @@ void help_overview(const command *const *commands) {
     puts("\nFlags:");
     help_entry("-h, --help", "show this help, or after a command, its own");
     help_entry("--version", "show the version");
-    puts("\nExit status: 0 success; 2 bad usage, pipeline or input; 1 any other failure.");
+    puts("\nExit status: " HELP_EXIT_STATUS);
 }

@@ -179,6 +179,7 @@ const command command_models = {
                "becomes current.",
     .least_operands = 1,
     .most_operands = 3,
+    .words = actions,
     .options = options,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "tools/sluice/plan/params.h"
 #include "tools/sluice/plan/paths.h"
 #include "tools/sluice/plan/read.h"
+#include "tools/sluice/plan/ready.h"
 
 #include <libgen.h>
 #include <limits.h>
@@ -192,6 +193,7 @@ static status add_text(draft *self, span text, const lineage *file) {
 static status add_base(draft *self, const node *extends, const lineage *child) {
     TRY(node_require(extends, NODE_TEXT, "'extends'"));
     lineage base = {child, path_absolute(self->memory, extends), child->depth + 1};
+    TRY_NODE(ready_stand_in(self->memory, extends->text, &base.path), extends);
     for (const lineage *each = child; each; each = each->child)
         if (same(each->path, base.path))
             return refuse_at(extends, "'extends' forms a cycle: %s extends itself", base.path);
@@ -218,6 +220,7 @@ static status add_pipeline(draft *self, node *top, const lineage *file) {
 
 status draft_add_file(draft *self, const char *path) {
     span text;
+    TRY(ready_stand_in(self->memory, path, &path));
     TRY(file_read(self->memory, path, LARGEST_FILE, &text));
     return add_text(self, text, &(lineage){.path = path});
 }
