@@ -1,5 +1,6 @@
 #include "filters/ingest/reader/account.h"
 
+#include "filters/ingest/reader/roles.h"
 #include "pipes/report.h"
 
 typedef struct {
@@ -65,6 +66,32 @@ static void say_layout(phrases *list, const recipe *how) {
         SAY(list, "decimal %s", how->decimal == ',' ? "comma" : "point");
 }
 
+/* How the option `columns` would name the field, or NULL if that could be misread. */
+static const char *name_for_option(arena *memory, const layout *form, const field *source) {
+    enum { LONGEST = 200 };
+    if (!form->names)
+        return text_format(memory, "%d", source->position + 1);
+    span name = name_untyped(form->names[source->position]);
+    for (int each = 0; each < form->width; each++)
+        if (each != source->position && names_alike(name, form->names[each]))
+            return NULL;
+    const char *text = text_from(memory, name);
+    bool whole = name.length <= LONGEST && strlen(text) == name.length && span_is_utf8(name);
+    return whole && text_position(NAMES("", "none", "auto"), text) < 0 ? text : NULL;
+}
+
+/* For `sluice init`, which writes them down. */
+static void record_roles(arena *memory, const recipe *how) {
+    for (int each = 0; each < how->fields.count; each++) {
+        const field *source = &how->fields.each[each];
+        if (source->carried || text_position(role_names, source->name) < 0)
+            continue;
+        const char *name = name_for_option(memory, &how->form, source);
+        if (name)
+            report_fact(text_format(memory, "%s column", source->name), "%s", name);
+    }
+}
+
 void account_for_file(const recipe *how, dictionary *told) {
     SCRATCH(scratch);
     phrases form = {scratch};
@@ -74,6 +101,8 @@ void account_for_file(const recipe *how, dictionary *told) {
         SAY(&columns, "a line is a user and then their items");
     else
         say_columns(&columns, how);
+    if (how->form.format != FORMAT_ADJACENCY)
+        record_roles(scratch, how);
     const char *name = basename(tape_name(how->source));
     if (form.count > 0)
         name = text_format(scratch, "%s (%s)", name, joined(&form));

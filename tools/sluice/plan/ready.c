@@ -56,7 +56,7 @@ status ready_stand_in(arena *memory, const char *written, const char **path) {
     if (!strpbrk(written, "./")) {
         if (ready_find(memory, written, path) == OK || !absent)
             return OK;
-        return refuse("there is no file %s, and %s", *path, error_message());
+        return refuse("cannot read %s: %s; %s", *path, strerror(ENOENT), error_message());
     }
     const char *name = without_ending(memory, basename(written));
     if (absent && name && text_position(ready_names(memory).values, name) >= 0)

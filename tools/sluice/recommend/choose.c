@@ -89,21 +89,35 @@ static void print_comparison(json_t *record, const contender *all, int count, in
             record_fact(record, "split", "split"), grid_text(lines));
 }
 
+/* `*record` is NULL if too few users could be judged, and then the error message says why. */
+static status validate(arena *memory, const request *asked, json_t *survey, const contender *all,
+                       int count, json_t **record) {
+    json_t *pipeline = pipeline_to_validate(memory, asked, all, count);
+    json_t *ran = NULL;
+    status outcome = OK;
+    if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)
+        outcome = pipeline_run(memory, asked, pipeline, SHOW_PROGRESS, &ran);
+    *record = record_number(ran, "judge_0", "users") >= FEWEST_JUDGED ? ran : NULL;
+    if (!*record && outcome == OK)
+        error_set("too few users have rows to validate on");
+    return outcome == FAILED ? FAILED : OK;
+}
+
+status choose_whether_to_judge(arena *memory, const request *asked, json_t *survey, bool *judges) {
+    json_t *record;
+    TRY(validate(memory, asked, survey, &entrants[0].entry, 1, &record));
+    *judges = record != NULL;
+    return OK;
+}
+
 status choose_model(arena *memory, const request *asked, json_t *survey, contender *chosen) {
     contender all[COUNT_OF(entrants)];
     int count = list_contenders(survey, all);
-    json_t *pipeline = pipeline_to_validate(memory, asked, all, count);
-    json_t *record = NULL;
-    status outcome = OK;
-    if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)
-        outcome = pipeline_run(memory, asked, pipeline, SHOW_PROGRESS, &record);
-    if (outcome == FAILED)
-        return outcome;
-    double judged = record_number(record, "judge_0", "users");
-    if (isnan(judged) || judged < FEWEST_JUDGED) {
+    json_t *record;
+    TRY(validate(memory, asked, survey, all, count, &record));
+    if (!record) {
         *chosen = without_validation;
-        fprintf(stderr, "using %s, without comparing models: %s\n", chosen->model,
-                outcome == OK ? "too few users have rows to validate on" : error_message());
+        fprintf(stderr, "using %s, without comparing models: %s\n", chosen->model, error_message());
         return OK;
     }
     int best = 0;
@@ -111,6 +125,7 @@ status choose_model(arena *memory, const request *asked, json_t *survey, contend
         if (metric_of(record, i, "ndcg@10") > metric_of(record, best, "ndcg@10"))
             best = i;
     *chosen = all[best];
-    print_comparison(record, all, count, best, (int64_t)judged);
+    chosen->judged = true;
+    print_comparison(record, all, count, best, (int64_t)record_number(record, "judge_0", "users"));
     return OK;
 }

@@ -61,23 +61,34 @@ json_t *pipeline_to_survey(arena *memory, const request *asked) {
     return pipeline;
 }
 
+static json_t *splitting(const request *asked) {
+    return json_pack("{ss ss sf sb}", "filter", "clean.split", "from", "log", "test", 0.2,
+                     "repeats", asked->repeats);
+}
+
+static json_t *listing(const char *fit, int64_t k) {
+    return json_pack("{ss s{ssss} sI}", "filter", "predict.top", "from", "model", fit, "users",
+                     "split.test", "k", (json_int_t)k);
+}
+
+static json_t *judging(const request *asked, const char *top, int64_t k) {
+    return json_pack("{ss s{ssss} sI so*}", "filter", "evaluate.ranking", "from", "ranked", top,
+                     "truth", "split.test", "k", (json_int_t)k, "relevant_from",
+                     json_real(asked->relevant_from));
+}
+
 json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count) {
+    enum { JUDGED_PLACES = 10 };
     json_t *stages;
     json_t *pipeline = pipeline_new(memory, asked, &stages);
-    json_object_set_new(
-        stages, "split",
-        json_pack("{ss ss sb}", "filter", "clean.split", "from", "log", "repeats", asked->repeats));
+    json_object_set_new(stages, "split", splitting(asked));
     for (int i = 0; i < count; i++) {
         const char *fit = text_format(memory, "fit_%d", i);
         const char *top = text_format(memory, "top_%d", i);
         json_object_set_new(stages, fit, training(memory, asked, all[i], "split.train"));
-        json_object_set_new(stages, top,
-                            json_pack("{ss s{ssss}}", "filter", "predict.top", "from", "model", fit,
-                                      "users", "split.test"));
+        json_object_set_new(stages, top, listing(fit, JUDGED_PLACES));
         json_object_set_new(stages, text_format(memory, "judge_%d", i),
-                            json_pack("{ss s{ssss} si so*}", "filter", "evaluate.ranking", "from",
-                                      "ranked", top, "truth", "split.test", "k", 10,
-                                      "relevant_from", json_real(asked->relevant_from)));
+                            judging(asked, top, JUDGED_PLACES));
     }
     return pipeline;
 }
@@ -112,6 +123,21 @@ json_t *pipeline_to_recommend(arena *memory, const request *asked, contender cho
     json_object_set_new(stages, "save",
                         json_pack("{ss ss ss}", "filter", "write.table", "from",
                                   named ? "named" : "top", "path", output));
+    return pipeline;
+}
+
+json_t *pipeline_to_start(arena *memory, const request *asked, contender chosen,
+                          const char *output) {
+    json_t *stages;
+    json_t *pipeline = pipeline_new(memory, asked, &stages);
+    json_object_set_new(stages, "split", splitting(asked));
+    json_object_set_new(stages, "fit", training(memory, asked, chosen, "split.train"));
+    json_object_set_new(stages, "top", listing("fit", asked->k));
+    json_object_set_new(stages, "quality", judging(asked, "top", asked->k));
+    json_object_update_missing(
+        stages, json_object_get(pipeline_to_recommend(memory, asked, chosen, output), "stages"));
+    json_object_set_new(json_object_get(stages, "split"), "final", json_true());
+    json_object_set_new(json_object_get(stages, "save"), "rounds", json_string("final"));
     return pipeline;
 }
 
