@@ -137,13 +137,41 @@ static void close_descriptor(void *descriptor) {
     close(*(int *)descriptor);
 }
 
-status file_without_name(arena *memory, int *descriptor) {
-    char *path = text_format(memory, "%s/sluice-XXXXXX", folder_for_temporaries());
+int descriptor_keep(arena *memory, int descriptor) {
+    if (descriptor >= 0)
+        arena_defer(memory, close_descriptor, arena_copy(memory, &descriptor, sizeof descriptor));
+    return descriptor;
+}
+
+static status open_temporary(int *descriptor) {
+    SCRATCH(scratch);
+    char *path = text_format(scratch, "%s/sluice-XXXXXX", folder_for_temporaries());
     *descriptor = mkostemp(path, O_CLOEXEC);
     if (*descriptor < 0)
         return fail("cannot write in %s: %m", folder_for_temporaries());
     unlink(path);
-    arena_defer(memory, close_descriptor, arena_copy(memory, descriptor, sizeof *descriptor));
+    return OK;
+}
+
+status file_without_name(arena *memory, int *descriptor) {
+    TRY(open_temporary(descriptor));
+    descriptor_keep(memory, *descriptor);
+    return OK;
+}
+
+static void close_stream(void *file) {
+    fclose(file);
+}
+
+status stream_without_name(arena *memory, FILE **file) {
+    int descriptor;
+    TRY(open_temporary(&descriptor));
+    *file = fdopen(descriptor, "w+");
+    if (!*file) {
+        close(descriptor);
+        return fail("out of memory");
+    }
+    arena_defer(memory, close_stream, *file);
     return OK;
 }
 
@@ -165,7 +193,7 @@ status file_copy(const char *path, int descriptor, const char *name) {
     int source = same(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     if (source < 0)
         return refuse("cannot read %s: %m", path);
-    arena_defer(scratch, close_descriptor, arena_copy(scratch, &source, sizeof source));
+    descriptor_keep(scratch, source);
     char *buffer = NEW(scratch, char, READ_BYTES);
     ssize_t count;
     while ((count = read(source, buffer, READ_BYTES)) > 0)

@@ -32,8 +32,13 @@ text_list folder_files(arena *memory, const char *path);
 /* TMPDIR, or /tmp. */
 const char *folder_for_temporaries(void);
 
+/* Lets the arena close the descriptor, and returns it. It may be -1, and errno stays as it is. */
+int descriptor_keep(arena *memory, int descriptor);
+
 /* A temporary file, open to read and write, that goes with the arena or the process. */
 status file_without_name(arena *memory, int *descriptor);
+/* The same, for stdio. */
+status stream_without_name(arena *memory, FILE **file);
 /* All of a small file, which may be "-". `largest` is a whole number of MiB, in bytes. */
 status file_read(arena *memory, const char *path, size_t largest, span *text);
 /* Appends all of `path`, which may be "-". `name` is what a message calls the descriptor. */

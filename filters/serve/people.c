@@ -17,10 +17,6 @@ int64_t time_now(void) {
     return now.tv_sec * MICROSECONDS_PER_SECOND + now.tv_nsec / 1000;
 }
 
-static void release_folder(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 /* A second server would not learn of the first one's events. */
 static status claim_folder(arena *memory, const char *path) {
     if (access(path, F_OK) != 0) {
@@ -28,12 +24,10 @@ static status claim_folder(arena *memory, const char *path) {
         if (chmod(path, S_IRWXU) != 0)
             return refuse("%s: %m", path);
     }
-    int *folder = NEW(memory, int, 1);
-    *folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (*folder < 0)
+    int folder = descriptor_keep(memory, open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (folder < 0)
         return refuse("%s: %m", path);
-    arena_defer(memory, release_folder, folder);
-    if (flock(*folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    if (flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return refuse("another server is using %s; stop it, or give this one its own state", path);
     return OK;
 }

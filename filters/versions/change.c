@@ -18,17 +18,12 @@
 #define PRUNED ".pruned"
 #define DRAFT "draft"
 
-static void close_lock(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 /* The lock goes with `memory`, or with the process however that ends. */
 static status lock(arena *memory, const char *folder, int how) {
     const char *path = text_format(memory, "%s/" LOCK_FILE, folder);
-    int file = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int file = descriptor_keep(memory, open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666));
     if (file < 0)
         return refuse("cannot write in %s: %m", folder);
-    arena_defer(memory, close_lock, arena_copy(memory, &file, sizeof file));
     return flock(file, how) == 0 ? OK : fail("cannot lock %s: %m", path);
 }
 

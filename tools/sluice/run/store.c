@@ -48,15 +48,9 @@ status store_limit(int64_t *bytes) {
     return refuse("SLUICE_CACHE_LIMIT is '%.80s'; write a size such as 500MB or 20GB", text);
 }
 
-static void unlock(void *descriptor) {
-    close(*(int *)descriptor);
-}
-
 static bool lock(arena *memory, const char *folder, int how) {
-    int *descriptor = NEW(memory, int, 1);
-    *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    arena_defer(memory, unlock, descriptor);
-    return flock(*descriptor, how) == 0;
+    int descriptor = descriptor_keep(memory, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    return flock(descriptor, how) == 0;
 }
 
 status store_open(arena *memory, const char **folder) {
