@@ -1,5 +1,6 @@
 #include "filters/ingest/reader/tape.h"
 
+#include "pipes/files.h"
 #include "pipes/report.h"
 
 #include <stdio.h>
@@ -14,12 +15,9 @@ struct tape {
     bool last;
 };
 
-static void close_files(void *thing) {
-    tape *self = thing;
-    if (self->file != stdin)
-        (void)fclose(self->file);
-    if (self->copy)
-        (void)fclose(self->copy);
+static void close_file(void *file) {
+    if (file != stdin)
+        (void)fclose(file);
 }
 
 status tape_open(arena *memory, const char *path, const char *label, tape **opened) {
@@ -28,7 +26,7 @@ status tape_open(arena *memory, const char *path, const char *label, tape **open
     self->file = same(path, "-") ? stdin : fopen(path, "rbe");
     if (!self->file)
         return refuse("%s: %m", path);
-    arena_defer(memory, close_files, self);
+    arena_defer(memory, close_file, self->file);
     struct stat about;
     if (fstat(fileno(self->file), &about) != 0)
         return refuse("%s: %m", self->name);
@@ -38,9 +36,7 @@ status tape_open(arena *memory, const char *path, const char *label, tape **open
         self->start = ftello(self->file);
         self->size = about.st_size;
     } else {
-        self->copy = tmpfile();
-        if (!self->copy)
-            return fail("cannot make a temporary file for %s: %m", self->name);
+        TRY_AT(stream_without_name(memory, &self->copy), "%s", self->name);
     }
     *opened = self;
     return OK;
