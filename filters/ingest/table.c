@@ -33,25 +33,8 @@ status ingest_check(const reader_settings *with) {
     return fields_check_options(with);
 }
 
-/* An empty encoding or column name is how a param says "as found". */
-static settings without_blanks(arena *memory, const settings *given) {
-    settings with = *given;
-    with.encoding = with.encoding && *with.encoding ? with.encoding : NULL;
-    with.columns = (text_map){.keys = NEW(memory, const char *, given->columns.count + 1),
-                              .values = NEW(memory, const char *, given->columns.count + 1)};
-    for (int each = 0; each < given->columns.count; each++) {
-        if (!*given->columns.values[each])
-            continue;
-        with.columns.keys[with.columns.count] = given->columns.keys[each];
-        with.columns.values[with.columns.count++] = given->columns.values[each];
-    }
-    return with;
-}
-
 static status check(const outline *self) {
-    SCRATCH(scratch);
-    settings with = without_blanks(scratch, self->settings);
-    return ingest_check(&with);
+    return ingest_check(self->settings);
 }
 
 /* The column that a field is known to stand for, or NULL. */
@@ -115,6 +98,8 @@ static status read_file(stage *self, const settings *given, const char *path, ta
     int listed = encoding_of(with, path);
     if (listed >= 0)
         with->encoding = with->encodings.values[listed];
+    if (with->encoding && !*with->encoding)
+        with->encoding = NULL;
     recipe how = {with};
     TRY(tape_open(scratch, path, with->label, &how.source));
     const char *name = tape_name(how.source);
@@ -132,15 +117,17 @@ static status read_file(stage *self, const settings *given, const char *path, ta
     return relay_rows(self, &how, pattern, &so_far->tally, &so_far->emitted);
 }
 
-/* Asking for `auto` is the same as not asking. */
-static const settings *without_auto(arena *memory, const settings *given) {
+/* Asking for a role's column by `auto` is the same as not asking. So is an empty name, which is how
+ * a param says "as found". */
+static const settings *without_open_columns(arena *memory, const settings *given) {
     settings *with = arena_copy(memory, given, sizeof *given);
     const text_map *asked = &given->columns;
     text_map *kept = &with->columns;
     *kept = (text_map){0, NEW(memory, const char *, asked->count + 1),
                        NEW(memory, const char *, asked->count + 1)};
     for (int each = 0; each < asked->count; each++) {
-        if (same(asked->values[each], "auto") && text_position(role_names, asked->keys[each]) >= 0)
+        bool is_role = text_position(role_names, asked->keys[each]) >= 0;
+        if (!*asked->values[each] || (is_role && same(asked->values[each], "auto")))
             continue;
         kept->keys[kept->count] = asked->keys[each];
         kept->values[kept->count++] = asked->values[each];
@@ -149,7 +136,7 @@ static const settings *without_auto(arena *memory, const settings *given) {
 }
 
 status ingest_read(stage *self, const reader_settings *given) {
-    const settings *with = without_auto(stage_arena(self), given);
+    const settings *with = without_open_columns(stage_arena(self), given);
     table *pattern = table_new(stage_arena(self));
     progress so_far = {.told = dictionary_new(stage_arena(self), "")};
     for (int each = 0; each < with->path.count; each++)
@@ -166,8 +153,7 @@ status ingest_read(stage *self, const reader_settings *given) {
 }
 
 static status run(stage *self) {
-    settings with = without_blanks(stage_arena(self), stage_settings(self));
-    return ingest_read(self, &with);
+    return ingest_read(self, stage_settings(self));
 }
 
 const filter ingest_table = {

@@ -79,3 +79,8 @@ def test_faults(sluice, run, status, messages):
     said = sluice.run(between("command", run=run), status=status).stderr
     assert all(message in said for message in messages), said
     assert not (sluice.out / "out.csv").exists()
+
+
+def test_an_empty_param_leaves_a_reading_option_unset(sluice):
+    sluice.run(alone("command", run=["cat", "log.csv"], encoding="", columns={"time": ""}))
+    assert [row["item"] for row in sluice.rows("out.csv")] == ["a", "é", "b"]
