@@ -1,6 +1,8 @@
 """New versions under load, and serving at the end of a pipeline."""
 
 import contextlib
+import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -130,3 +132,23 @@ def test_a_pipeline_writes_its_results_and_then_serves_the_final_round(sluice, s
     assert sluice.record()["stages"]["fit"]["cached"]
     twice = stages | {"again": stages["http"] | {"path": "other.sluice"}}
     assert "one server" in sluice.run(twice, status=2).stderr
+
+
+def test_a_program_that_scores_can_end_its_own_helpers(sluice, serve, monkeypatch):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    sluice.write(
+        "mine.py",
+        "import subprocess, numpy, sluice\n"
+        "def score(state, queries):\n"
+        "    helper = subprocess.Popen(['sleep', '2'])\n"
+        "    helper.terminate()\n"
+        "    return numpy.full(queries.liked.shape, -helper.wait())\n"
+        "sluice.train(lambda data: {}, score)\n",
+    )
+    stages = {
+        "log": {"filter": "ingest.sample", "users": 5, "items": 20, "rows": 30},
+        "fit": {"filter": "./mine.py", "from": "log"},
+        "http": {"filter": "serve", "from": "fit", "port": 0, "state": "state"},
+    }
+    server = serve(None, words=["run", sluice.pipeline(stages), "--out", sluice.out])
+    assert server.top("u1").json["items"][0]["score"] == signal.SIGTERM
