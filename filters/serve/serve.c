@@ -1,5 +1,6 @@
 /* serve: answer over HTTP, once the run is done. The stage only saves the model; the runner then
  * becomes `sluice serve`. */
+#include "filters/serve/origin.h"
 #include "filters/serve/page/basemap.h"
 #include "filters/write/model.h"
 
@@ -11,7 +12,9 @@ static const option options[] = {
 
 static status check(const outline *self) {
     SCRATCH(scratch);
-    return basemap_check(scratch, self->settings, &(const char *){0});
+    const serve_settings *with = self->settings;
+    TRY(origin_check_hosts(with->hosts));
+    return basemap_check(scratch, with, &(const char *){0});
 }
 
 static status run(stage *self) {

@@ -2,6 +2,7 @@
 
 #include "tools/sluice/command.h"
 #include "tools/sluice/publish/publish.h"
+#include "tools/sluice/serve.h"
 #include "tools/sluice/sweep/sweep.h"
 
 typedef struct {
@@ -24,6 +25,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     TRY(plan_from_draft(memory, &written, NULL, &checked));
     plan_print_notes(checked);
     TRY(publish_check(checked));
+    TRY(serve_stage_of(checked, &(const planned_stage *){0}));
     if (written.sweep)
         TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));
     if (with->print)

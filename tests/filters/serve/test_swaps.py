@@ -132,6 +132,9 @@ def test_a_pipeline_writes_its_results_and_then_serves_the_final_round(sluice, s
     assert sluice.record()["stages"]["fit"]["cached"]
     twice = stages | {"again": stages["http"] | {"path": "other.sluice"}}
     assert "one server" in sluice.run(twice, status=2).stderr
+    assert "one server" in sluice("check", sluice.pipeline(twice), status=2).stderr
+    stages["http"]["hosts"] = "https://recs.example"
+    assert "is not a name" in sluice("check", sluice.pipeline(stages), status=2).stderr
 
 
 def test_a_program_that_scores_can_end_its_own_helpers(sluice, serve, monkeypatch):
