@@ -61,12 +61,19 @@ static void write_session(const session *current, reply *out) {
     reply_time(out, "expires", current->expires);
 }
 
+static status refuse_password(reply *out) {
+    error_set("the name or the password is wrong");
+    return refuse_stranger(out);
+}
+
 static status welcome(const request *asked, account owner, reply *out) {
     int64_t now = time_now();
     double seconds = 3600 * asked->service->with.session_hours;
     session started = {owner, now + llround(seconds * MICROSECONDS_PER_SECOND)};
     span token;
     TRY(token_issue(asked->service->people->store, asked->memory, &started, now, &token));
+    if (!token.start)
+        return refuse_password(out);
     out->code = 201;
     reply_open(out, NULL, '{');
     write_session(&started, out);
@@ -112,8 +119,7 @@ static status log_in(request *asked, reply *out) {
     throttle_count(limits->name, name);
     if (client.length)
         throttle_count(limits->client, client);
-    error_set("the name or the password is wrong");
-    return refuse_stranger(out);
+    return refuse_password(out);
 }
 
 static status describe(request *asked, reply *out) {

@@ -40,7 +40,7 @@ status people_open(arena *memory, const service *host, people **opened) {
     TRY(secrets_start());
     TRY(claim_folder(memory, folder));
     TRY(api_key_load(key_path, &self->key));
-    TRY(database_open(memory, text_format(memory, "%s/serving.db", folder), &self->store));
+    TRY(database_open(memory, text_format(memory, "%s/" STATE_DATABASE, folder), &self->store));
     TRY(journal_open(memory, self->store, &self->book));
     self->limits = attempts_new(memory);
     (void)fprintf(stderr, "the API key is in %s; accounts are %s\n", key_path,

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-enum { USER_BYTES = 16, TOKEN_BYTES = 32, MOST_TOKENS_OF_USER = 20 };
+enum { USER_BYTES = 16, PASSWORD_BYTES = 10, TOKEN_BYTES = 32, MOST_TOKENS_OF_USER = 20 };
 
 /* Keyboards differ in how they compose the same letters. */
 static status normalise(arena *memory, span given, int more, span *text) {
@@ -50,7 +50,8 @@ status account_create(database *store, arena *memory, span name, span password, 
     TRY(database_write(
         store, "INSERT INTO accounts VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING 1",
         WITH(SQL_TEXT(name), SQL_TEXT(user), SQL_TEXT(span_of(hash)), SQL_INTEGER(now)), &added));
-    *made = added.count ? (account){name, user} : (account){0};
+    *made = added.count ? (account){name, user, span_of(text_from(memory, span_of(hash)))}
+                        : (account){0};
     return OK;
 }
 
@@ -65,8 +66,38 @@ status account_verify(database *store, arena *memory, span name, span password, 
         return hash_password(password, unused); /* takes as long as a wrong password */
     const char *hash = text_from(memory, known.values[1].text);
     if (crypto_pwhash_str_verify(hash, password.start, password.length) == 0)
-        *found = (account){name, known.values[0].text};
+        *found = (account){name, known.values[0].text, known.values[1].text};
     return OK;
+}
+
+typedef struct {
+    database *store;
+    span name;
+    span hash;
+    sql_rows changed;
+} renewal;
+
+static status renew(void *thing) {
+    renewal *job = thing;
+    TRY(database_write(job->store,
+                       "UPDATE accounts SET password_hash = ? WHERE name = ? RETURNING user",
+                       WITH(SQL_TEXT(job->hash), SQL_TEXT(job->name)), &job->changed));
+    if (job->changed.count == 0)
+        return refuse("no account has the name '%.*s'", SHOW(job->name));
+    return database_write(job->store, "DELETE FROM tokens WHERE user = ?",
+                          WITH(job->changed.values[0]), NULL);
+}
+
+status account_reset(database *store, arena *memory, span name, span *password) {
+    char hash[crypto_pwhash_STRBYTES];
+    *password = secret_new(memory, PASSWORD_BYTES);
+    TRY(hash_password(*password, hash));
+    return database_transact(store, renew, &(renewal){store, name, span_of(hash), {memory}});
+}
+
+status accounts_list(database *store, sql_rows *found) {
+    return database_read(store, "SELECT name, user, created FROM accounts ORDER BY name", NULL,
+                         found);
 }
 
 typedef struct {
@@ -102,11 +133,17 @@ status token_issue(database *store, arena *memory, const session *wanted, int64_
                        "DELETE FROM tokens WHERE expires <= ? OR hash IN (SELECT hash FROM tokens "
                        "WHERE user = ? ORDER BY expires DESC LIMIT -1 OFFSET ?)",
                        WITH(SQL_INTEGER(now), user, SQL_INTEGER(MOST_TOKENS_OF_USER - 1)), NULL));
-    *token = secret_new(memory, TOKEN_BYTES);
-    digest kept = digest_of(*token);
-    return database_write(store, "INSERT INTO tokens VALUES (?, ?, ?)",
-                          WITH(SQL_TEXT(span_of(kept.text)), user, SQL_INTEGER(wanted->expires)),
-                          NULL);
+    span fresh = secret_new(memory, TOKEN_BYTES);
+    digest kept = digest_of(fresh);
+    sql_rows added = {memory};
+    TRY(database_write(store,
+                       "INSERT INTO tokens SELECT ?, user, ? FROM accounts "
+                       "WHERE user = ? AND password_hash = ? RETURNING 1",
+                       WITH(SQL_TEXT(span_of(kept.text)), SQL_INTEGER(wanted->expires), user,
+                            SQL_TEXT(wanted->owner.hash)),
+                       &added));
+    *token = added.count ? fresh : (span){0};
+    return OK;
 }
 
 status token_find(database *store, arena *memory, span token, int64_t now, session *found) {

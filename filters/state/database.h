@@ -8,6 +8,8 @@
 
 #include <sqlite3.h>
 
+#define STATE_DATABASE "serving.db" /* its name in a server's folder of state */
+
 typedef struct database database;
 
 /* Makes the file if need be, for its owner alone. It closes with the arena. */

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct journal journal;
 
-/* No other process may write to the database from now on, as the journal remembers who has any
+/* No other process may add events from now on, as the journal remembers who has any
  * events. */
 status journal_open(arena *memory, database *store, journal **opened);
 

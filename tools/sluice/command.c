@@ -10,6 +10,7 @@
     X(sweep) \
     X(compare) \
     X(models) \
+    X(accounts) \
     X(check) \
     X(graph) \
     X(tap) \

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -118,6 +119,34 @@ def test_a_visitor_cannot_give_a_wild_value(serve, kind, limits):
     assert record(5).status == record(1e30, server.key).status == 201
     for wild in (-1, 1e30):
         assert limits in record(wild).refused(422)
+
+
+def test_the_operator_resets_a_password(sluice, serve):
+    assert "state folder" in sluice("accounts", ".", status=2).stderr
+    assert not (sluice.folder / "serving.db").exists()
+    server = serve(EASE, "--accounts")
+    bo, ana = sign_up(server, "bo").json, sign_up(server, "ana").json
+    events = f"/v1/users/{ana['user']}/events"
+    server.post(events, {"events": [{"item": "i3"}]})
+    listed = [line.split()[:2] for line in sluice("accounts", "state").stdout.splitlines()[1:]]
+    assert listed == [["ana", ana["user"]], ["bo", bo["user"]]]
+    assert "needs an account" in sluice("accounts", "state", "reset", status=2).stderr
+    assert "no account" in sluice("accounts", "state", "reset", "cy", status=2).stderr
+
+    def log_in_until_refused():
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline and (reply := log_in(server, "ana")).status == 201:
+            yield reply.json["token"]
+
+    # A log-in that is under way must not outlive the reset either.
+    with ThreadPoolExecutor() as pool:
+        tokens = pool.submit(list, log_in_until_refused())
+        password = sluice("accounts", "state", "reset", "Ana").stdout.strip()
+    for token in [ana["token"], *tokens.result()]:
+        server.get(events, key=token).refused(401)
+    token = log_in(server, "ana", password).json["token"]
+    assert len(server.get(events, key=token).json["events"]) == 1
+    assert server.top(bo["user"], key=bo["token"]).items
 
 
 def test_a_token_expires(serve):
