@@ -55,6 +55,7 @@ $(BUILD)/pipes/schema.o: schemas/streams.json
 $(BUILD)/tools/sluice/completion.o: $(wildcard packaging/completion/*)
 $(BUILD)/tools/sluice/reference_schema.o: tools/sluice/reference_frame.json
 $(BUILD)/tools/sluice/report/page.o: $(wildcard $(addprefix tools/sluice/report/*.,html css js))
+$(BUILD)/tools/sluice/report/page.o: filters/serve/page/palette.css
 
 .PHONY: docs
 docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema

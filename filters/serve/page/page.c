@@ -4,6 +4,7 @@
 #include "pipes/embed.h"
 
 EMBED(page_html, "filters/serve/page/page.html");
+EMBED(palette_css, "filters/serve/page/palette.css");
 EMBED(page_css, "filters/serve/page/page.css");
 EMBED(map_css, "filters/serve/page/map.css");
 EMBED(page_js, "filters/serve/page/page.js");
@@ -21,10 +22,11 @@ static const struct {
     const char *path;
     const char *text;
 } own_files[] = {
-    {"/page.css", page_css},   {"/map.css", map_css},   {"/page.js", page_js},
-    {"/api.js", api_js},       {"/dom.js", dom_js},     {"/desk.js", desk_js},
-    {"/source.js", source_js}, {"/trip.js", trip_js},   {"/map.js", map_js},
-    {"/ground.js", ground_js}, {"/crowd.js", crowd_js}, {"/asking.js", asking_js},
+    {"/page.css", page_css},       {"/map.css", map_css},   {"/page.js", page_js},
+    {"/api.js", api_js},           {"/dom.js", dom_js},     {"/desk.js", desk_js},
+    {"/source.js", source_js},     {"/trip.js", trip_js},   {"/map.js", map_js},
+    {"/ground.js", ground_js},     {"/crowd.js", crowd_js}, {"/asking.js", asking_js},
+    {"/palette.css", palette_css},
 };
 
 /* With trusted types, the browser refuses to turn any text into markup. That binds Leaflet too. */

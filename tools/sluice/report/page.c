@@ -4,6 +4,7 @@
 #include "tools/sluice/report/report.h"
 
 EMBED(page_head, "tools/sluice/report/head.html");
+EMBED(page_palette, "filters/serve/page/palette.css");
 EMBED(page_style, "tools/sluice/report/style.css");
 EMBED(page_script, "tools/sluice/report/page.js");
 EMBED(plots_script, "tools/sluice/report/plots.js");
@@ -26,7 +27,7 @@ static int write_inert(const char *text, size_t length, void *file) {
 
 /* `show` is the script's function for this kind of page. Takes over the reference to `records`. */
 static void write_page(json_t *records, const char *const *scripts, const char *show, FILE *file) {
-    fprintf(file, "%s<style>\n%s</style>\n", page_head, page_style);
+    fprintf(file, "%s<style>\n%s\n%s</style>\n", page_head, page_palette, page_style);
     fputs("<script id=\"records\" type=\"application/json\">", file);
     json_dump_callback(records, write_inert, file, JSON_COMPACT | JSON_REAL_PRECISION(15));
     fprintf(file, "</script>\n<script>\n%s\n%s\n", page_script, plots_script);
