@@ -151,10 +151,10 @@ $(LINTERS)/ruff: tools/lint-requirements.txt
 	$(LINTERS)/pip install --quiet -r $<
 	@touch $@
 
-.PHONY: lint lint-c lint-python
-lint: ## run clang-format, clang-tidy, ruff and mypy
+.PHONY: lint lint-c lint-python lint-scripts
+lint: ## run clang-format, clang-tidy, ruff, mypy and deno lint
 	@$(PACKAGES) install build test lint
-	@$(PARALLEL) --keep-going lint-python lint-c
+	@$(PARALLEL) --keep-going lint-python lint-scripts lint-c
 
 lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS))
 	@clang-format --dry-run --Werror $(C_FILES)
@@ -169,6 +169,12 @@ lint-python: $(LINTERS)/ruff
 	$(LINTERS)/ruff check .
 	$(LINTERS)/ruff format --check .
 	$(LINTERS)/mypy
+
+# A report's scripts share one scope, and page.c calls one of its `show` functions.
+lint-scripts: $(LINTERS)/ruff
+	{ cat tools/sluice/report/*.js; echo '[showRun, showSweep, showComparison][0](records);'; } \
+		> $(BUILD)/report.js
+	DENO_NO_UPDATE_CHECK=1 $(LINTERS)/deno lint --quiet filters/serve/page $(BUILD)/report.js
 
 # Each of these PEERS may name an existing virtual environment, which is then left as it is.
 PEERS ?= $(BUILD)/peers
