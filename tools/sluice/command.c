@@ -20,6 +20,7 @@
     X(key) \
     X(manual) \
     X(completion) \
+    X(join) \
     X(stage)
 // clang-format on
 

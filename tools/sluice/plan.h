@@ -33,6 +33,9 @@ status plan_sketch(arena *memory, const char *path, text_list sets, plan **resul
 /* As plan_load, for a pipeline that a program built. Paths are relative to the current folder.
  * Unless it has `params` or `extends` its text is literal, so users' text needs no escaping. */
 status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **result);
+/* Call before planning. The files that these stages read are on another host, so they are not
+ * looked for here. The list must last. */
+void plan_expect_elsewhere(text_list stage_names);
 /* One line each, on standard error. */
 void plan_print_notes(const plan *self);
 

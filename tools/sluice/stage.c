@@ -128,6 +128,47 @@ static status gather_options(arena *memory, const settings *with, json_t **value
     return OK;
 }
 
+/* The watcher prints the message. */
+static _Noreturn void tell_watcher(status outcome) {
+    events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
+    _exit((int)outcome);
+}
+
+static void give_up(void) {
+    tell_watcher(FAILED);
+}
+
+static status read_pass(json_t *given, edge_pass *pass) {
+    const char *peer = NULL;
+    json_unpack(given, "{ss si ss ss}", "address", &pass->address, "listener", &pass->listener,
+                "name", &pass->name, "peer", &peer);
+    TRY(curve_key_read(peer, &pass->peer));
+    if (pass->listener >= 0)
+        fcntl(pass->listener, F_SETFD, FD_CLOEXEC);
+    return OK;
+}
+
+/* `given` is the runner's, or NULL. */
+static status gather_keys(arena *memory, const settings *with, json_t *given,
+                          const keyring **result) {
+    if (!given && !with->key)
+        return OK;
+    keyring *keys = NEW(memory, keyring, 1);
+    *result = keys;
+    keys->silence = with->patience;
+    if (!given)
+        return key_file_read(with->key, &keys->own);
+    const char *secret = NULL;
+    json_t *passes = NULL;
+    json_unpack(given, "{sssFso}", "key", &secret, "silence", &keys->silence, "passes", &passes);
+    TRY(curve_key_read(secret, &keys->own.secret));
+    keys->own = curve_pair_of(keys->own.secret);
+    keys->give_up = give_up;
+    for (size_t i = 0; i < json_array_size(passes); i++)
+        TRY(read_pass(json_array_get(passes, i), &PUSH(memory, keys->passes, keys->count)));
+    return OK;
+}
+
 static status host(const settings *with, const char *name, stage_orders *orders) {
     SCRATCH(memory);
     json_t *secrets = NULL;
@@ -136,14 +177,9 @@ static status host(const settings *with, const char *name, stage_orders *orders)
     if (with->secrets > 0)
         TRY(read_secrets(memory, (int)with->secrets, &secrets));
     orders->options = json_object_get(secrets, "options");
+    TRY(gather_keys(memory, with, json_object_get(secrets, "keys"), &orders->keys));
     TRY(external_is_path(name) ? external_open(memory, name, &orders->filter)
                                : filter_find(name, &orders->filter));
-    if (with->key) {
-        keyring *keys = NEW(memory, keyring, 1);
-        keys->silence = with->patience;
-        orders->keys = keys;
-        TRY(key_file_read(with->key, &keys->own));
-    }
     TRY(gather_options(memory, with, &orders->options));
     TRY(assign_to_ports(memory, orders->filter->inputs, with->input, orders->inputs));
     TRY(assign_to_ports(memory, orders->filter->inputs, with->sender, orders->senders));
@@ -175,10 +211,8 @@ static status run(arena *memory, const void *given, text_list operands) {
     if (with->program)
         external_allow_scoring(with->program);
     status outcome = host(with, operands.values[0], &orders);
-    if (watched && outcome != OK) {
-        events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
-        _exit((int)outcome); /* the watcher prints the message */
-    }
+    if (watched && outcome != OK)
+        tell_watcher(outcome);
     return outcome;
 }
 

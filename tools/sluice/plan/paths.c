@@ -1,5 +1,7 @@
 #include "tools/sluice/plan/paths.h"
 
+#include "tools/sluice/plan.h"
+
 #include <glob.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -84,6 +86,18 @@ claims claims_new(arena *memory, bool standard_input_taken) {
     return (claims){memory, json_keep(memory, readers), json_keep(memory, json_object())};
 }
 
+static text_list stages_elsewhere;
+
+void plan_expect_elsewhere(text_list stage_names) {
+    stages_elsewhere = stage_names;
+}
+
+void claims_enter_stage(claims *self, const char *name) {
+    self->elsewhere = false;
+    for (int i = 0; i < stages_elsewhere.count; i++)
+        self->elsewhere |= same(stages_elsewhere.values[i], name);
+}
+
 static status claim(json_t *owners, const char *what, const char *verb, const node *culprit) {
     const char *owner = json_string_value(json_object_get(owners, what));
     if (owner)
@@ -145,12 +159,17 @@ static status append_matches(arena *memory, node *paths, const node *pattern) {
     return count ? OK : refuse_at(pattern, "no file matches %s", path_absolute(memory, pattern));
 }
 
-static status append_files(arena *memory, node *paths, const option *kind, const node *written) {
+static status append_files(const claims *taken, node *paths, const option *kind,
+                           const node *written) {
+    arena *memory = taken->memory;
     if (!written->text || !*written->text)
         return refuse_at(written, "%s: expected the path of a file", kind->name);
     const char *path = same(written->text, "-") ? "-" : path_absolute(memory, written);
     if (kind->kind == KIND_INPUTS && strpbrk(written->text, "*?[") && access(path, F_OK) != 0)
-        return append_matches(memory, paths, written);
+        return taken->elsewhere
+                   ? refuse_at(written,
+                               "a pattern cannot be matched on another host; list the files")
+                   : append_matches(memory, paths, written);
     append_path(memory, paths, path, written);
     return OK;
 }
@@ -160,11 +179,11 @@ status paths_resolve_input(claims *taken, const option *kind, node **value) {
     node *paths = node_new(taken->memory, NODE_LIST, NULL, given->origin);
     if (given->kind == NODE_LIST && kind->kind == KIND_INPUTS && given->count) {
         for (int i = 0; i < given->count; i++)
-            TRY(append_files(taken->memory, paths, kind, given->values[i]));
+            TRY(append_files(taken, paths, kind, given->values[i]));
     } else {
-        TRY(append_files(taken->memory, paths, kind, given));
+        TRY(append_files(taken, paths, kind, given));
     }
-    for (int i = 0; i < paths->count; i++)
+    for (int i = 0; i < paths->count && !taken->elsewhere; i++)
         TRY(check_readable(taken, kind, paths->values[i]->text, paths->values[i]));
     *value = kind->kind == KIND_INPUTS ? paths : paths->values[0];
     return OK;

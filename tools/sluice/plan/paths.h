@@ -16,9 +16,12 @@ typedef struct {
     arena *memory;
     json_t *readers; /* path: the place that named it */
     json_t *writers;
+    bool elsewhere; /* the inputs of the stage in hand are on another host */
 } claims;
 
 claims claims_new(arena *memory, bool standard_input_taken);
+/* The paths that follow are this stage's. */
+void claims_enter_stage(claims *self, const char *name);
 /* Replaces the value of an input option with absolute paths of files that can be read. */
 status paths_resolve_input(claims *taken, const option *kind, node **value);
 status paths_claim_output(claims *taken, const char *path, const node *culprit);

@@ -180,6 +180,7 @@ status planner_settle_stage(planner *self, int position) {
     node *keys = NULL;
     TRY(resolve_filter(self, written, &chosen));
     TRY(gather_keys(self, written, chosen, &keys));
+    claims_enter_stage(&self->claims, written->name->text);
     for (int i = 0; i < written->change_count; i++)
         TRY(change_entry(scratch, chosen, written->changes[i], keys));
     self->sources[position] = node_get(keys, "from");

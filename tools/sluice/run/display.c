@@ -52,6 +52,8 @@ static double share_done(const task *each) {
 static const char *state_of(arena *memory, const task *each, bool with_bar) {
     if (each->reused || task_is_done(each))
         return each->reused ? "cached" : "done";
+    if (!task_is_running(each))
+        return each->members->state == MEMBER_AWAITED ? "has not joined" : "waiting";
     if (each->work_total <= 0)
         return each->rows ? text_format(memory, "%s rows", text_count(each->rows).text) : "waiting";
     if (!with_bar)

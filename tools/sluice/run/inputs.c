@@ -4,7 +4,6 @@
 
 #include <sys/stat.h>
 
-/* Any write or replacement changes this. */
 static json_t *stamp_of(const char *path) {
     struct stat about = {0};
     stat(path, &about);
@@ -12,7 +11,7 @@ static json_t *stamp_of(const char *path) {
                      (json_int_t)about.st_ctim.tv_sec, (json_int_t)about.st_ctim.tv_nsec);
 }
 
-static bool is_input_folder(const task *reader, const char *path) {
+bool task_reads_folder(const task *reader, const char *path) {
     for (const option *each = task_filter(reader)->options; each && each->name; each++) {
         const char *given =
             json_string_value(json_object_get(reader->planned->options, each->name));
@@ -23,8 +22,8 @@ static bool is_input_folder(const task *reader, const char *path) {
 }
 
 /* That of a folder changes with any of its files. */
-static json_t *stamp_of_input(const task *reader, const char *path) {
-    if (!is_input_folder(reader, path))
+json_t *input_stamp(const char *path, bool is_folder) {
+    if (!is_folder)
         return stamp_of(path);
     SCRATCH(scratch);
     json_t *stamps = json_object();
@@ -50,22 +49,42 @@ static checksum checksum_of_folder(const char *path) {
     return sum;
 }
 
+status input_checksum(const char *path, bool is_folder, json_t **result) {
+    checksum sum;
+    *result = json_null();
+    if (is_folder)
+        sum = checksum_of_folder(path);
+    else if (path_is_stream(path))
+        return OK;
+    else
+        TRY(checksum_of_file(path, -1, &sum));
+    *result = json_string(sum.text);
+    return OK;
+}
+
+const char *inputs_name(const job *self, const task *reader, const char *path) {
+    if (task_shares_files(reader) || !reader->members->host)
+        return path;
+    return text_format(self->memory, "%s:%s", reader->members->host, path);
+}
+
+/* The files that a stage reads and the runner can see. */
+static text_list paths_here(arena *memory, const task *reader) {
+    return task_shares_files(reader) ? task_paths(memory, reader, KIND_INPUT) : (text_list){0};
+}
+
 status inputs_take_checksums(job *self) {
-    for (int i = 0; i < self->plan->stage_count; i++) {
-        text_list paths = task_paths(self->memory, &self->tasks[i], KIND_INPUT);
-        for (int j = 0; j < paths.count; j++) {
-            const char *path = paths.values[j];
+    for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        text_list paths = paths_here(self->memory, each);
+        for (int i = 0; i < paths.count; i++) {
+            const char *path = paths.values[i];
             if (json_object_get(self->inputs, path))
                 continue;
-            checksum sum;
-            bool once_only = path_is_stream(path);
-            json_object_set_new_nocheck(self->stamps, path, stamp_of_input(&self->tasks[i], path));
-            if (is_input_folder(&self->tasks[i], path))
-                sum = checksum_of_folder(path);
-            else if (!once_only)
-                TRY(checksum_of_file(path, -1, &sum));
-            json_object_set_new_nocheck(self->inputs, path,
-                                        once_only ? json_null() : json_string(sum.text));
+            bool is_folder = task_reads_folder(each, path);
+            json_t *sum;
+            json_object_set_new_nocheck(self->stamps, path, input_stamp(path, is_folder));
+            TRY(input_checksum(path, is_folder, &sum));
+            json_object_set_new_nocheck(self->inputs, path, sum);
         }
     }
     return OK;
@@ -73,10 +92,11 @@ status inputs_take_checksums(job *self) {
 
 bool inputs_unchanged(const job *self, const task *reader) {
     SCRATCH(scratch);
-    text_list paths = task_paths(scratch, reader, KIND_INPUT);
-    for (int i = 0; i < paths.count; i++)
-        if (!json_equal(json_object_get(self->stamps, paths.values[i]),
-                        json_keep(scratch, stamp_of_input(reader, paths.values[i]))))
+    text_list paths = paths_here(scratch, reader);
+    for (int i = 0; i < paths.count; i++) {
+        json_t *stamp = input_stamp(paths.values[i], task_reads_folder(reader, paths.values[i]));
+        if (!json_equal(json_object_get(self->stamps, paths.values[i]), json_keep(scratch, stamp)))
             return false;
-    return true;
+    }
+    return !reader->inputs_changed;
 }

@@ -22,6 +22,7 @@ void group_ask_to_end(group *self);
 void group_end(group *self);
 
 status janitor_start(arena *memory, janitor **result);
+#define HIDDEN_PREFIX ".sluice-"
 /* Makes a private folder with a hidden, unique name inside `parent`. */
 status janitor_make_folder(janitor *self, const char *parent, const char **path);
 void janitor_watch(janitor *self, group watched);

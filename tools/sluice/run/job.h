@@ -1,7 +1,7 @@
 /* One run in progress, as the files of this folder share it. */
 #pragma once
 
-#include "tools/sluice/run/process.h"
+#include "tools/sluice/run/channel.h"
 #include "tools/sluice/run/runner.h"
 
 /* Stands for the item names that a stage saves beside its outputs; see pipes/glimpse.h. */
@@ -10,7 +10,13 @@ enum { NAMES_OUTPUT = MOST_PORTS };
 typedef struct job job;
 typedef struct task task;
 
-typedef enum { MEMBER_IDLE, MEMBER_RUNNING, MEMBER_ENDED } member_state;
+typedef enum {
+    MEMBER_AWAITED,  /* it has yet to join */
+    MEMBER_CHECKING, /* it is looking for what must be shared */
+    MEMBER_READY,
+    MEMBER_RUNNING,
+    MEMBER_ENDED,
+} member_state;
 
 /* One process of a stage. Number 0, the lead, has the stage's ports and files, and reports. */
 typedef struct {
@@ -18,18 +24,31 @@ typedef struct {
     task *task;
     int number;
     member_state state;
-    process *process; /* if it is the runner's child */
+    curve_pair keys; /* of its TCP edges */
     const char *error;
     bool done;
     int silent_ticks;
     double cpu_seconds;
     json_int_t memory;
+
+    /* If it is the runner's child: */
+    process *process;
+    integer_list listeners;
+
+    /* If it has joined: */
+    span route; /* on the control socket; empty once it is dismissed */
+    const char *host;
+    const char *address;        /* its own, in figures */
+    const char *runner_address; /* by which it reached the runner */
+    json_t *platform;           /* see recipe_platform */
+    const char *identity;       /* of its program; see external_identify */
 } member;
 
 /* An edge between two members. */
 typedef struct {
     member *from, *to;
     const char *address;
+    int listener, port_number; /* of a TCP edge, at its receiver */
 } wire;
 
 struct task {
@@ -51,6 +70,10 @@ struct task {
 
     member *members; /* [place->members] */
     int members_done;
+    curve_pair ticket;      /* the key with which they join */
+    process *engine;        /* that starts them, while it runs */
+    text_list engine_lines; /* what that has printed */
+    bool inputs_changed;    /* on a member's own host */
     int64_t work_done, work_total, rows;
 };
 
@@ -67,7 +90,14 @@ struct job {
     status outcome; /* of the first member that failed, and its message */
     const char *fault;
     janitor *janitor;
-    const char *workshop; /* a private folder for sockets and streams */
+    const char *host; /* the runner's; NULL unless some members join */
+    json_t *platform;
+    void *control; /* the socket that members join; NULL if all are children */
+    arena *control_memory;
+    double invited;
+    const char *marker;   /* a fresh folder in the current one, for other hosts to look for */
+    const char *sockets;  /* a private folder on this host */
+    const char *workshop; /* a private folder that all stages but those started by hand can reach */
     json_t *inputs;       /* path -> checksum */
     json_t *stamps;       /* path -> what stat said before the checksum was taken */
     const char *cache;    /* its folder; NULL when off */
@@ -93,6 +123,27 @@ static inline bool task_uses(const task *self, int output) {
     return self->planned->outline.used[output] || self->captured[output];
 }
 
+static inline bool task_joins(const task *self) {
+    return self->place->start != START_HERE;
+}
+
+/* Whether it can reach the run's folders and the cache. */
+static inline bool task_shares_files(const task *self) {
+    return self->place->start != START_BY_HAND;
+}
+
+static inline bool job_has(const job *self, stage_start start) {
+    for (int i = 0; i < self->plan->stage_count; i++)
+        if (self->tasks[i].place->start == start)
+            return true;
+    return false;
+}
+
+/* NULL in a run on one machine, and until it has joined. */
+static inline const char *member_host(const member *self) {
+    return task_joins(self->task) ? self->host : self->job->host;
+}
+
 static inline bool task_is_done(const task *self) {
     return self->members_done == self->place->members;
 }
@@ -113,12 +164,24 @@ static inline text_list task_paths(arena *memory, const task *self, option_kind 
     return planned_paths(memory, self->planned, kind);
 }
 
+static inline bool task_is_writer(const job *self, const task *each) {
+    return !port_count(task_filter(each)->outputs) ||
+           task_paths(self->memory, each, KIND_OUTPUT).count;
+}
+
 static inline bool task_has_names(json_t *record) {
     return json_is_true(json_object_get(record, "has_names"));
 }
 
 /* inputs.c: the files that stages read. */
 
+/* Any write or replacement changes the stamp. The caller owns it. */
+json_t *input_stamp(const char *path, bool is_folder);
+/* Likewise; it is null for what can be read only once. */
+status input_checksum(const char *path, bool is_folder, json_t **result);
+bool task_reads_folder(const task *reader, const char *path);
+/* Its key in the job's `inputs`: the path, after "HOST:" if the file is on that host alone. */
+const char *inputs_name(const job *self, const task *reader, const char *path);
 status inputs_take_checksums(job *self);
 bool inputs_unchanged(const job *self, const task *reader);
 
@@ -145,13 +208,50 @@ void launch_prepare(job *self);
 status launch_stages(job *self);
 /* Asks all that still run to end, so that they do it side by side. */
 void launch_stop(job *self);
+/* Until all members that join are ready; and until all have ended. */
+status watch_joining(job *self);
 status watch_stages(job *self);
-/* Such as "stage 'fit' (train.ials), rank 1". */
+/* Such as "stage 'fit' (train.ials) rank 1 on node2". */
 const char *member_title(const member *self);
 /* A news_reader whose context is a member. */
 void member_take_news(void *context, news kind, const char *text);
 /* Unless `outcome` is OK, the run ends with it and the present error message. */
 void member_fails(member *self, status outcome);
+void stage_fails(task *self, status outcome);
+
+/* wires.c */
+
+void wires_lay(job *self);
+/* How many ports a joining member must open, and its [descriptor, port] for each. */
+int wires_count_listeners(const job *self, const member *own);
+status wires_take_listeners(job *self, const member *own, json_t *listeners);
+status wires_give_addresses(job *self);
+/* What `sluice stage` makes its keyring of; NULL if the run has no TCP edges. */
+json_t *wires_keyring(const job *self, const member *own);
+
+/* control.c, invite.c and demands.c: members that join. */
+
+/* Listens, and invites them. */
+status control_open(job *self);
+void control_attend(job *self);
+/* Fails if its connection is lost. */
+status control_check(member *own);
+/* It ends with this status and the present error message. Does nothing to a child. */
+void control_dismiss(member *own, status outcome);
+void control_close(job *self);
+
+status invite_members(job *self, curve_key runner, int port_number);
+/* A news_reader for an engine, whose context is its task. */
+void invite_take_news(void *context, news kind, const char *text);
+void invite_quote_engine(job *self, task *each);
+/* Fails if it is too late to join. */
+status invite_check(member *own);
+
+/* Refuses stages that cannot run where they are placed. */
+status demands_prepare(job *self);
+/* For demands_meet, and what that found. */
+json_t *demands_of(const job *self, const task *each);
+status demands_take_findings(job *self, member *own, json_t *findings);
 
 /* orders.c */
 

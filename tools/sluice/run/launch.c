@@ -1,9 +1,5 @@
-/* Makes each stage's members, wires them, and starts them. */
+/* Makes each stage's members, and starts them: as children, or by a word to those that joined. */
 #include "tools/sluice/run/job.h"
-
-static void add_wire(job *self, member *from, member *to) {
-    PUSH(self->memory, self->wires, self->wire_count) = (wire){.from = from, .to = to};
-}
 
 void launch_prepare(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++)
@@ -12,37 +8,31 @@ void launch_prepare(job *self) {
     for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
         each->members = next;
         for (int i = 0; i < each->place->members; i++)
-            *next++ = (member){.job = self, .task = each, .number = i};
+            *next++ = (member){.job = self,
+                               .task = each,
+                               .number = i,
+                               .state = task_joins(each) ? MEMBER_AWAITED : MEMBER_READY};
     }
-    for (int i = 0; i < self->plan->edge_count; i++)
-        add_wire(self, self->tasks[self->plan->edges[i].from_stage].members,
-                 self->tasks[self->plan->edges[i].to_stage].members);
-    for (member *each = self->members; each < next; each++)
-        if (each->number > 0 && !each->task->place->ranked) {
-            add_wire(self, each->task->members, each);
-            add_wire(self, each, each->task->members);
-        }
-}
-
-static const char *address_of(const job *self, int position) {
-    const task *source = self->wires[position].from->task;
-    if (position < self->plan->edge_count && source->reused)
-        return text_format(self->memory, "file:%s",
-                           reuse_stream(self, source, self->plan->edges[position].from_port));
-    return text_format(self->memory, "ipc://%s/%d", self->workshop, position);
+    wires_lay(self);
 }
 
 static status start(job *self, member *own) {
-    if (own->task->reused)
+    if (own->task->reused) {
+        own->state = MEMBER_ENDED;
+        control_dismiss(own, OK);
         return OK;
+    }
     own->state = MEMBER_RUNNING;
-    return process_start_stage(self->memory, self->janitor, orders_of(self, own), (integer_list){0},
-                               &own->process);
+    json_t *orders = orders_of(self, own);
+    if (!task_joins(own->task))
+        return process_start_stage(self->memory, self->janitor, orders, own->listeners,
+                                   &own->process);
+    channel_say(self->control, own->route, SAY_START, json_incref(orders));
+    return OK;
 }
 
 status launch_stages(job *self) {
-    for (int i = 0; i < self->wire_count; i++)
-        self->wires[i].address = address_of(self, i);
+    TRY(wires_give_addresses(self));
     for (int i = 0; i < self->member_count; i++)
         TRY(start(self, &self->members[i]));
     return OK;
@@ -52,4 +42,8 @@ void launch_stop(job *self) {
     for (int i = 0; i < self->member_count; i++)
         if (self->members[i].process)
             process_stop(self->members[i].process);
+    control_close(self);
+    for (int i = 0; i < self->plan->stage_count; i++)
+        if (self->tasks[i].engine)
+            process_stop(self->tasks[i].engine);
 }

@@ -37,12 +37,11 @@ static void add_saved_streams(const job *self, const task *own, json_t *words) {
                  text_format(memory, "spare:%s", captured_stream(self, own, NAMES_OUTPUT)));
 }
 
-/* A rank other than the lead only learns which ports are in use. */
+/* A member other than the lead only learns which ports are in use. */
 static void add_port(const job *self, const member *own, json_t *words, const char *flag,
                      const port *which, const char *address) {
-    if (own->number == 0 || own->task->place->ranked)
-        add_flag(words, flag,
-                 text_format(self->memory, "%s=%s", which->name, own->number ? "lead" : address));
+    add_flag(words, flag,
+             text_format(self->memory, "%s=%s", which->name, own->number ? "lead" : address));
 }
 
 static void add_edges(const job *self, const member *own, json_t *words) {
@@ -108,11 +107,12 @@ static json_t *words_of(const job *self, const member *own) {
     add_flag(words, "--seed", text_format(self->memory, "%" PRId64, self->with.seed));
     if (external_model_program(&whole->planned->outline))
         add_flag(words, "--program", external_model_program(&whole->planned->outline));
-    if (own->number == 0)
+    if (own->number == 0 && task_shares_files(whole))
         add_saved_streams(self, whole, words);
     add_edges(self, own, words);
     add_group(self, own, words);
-    add_checkpoints(self, own, words);
+    if (task_shares_files(whole))
+        add_checkpoints(self, own, words);
     return words;
 }
 
@@ -124,8 +124,9 @@ json_t *orders_environment(const task *own) {
 }
 
 json_t *orders_of(const job *self, const member *own) {
-    return json_keep(self->memory, json_pack("{so sI so s{sO}}", "words", words_of(self, own),
-                                             "threads", (json_int_t)own->task->threads,
-                                             "environment", orders_environment(own->task),
-                                             "secrets", "options", own->task->options));
+    return json_keep(self->memory,
+                     json_pack("{so sI so s{sO so*}}", "words", words_of(self, own), "threads",
+                               (json_int_t)own->task->threads, "environment",
+                               orders_environment(own->task), "secrets", "options",
+                               own->task->options, "keys", wires_keyring(self, own)));
 }

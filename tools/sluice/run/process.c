@@ -168,6 +168,8 @@ status process_start_stage(arena *memory, janitor *cleaner, json_t *orders, inte
     TRY(hold_secrets(self, json_object_get(orders, "secrets")));
     TRY(open_feed(&self->events));
     TRY(split(self));
+    for (int i = 0; self->leader.id && i < listeners.count; i++)
+        close((int)listeners.values[i]);
     if (self->leader.id)
         return OK;
     prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -184,7 +186,7 @@ status process_start_engine(arena *memory, janitor *cleaner, text_list words, pr
         return OK;
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     execvp(words.values[0], (char *const *)words.values);
-    dprintf(STDERR_FILENO, "cannot start %s: %m\n", words.values[0]);
+    dprintf(STDERR_FILENO, "sluice: cannot start %s: %m\n", words.values[0]);
     _exit(FAILED);
 }
 

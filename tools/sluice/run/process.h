@@ -14,12 +14,16 @@ typedef enum {
     NEWS_ENDED = 'x',   /* the last: {"status": as wait gives it, "cpu_seconds", "memory"} */
 } news;
 
+static inline bool is_news(char mark) {
+    return mark == NEWS_EVENT || mark == NEWS_PRINTED || mark == NEWS_ENDED;
+}
+
 enum { LONGEST_NEWS = 16 << 20 }; /* a longer line is cut, within a read of that */
 
 typedef void news_reader(void *context, news kind, const char *text);
 
 /* Starts `sluice stage`. The orders hold its "words", "threads", "environment", and the "secrets"
- * that `ps` must not show. It inherits the descriptors in `listeners`. */
+ * that `ps` must not show. It takes over the descriptors in `listeners`. */
 status process_start_stage(arena *memory, janitor *cleaner, json_t *orders, integer_list listeners,
                            process **result);
 /* An engine is asked to end before it is killed, so that it can take back its job. */

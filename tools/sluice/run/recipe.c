@@ -11,6 +11,23 @@ json_t *recipe_platform(arena *memory) {
     return json_keep(memory, json_pack("[ss]", build.text, processor_description(memory)));
 }
 
+json_t *job_platform(job *self) {
+    if (!self->platform)
+        self->platform = recipe_platform(self->memory);
+    return self->platform;
+}
+
+/* Of the hosts that compute it. Where all are alike, it does not matter how many they are. */
+static json_t *platform_of(job *self, const task *each) {
+    json_t *all = json_keep(self->memory, json_array());
+    bool alike = true;
+    for (const member *own = each->members; own < each->members + each->place->members; own++) {
+        json_array_append(all, own->platform ? own->platform : job_platform(self));
+        alike &= json_equal(json_array_get(all, 0), json_array_get(all, (size_t)own->number));
+    }
+    return alike ? json_array_get(all, 0) : all;
+}
+
 static json_t *unknowable(task *each, const char *why) {
     each->why = why;
     return NULL;
@@ -23,11 +40,14 @@ const char *task_program(const task *self) {
 
 static json_t *with_program(arena *memory, task *each, json_t *recipe) {
     const char *path = task_program(each);
-    const char *identity;
+    const char *identity = each->members->identity;
     if (!path)
         return recipe;
-    if (external_identify(memory, path, &identity) != OK)
+    if (!identity && external_identify(memory, path, &identity) != OK)
         return unknowable(each, text_from(memory, span_of(error_message())));
+    for (int i = 1; i < each->place->members && each->members[i].identity; i++)
+        if (!same(each->members[i].identity, identity))
+            return unknowable(each, "its hosts start its program differently");
     json_object_set_new(recipe, "program, its interpreter or the current folder",
                         json_string(identity));
     /* A program may draw other random numbers, or fill one output differently, when another is
@@ -39,14 +59,17 @@ static json_t *with_program(arena *memory, task *each, json_t *recipe) {
     return recipe;
 }
 
-json_t *recipe_of(const job *self, task *each, json_t *platform) {
+json_t *recipe_of(job *self, task *each) {
     arena *memory = self->memory;
+    json_t *platform = job_platform(self) ? platform_of(self, each) : NULL;
     if ((outline_is_live(&each->planned->outline) && !self->with.keep_live) || !platform)
         return unknowable(each, "its result may change at any time");
     json_t *files = json_keep(memory, json_object());
     text_list paths = task_paths(memory, each, KIND_INPUT);
     for (int i = 0; i < paths.count; i++) {
-        json_t *sum = json_object_get(self->inputs, paths.values[i]);
+        json_t *sum = json_object_get(self->inputs, inputs_name(self, each, paths.values[i]));
+        if (!sum)
+            return unknowable(each, "its files are on another host");
         if (json_is_null(sum))
             return unknowable(each, "it reads standard input or a pipe");
         json_object_set_nocheck(files, paths.values[i], sum);
@@ -72,6 +95,8 @@ json_t *recipe_of(const job *self, task *each, json_t *platform) {
                   "threads", (json_int_t)each->threads, "platform", platform, "sources", sources));
     if (each->place->ranked) /* unlike replicas, they change the rounding */
         json_object_set_new(recipe, "number of ranks", json_integer(each->place->members));
+    if (each->place->environment.count)
+        json_object_set_new(recipe, "environment", orders_environment(each));
     return with_program(memory, each, recipe);
 }
 

@@ -92,12 +92,15 @@ void record_costs(task *self) {
     for (const member *each = self->members; each < self->members + self->place->members; each++) {
         cpu_seconds += each->cpu_seconds;
         bytes += each->memory;
-        json_array_append_new(
-            members, json_pack("{sfsI}", "cpu_seconds", each->cpu_seconds, "memory", each->memory));
+        json_array_append_new(members,
+                              json_pack("{ss*sfsI}", "host", member_host(each), "cpu_seconds",
+                                        each->cpu_seconds, "memory", each->memory));
     }
     json_object_set_new(self->record, "cpu_seconds", json_real(cpu_seconds));
     json_object_set_new(self->record, "memory", json_integer(bytes));
-    if (self->place->members > 1)
+    if (self->threads != self->members->job->with.threads)
+        json_object_set_new(self->record, "threads", json_integer(self->threads));
+    if (self->place->members > 1 || member_host(self->members))
         json_object_set(self->record, "members", members);
     json_decref(members);
 }

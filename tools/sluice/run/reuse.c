@@ -74,9 +74,15 @@ static const char *try_entry(job *self, task *each) {
     return NULL;
 }
 
-static bool is_writer(const job *self, const task *each) {
-    return !port_count(task_filter(each)->outputs) ||
-           task_paths(self->memory, each, KIND_OUTPUT).count;
+/* A stage that is started by hand cannot reach the cache: not to fill it, and not to read what its
+ * sources put there. The stages after it are cached as ever. */
+static const char *out_of_reach(const job *self, const task *each) {
+    if (!task_shares_files(each))
+        return "it is started by hand";
+    for (int i = 0; i < self->plan->edge_count; i++)
+        if (self->wires[i].from->task == each && !task_shares_files(self->wires[i].to->task))
+            return "it feeds a stage that is started by hand";
+    return NULL;
 }
 
 static const char *new_batch(const job *self, const task *each) {
@@ -86,19 +92,20 @@ static const char *new_batch(const job *self, const task *each) {
 }
 
 void reuse_decide(job *self) {
-    json_t *platform = recipe_platform(self->memory);
     if (self->incoming)
         programs_keep(self->cache, self->incoming);
     for (int i = 0; i < self->plan->stage_count; i++) {
         task *each = &self->tasks[i];
-        each->recipe = recipe_of(self, each, platform);
+        each->recipe = recipe_of(self, each);
         each->key = each->recipe ? store_key(self->memory, each->recipe) : NULL;
-        if (!each->key || is_writer(self, each)) {
-            each->why = is_writer(self, each) ? "writers always run" : each->why;
+        if (!each->key || task_is_writer(self, each)) {
+            each->why = task_is_writer(self, each) ? "writers always run" : each->why;
             each->recipe = NULL;
             continue;
         }
-        each->why = try_entry(self, each);
+        each->why = out_of_reach(self, each);
+        if (!each->why)
+            each->why = try_entry(self, each);
         if (!each->reused)
             each->batch = new_batch(self, each);
         else if (self->incoming)
@@ -155,7 +162,8 @@ void reuse_keep_finished(job *self) {
         task *each = &self->tasks[i];
         if (each->batch && task_is_done(each) && !each->settled && sources_settled(self, i) &&
             inputs_unchanged(self, each)) {
-            keep(self, each);
+            if (task_shares_files(each))
+                keep(self, each);
             drop_checkpoints(self, each);
             each->settled = true;
         }

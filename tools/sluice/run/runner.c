@@ -47,9 +47,9 @@ static status job_new(arena *memory, const plan *planned, const run_settings *wi
     return OK;
 }
 
-static status consult_cache(job *self) {
+static void open_cache(job *self) {
     if (self->with.no_cache)
-        return OK;
+        return;
     if (store_open(self->memory, &self->cache) != OK ||
         (self->janitor && janitor_make_folder(self->janitor, self->cache, &self->incoming) != OK)) {
         static bool told; /* a command may make many runs */
@@ -57,11 +57,24 @@ static status consult_cache(job *self) {
             fprintf(stderr, "going on without the cache: %s\n", error_message());
         told = true;
         self->cache = NULL;
-        return OK;
     }
+}
+
+static status consult_cache(job *self) {
+    if (!self->cache)
+        return OK;
     TRY(inputs_take_checksums(self));
     reuse_decide(self);
     return OK;
+}
+
+/* This comes before the cache is consulted, as a stage's key depends on its host's processor. */
+static status gather_members(job *self) {
+    if (!job_has(self, START_BY_ENGINE) && !job_has(self, START_BY_HAND))
+        return OK;
+    TRY(inputs_take_checksums(self));
+    TRY(control_open(self));
+    return watch_joining(self);
 }
 
 static void repeat_cached_notes(job *self) {
@@ -77,20 +90,26 @@ static status prepare(job *self) {
     TRY(janitor_start(self->memory, &self->janitor));
     TRY(janitor_make_folder(self->janitor,
                             strlen(temporaries) > LONGEST_SOCKET_FOLDER ? "/tmp" : temporaries,
-                            &self->workshop));
+                            &self->sockets));
+    self->workshop = self->sockets;
+    if (job_has(self, START_BY_ENGINE)) {
+        TRY(outputs_hide_near(self, self->with.out ? self->with.out : ".", &self->workshop));
+        self->workshop = path_resolve(self->memory, self->workshop);
+    }
     TRY(publish_prepare(self));
+    TRY(demands_prepare(self));
     return outputs_prepare(self);
 }
 
 static status carry_out(job *self, json_t **record) {
     TRY(prepare(self));
+    open_cache(self);
+    TRY(gather_members(self));
     TRY(consult_cache(self));
     repeat_cached_notes(self);
     TRY(launch_stages(self));
     TRY(inputs_take_checksums(self)); /* without the cache, the stages need not wait for these */
-    status outcome = watch_stages(self);
-    display_wipe(self);
-    TRY(outcome);
+    TRY(watch_stages(self));
     run_tap *tap = self->with.tap;
     if (tap)
         return inlet_open_file(tap->memory, NULL,
@@ -133,6 +152,7 @@ status run_explain(arena *memory, const plan *planned, const run_settings *with)
     TRY(run_check_outputs(planned, with, &use_stdout));
     job *self;
     TRY(job_new(memory, planned, with, &self));
+    open_cache(self);
     TRY(consult_cache(self));
     grid *lines = grid_new(memory, 3);
     for (int i = 0; i < planned->stage_count; i++) {

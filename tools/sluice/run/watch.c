@@ -2,31 +2,41 @@
 #include "pipes/events.h"
 #include "tools/sluice/run/job.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 
-/* Silence is counted in the runner's own ticks, so that a suspended machine kills nothing. */
-enum { TICK_MS = 100, MOST_SILENT_TICKS = 600 };
+enum { LOCAL_PATIENCE = 60, ENGINE_SECONDS = 5 };
+
+static const char *stage_title(const task *self) {
+    return text_format(self->members->job->memory, "stage '%s' (%s)", task_name(self),
+                       task_filter(self)->name);
+}
 
 const char *member_title(const member *self) {
     arena *memory = self->job->memory;
-    const task *whole = self->task;
-    const char *title =
-        text_format(memory, "stage '%s' (%s)", task_name(whole), task_filter(whole)->name);
-    if (self->number > 0)
-        title = text_format(memory, "%s, %s %d", title, whole->place->ranked ? "rank" : "replica",
-                            self->number);
-    return title;
+    const char *title = stage_title(self->task);
+    bool ranked = self->task->place->ranked;
+    if (self->number > 0 || ranked)
+        title = text_format(memory, "%s %s %d", title, ranked ? "rank" : "replica", self->number);
+    return member_host(self) ? text_format(memory, "%s on %s", title, member_host(self)) : title;
+}
+
+static void keep_first_fault(job *self, const char *title, status outcome) {
+    if (self->outcome != OK)
+        return;
+    self->outcome = outcome;
+    self->fault = text_format(self->memory, "%s: %s", title, error_message());
+}
+
+void stage_fails(task *self, status outcome) {
+    keep_first_fault(self->members->job, stage_title(self), outcome);
 }
 
 void member_fails(member *self, status outcome) {
-    job *run = self->job;
-    if (outcome == OK || run->outcome != OK)
+    if (outcome == OK)
         return;
-    run->outcome = outcome;
-    run->fault = text_format(run->memory, "%s: %s", member_title(self), error_message());
+    keep_first_fault(self->job, member_title(self), outcome);
+    control_dismiss(self, outcome);
 }
 
 static void take_report(job *self, task *from, const char *kind, json_t *event) {
@@ -87,10 +97,12 @@ static status take_ending(member *from, json_t *ending) {
                 &from->memory);
     from->state = MEMBER_ENDED;
     TRY(judge(from, how));
-    if (!task_is_running(whole)) {
-        record_costs(whole);
-        display_finished(from->job, whole);
-    }
+    if (task_is_running(whole))
+        return OK;
+    for (int i = 0; i < whole->place->members; i++)
+        control_dismiss(&whole->members[i], OK);
+    record_costs(whole);
+    display_finished(from->job, whole);
     return OK;
 }
 
@@ -108,49 +120,85 @@ void member_take_news(void *context, news kind, const char *text) {
     json_decref(fields);
 }
 
+/* Silence is counted in the runner's own ticks, so that a suspended machine kills nothing. */
 static status check_heartbeat(member *each) {
-    if (each->state != MEMBER_RUNNING || ++each->silent_ticks <= MOST_SILENT_TICKS)
+    double patience = each->job->control ? each->job->layout.patience : LOCAL_PATIENCE;
+    if (each->state != MEMBER_RUNNING || ++each->silent_ticks * TICK_MS <= patience * 1000)
         return OK;
-    return fail("no heartbeat for %d s; it is stopped or stuck",
-                MOST_SILENT_TICKS * TICK_MS / 1000);
+    return fail("no heartbeat for %g s; it is stopped or stuck%s", patience,
+                task_joins(each->task) ? ", or its host or link is down" : "");
+}
+
+static void tick(job *self) {
+    for (member *each = self->members; each < self->members + self->member_count; each++) {
+        if (self->outcome == OK)
+            member_fails(each, control_check(each));
+        member_fails(each, invite_check(each));
+        member_fails(each, check_heartbeat(each));
+    }
+    display_progress(self);
 }
 
 static status wait_for_news(job *self) {
     SCRATCH(scratch);
     int *feeds = NEW(scratch, int, PROCESS_FEEDS * self->member_count);
     int count = 0;
-    for (int i = 0; i < self->member_count; i++)
-        if (self->members[i].process)
-            process_list_feeds(self->members[i].process, feeds, &count);
-    struct pollfd *items = NEW(scratch, struct pollfd, count);
-    for (int i = 0; i < count; i++)
-        items[i] = (struct pollfd){feeds[i], POLLIN};
-    if (poll(items, (nfds_t)count, TICK_MS) < 0 && errno != EINTR)
-        return fail("cannot wait for the stages: %m");
-    return OK;
-}
-
-static bool any_runs(const job *self) {
-    for (int i = 0; i < self->plan->stage_count; i++)
-        if (task_is_running(&self->tasks[i]))
-            return true;
-    return false;
-}
-
-status watch_stages(job *self) {
-    for (double last_tick = clock_seconds(); self->outcome == OK && any_runs(self);) {
-        TRY(wait_for_news(self));
-        for (member *each = self->members; each < self->members + self->member_count; each++)
-            if (each->process && self->outcome == OK)
-                process_attend(each->process, member_take_news, each);
-        if (clock_seconds() - last_tick < TICK_MS / 1000.0)
-            continue;
-        last_tick = clock_seconds();
-        for (member *each = self->members; each < self->members + self->member_count; each++)
-            member_fails(each, check_heartbeat(each));
-        display_progress(self);
+    for (const member *each = self->members; each < self->members + self->member_count; each++) {
+        if (each->process)
+            process_list_feeds(each->process, feeds, &count);
+        if (each->number == 0 && each->task->engine)
+            process_list_feeds(each->task->engine, feeds, &count);
     }
+    return channel_wait(self->control, feeds, count);
+}
+
+static void attend(job *self) {
+    if (self->control)
+        control_attend(self);
+    for (member *each = self->members; each < self->members + self->member_count; each++) {
+        if (each->process && self->outcome == OK)
+            process_attend(each->process, member_take_news, each);
+        if (each->number == 0 && each->task->engine && self->outcome == OK)
+            process_attend(each->task->engine, invite_take_news, each->task);
+    }
+}
+
+static bool all_have_reached(const job *self, member_state state) {
+    for (int i = 0; i < self->member_count; i++)
+        if (self->members[i].state < state)
+            return false;
+    return true;
+}
+
+static status watch_until(job *self, member_state state) {
+    double last_tick = clock_seconds();
+    while (self->outcome == OK && !all_have_reached(self, state)) {
+        TRY(wait_for_news(self));
+        attend(self);
+        if (clock_seconds() - last_tick >= TICK_MS / 1000.0) {
+            last_tick = clock_seconds();
+            tick(self);
+        }
+    }
+    display_wipe(self);
     if (self->outcome != OK)
         error_set("%s", self->fault);
     return self->outcome;
+}
+
+status watch_joining(job *self) {
+    return watch_until(self, MEMBER_READY);
+}
+
+/* An engine that is left to end by itself records its job as a success. */
+status watch_stages(job *self) {
+    TRY(watch_until(self, MEMBER_ENDED));
+    double deadline = clock_seconds() + ENGINE_SECONDS;
+    for (int i = 0; i < self->plan->stage_count; i++)
+        while (self->tasks[i].engine && clock_seconds() < deadline && self->outcome == OK) {
+            TRY(wait_for_news(self));
+            attend(self);
+        }
+    launch_stop(self);
+    return OK;
 }

@@ -1,0 +1,171 @@
+#include "tools/sluice/run/demands.h"
+
+#include "filters/external/external.h"
+#include "pipes/events.h"
+#include "pipes/files.h"
+#include "tools/sluice/run/recipe.h"
+
+#include <unistd.h>
+
+/* The runner's side. */
+
+static status check_place(const job *self, const task *each) {
+    text_list paths = task_paths(self->memory, each, KIND_INPUT);
+    for (int i = 0; each->place->start == START_BY_ENGINE && i < paths.count; i++)
+        if (path_is_stream(paths.values[i]))
+            return refuse("another host cannot read standard input or a pipe; save it to a file");
+    if (each->place->start != START_BY_HAND)
+        return OK;
+    bool leaves_files = task_is_writer(self, each);
+    for (int i = 0; i < MOST_PORTS; i++)
+        leaves_files |= each->captured[i];
+    if (leaves_files)
+        return refuse("it leaves files among the run's results, so it cannot be started by hand");
+    if (each->place->members > 1)
+        return refuse("a stage that is started by hand has no replicas or ranks");
+    return OK;
+}
+
+status demands_prepare(job *self) {
+    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++)
+        TRY_AT(check_place(self, each), "stage '%s'", task_name(each));
+    /* Nothing is written in a current folder that is read-only, so to enter it is enough. */
+    if (job_has(self, START_BY_ENGINE) && access(".", W_OK) == 0)
+        TRY(janitor_make_folder(self->janitor, ".", &self->marker));
+    return OK;
+}
+
+static void add_marker(const job *self, json_t *markers, const char *what, const char *path) {
+    if (!path)
+        return;
+    path = path_resolve(self->memory, path);
+    const char *folder = path;
+    while (strstr(folder, "/" HIDDEN_PREFIX))
+        folder = path_folder(self->memory, folder);
+    json_array_append_new(markers, json_pack("{sssoso}", "what", what, "path", json_of_text(path),
+                                             "folder", json_of_text(folder)));
+}
+
+static json_t *markers_for(const job *self, const task *each) {
+    json_t *markers = json_array();
+    add_marker(self, markers, "the current folder", self->marker);
+    add_marker(self, markers, "the folder for results", self->workshop);
+    add_marker(self, markers, "the cache", self->incoming);
+    for (int i = 0; i < each->staged.count; i++)
+        add_marker(self, markers, "the folder of its output",
+                   path_folder(self->memory, strchr(each->staged.values[i], '=') + 1));
+    return markers;
+}
+
+static json_t *inputs_for(const job *self, const task *each) {
+    json_t *inputs = json_array();
+    text_list paths = task_paths(self->memory, each, KIND_INPUT);
+    for (int i = 0; i < paths.count; i++) {
+        const char *path = paths.values[i];
+        json_t *input = json_pack("{sssb}", "path", path, "folder", task_reads_folder(each, path));
+        if (each->place->start == START_BY_ENGINE) {
+            json_object_set(input, "stamp", json_object_get(self->stamps, path));
+            json_object_set(input, "checksum", json_object_get(self->inputs, path));
+        }
+        json_array_append_new(inputs, input);
+    }
+    checksum sum;
+    if (task_program(each) && checksum_of_file(task_program(each), -1, &sum) == OK)
+        json_array_append_new(
+            inputs, json_pack("{ssss}", "path", task_program(each), "checksum", sum.text));
+    return inputs;
+}
+
+json_t *demands_of(const job *self, const task *each) {
+    json_t *demands = json_pack("{so so ss*}", "inputs", inputs_for(self, each), "environment",
+                                orders_environment(each), "program", task_program(each));
+    if (each->place->start == START_BY_ENGINE) {
+        json_object_set_new(demands, "folder", json_of_text(path_resolve(self->memory, ".")));
+        json_object_set_new(demands, "markers", markers_for(self, each));
+    }
+    return demands;
+}
+
+status demands_take_findings(job *self, member *own, json_t *findings) {
+    task *whole = own->task;
+    const char *identity = json_string_value(json_object_get(findings, "identity"));
+    own->identity = text_from(self->memory, span_of(identity ? identity : ""));
+    text_list paths = task_paths(self->memory, whole, KIND_INPUT);
+    for (int i = 0; whole->place->start == START_BY_HAND && i < paths.count; i++) {
+        json_t *sum = json_object_get(json_object_get(findings, "checksums"), paths.values[i]);
+        if (!json_is_string(sum) && !json_is_null(sum))
+            return fail("it gave no checksum of %s", paths.values[i]);
+        json_object_set(self->inputs, inputs_name(self, whole, paths.values[i]), sum);
+    }
+    return OK;
+}
+
+/* The joiner's side. */
+
+static status find_marker(json_t *marker) {
+    const char *what = "";
+    const char *path = "";
+    const char *folder = "";
+    json_unpack(marker, "{ssssss}", "what", &what, "path", &path, "folder", &folder);
+    if (access(path, F_OK) != 0)
+        return refuse("%s, %s, is not shared with the runner's host: what the runner has just put "
+                      "there is missing here",
+                      what, folder);
+    return access(path, W_OK) == 0 ? OK : refuse("cannot write in %s, %s: %m", what, folder);
+}
+
+static status find_input(arena *memory, json_t *input, json_t *checksums) {
+    const char *path = "";
+    int is_folder = false;
+    json_unpack(input, "{sss?b}", "path", &path, "folder", &is_folder);
+    json_t *expected = json_object_get(input, "checksum");
+    if (!same(path, "-") && access(path, R_OK) != 0)
+        return refuse("cannot read %s: %m%s", path,
+                      expected ? "; it must be at that path on this host too" : "");
+    json_t *stamp = json_keep(memory, input_stamp(path, is_folder));
+    if (json_equal(stamp, json_object_get(input, "stamp")))
+        return OK;
+    json_object_set(input, "stamp", stamp);
+    json_t *sum;
+    TRY(input_checksum(path, is_folder, &sum));
+    json_object_set_new(checksums, path, sum);
+    if (expected && !json_equal(sum, expected))
+        return refuse("%s is not shared with the runner's host: its contents differ here", path);
+    return OK;
+}
+
+status demands_meet(arena *memory, json_t *demands, json_t *findings) {
+    const char *folder = json_string_value(json_object_get(demands, "folder"));
+    if (folder && chdir(folder) != 0)
+        return refuse("the current folder, %s, is not shared with the runner's host: %m", folder);
+    environment_set(json_object_get(demands, "environment"));
+    size_t position;
+    json_t *each;
+    json_array_foreach(json_object_get(demands, "markers"), position, each) {
+        TRY(find_marker(each));
+    }
+    json_t *checksums = json_object();
+    json_object_set_new(findings, "checksums", checksums);
+    json_array_foreach(json_object_get(demands, "inputs"), position, each) {
+        TRY(find_input(memory, each, checksums));
+    }
+    const char *program = json_string_value(json_object_get(demands, "program"));
+    const char *identity = "";
+    if (program)
+        TRY(external_identify(memory, program, &identity));
+    json_object_set_new(findings, "identity", json_string(identity));
+    return OK;
+}
+
+bool demands_inputs_unchanged(json_t *demands) {
+    SCRATCH(scratch);
+    size_t position;
+    json_t *each;
+    json_array_foreach(json_object_get(demands, "inputs"), position, each) {
+        json_t *stamp = input_stamp(json_string_value(json_object_get(each, "path")),
+                                    json_is_true(json_object_get(each, "folder")));
+        if (!json_equal(json_keep(scratch, stamp), json_object_get(each, "stamp")))
+            return false;
+    }
+    return true;
+}

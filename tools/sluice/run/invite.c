@@ -1,0 +1,110 @@
+/* Gets `sluice join` started for each stage that is not the runner's child: writes its ticket,
+ * and calls its engine or tells the user what to type. */
+#include "pipes/events.h"
+#include "pipes/files.h"
+#include "tools/sluice/run/job.h"
+
+#include <sys/wait.h>
+
+enum { MOST_QUOTED_LINES = 30 };
+
+static const char own_mark[] = "sluice: ";
+
+static const char *this_program(arena *memory) {
+    return path_resolve(memory, "/proc/self/exe");
+}
+
+static status call_engine(job *self, task *each, const char *ticket) {
+    text_list words = {0};
+    for (int i = 0; i < each->place->launcher.count; i++)
+        PUSH(self->memory, words.values, words.count) = each->place->launcher.values[i];
+    const char *own[] = {this_program(self->memory), "join", ticket, task_name(each), NULL};
+    for (int i = 0; i < COUNT_OF(own); i++)
+        PUSH(self->memory, words.values, words.count) = own[i];
+    return process_start_engine(self->memory, self->janitor, words, &each->engine);
+}
+
+static void ask_user(job *self, const task *each, const char *ticket) {
+    display_wipe(self);
+    fprintf(stderr,
+            "%s: waiting up to %g s for you to start this stage. On %s, type:\n"
+            "    scp -p %s:%s .\n"
+            "    sluice join %s %s\n",
+            task_name(each), self->layout.join_patience,
+            each->place->host ? each->place->host : "its host", self->layout.address, ticket,
+            basename(ticket), task_name(each));
+}
+
+status invite_members(job *self, curve_key runner, int port_number) {
+    arena *memory = self->memory;
+    self->invited = clock_seconds();
+    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        if (!task_joins(each))
+            continue;
+        bool by_hand = each->place->start == START_BY_HAND;
+        const char *ticket = text_format(memory, "%s/%s.ticket",
+                                         by_hand ? self->sockets : self->workshop, task_name(each));
+        json_t *content =
+            json_pack("{ss si ss ss sf sb}", "address", self->layout.address, "port", port_number,
+                      "runner", runner.text, "key", each->ticket.secret.text, "patience",
+                      self->layout.patience, "by_hand", by_hand);
+        TRY(secret_file_write(ticket, json_keep(memory, content)));
+        if (by_hand)
+            ask_user(self, each, ticket);
+        else
+            TRY(call_engine(self, each, ticket));
+    }
+    return OK;
+}
+
+void invite_quote_engine(job *self, task *each) {
+    for (int i = 0; i < each->engine_lines.count; i++)
+        display_output(self, each, each->engine_lines.values[i]);
+    each->engine_lines.count = 0;
+}
+
+static member *first_awaited(const task *whole) {
+    for (int i = 0; i < whole->place->members; i++)
+        if (whole->members[i].state == MEMBER_AWAITED)
+            return &whole->members[i];
+    return NULL;
+}
+
+static status explain_early_end(job *self, task *each, const char *ending) {
+    int how = 0;
+    json_unpack(json_keep(self->memory, json_loads(ending, 0, NULL)), "{si}", "status", &how);
+    invite_quote_engine(self, each);
+    return fail("%s ended with status %d before the stage joined; %s must be at that path on "
+                "every host",
+                each->place->launcher.values[0],
+                WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how),
+                this_program(self->memory));
+}
+
+/* An engine says much about any failure, so it is quoted only where nothing else tells why. Once
+ * its members have joined, their own connections show how they fare. */
+void invite_take_news(void *context, news kind, const char *text) {
+    task *each = context;
+    job *self = each->members->job;
+    member *awaited = first_awaited(each);
+    if (kind == NEWS_ENDED) {
+        each->engine = NULL;
+        if (awaited && self->outcome == OK)
+            member_fails(awaited, explain_early_end(self, each, text));
+    } else if (awaited && strncmp(text, own_mark, strlen(own_mark)) == 0) {
+        stage_fails(each, refuse("%s", text + strlen(own_mark)));
+    } else if (each->engine_lines.count < MOST_QUOTED_LINES) {
+        PUSH(self->memory, each->engine_lines.values, each->engine_lines.count) =
+            text_from(self->memory, span_of(text));
+    }
+}
+
+status invite_check(member *own) {
+    job *self = own->job;
+    if (own->state != MEMBER_AWAITED ||
+        clock_seconds() - self->invited < self->layout.join_patience)
+        return OK;
+    invite_quote_engine(self, own->task);
+    return fail("it did not join within %g s; the placement file's join_patience gives it longer",
+                self->layout.join_patience);
+}
