@@ -5,8 +5,7 @@
 #include "tools/sluice/help.h"
 #include "tools/sluice/programs.h"
 #include "tools/sluice/reference.h"
-
-#include <float.h>
+#include "tools/sluice/run/runner.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON, FORMAT_SCHEMA } reference_format;
 
@@ -77,11 +76,6 @@ static void print_filter(arena *memory, const filter *self) {
                    option_meaning(memory, each));
 }
 
-static void print_json(json_t *value) {
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(DBL_DIG));
-    putchar('\n');
-}
-
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     const char *wanted = operands.values[0];
@@ -95,9 +89,9 @@ static status run(arena *memory, const void *given, text_list operands) {
     if (with->format == FORMAT_MARKDOWN)
         reference_print_markdown(memory, chosen);
     else if (with->format == FORMAT_JSON)
-        print_json(reference_to_json(memory, chosen));
+        run_print_json(reference_to_json(memory, chosen), stdout);
     else if (with->format == FORMAT_SCHEMA)
-        print_json(reference_to_schema(memory, chosen));
+        run_print_json(reference_to_schema(memory, chosen), stdout);
     else if (wanted && same(wanted, chosen[0]->name))
         print_filter(memory, chosen[0]);
     else

@@ -1,6 +1,7 @@
 #include "tools/sluice/recommend/request.h"
 
 #include "filters/registry.h"
+#include "pipes/cut.h"
 #include "tools/sluice/arguments.h"
 #include "tools/sluice/plan/node.h"
 
@@ -25,7 +26,7 @@ static status check_model(arena *memory, const char *model) {
     const char **names = NULL;
     int count = 0;
     for (const filter *const *each = filter_list(); *each; each++)
-        if (strncmp((*each)->name, "train.", strlen("train.")) == 0)
+        if (text_starts_with((*each)->name, "train."))
             PUSH(memory, names, count) = (*each)->name + strlen("train.");
     PUSH(memory, names, count) = NULL;
     if (names_whole_filter(model) || text_position(names, model) >= 0)
