@@ -1,57 +1,30 @@
 /* clean.names: each item's most frequent name. */
 
+#include "filters/clean/votes.h"
 #include "pipes/filter.h"
 
-/* Counts each distinct pair of an item and a name, in order of first appearance. */
-typedef struct {
-    arena *memory;
-    dictionary *pairs; /* each word is a `naming` */
-    int64_t *counts;   /* [pairs->count] */
-    int64_t rows;      /* the counts together */
-} tally;
-
-typedef struct {
-    int32_t item;
-    int32_t name;
-} naming;
-
-static void count_batch(tally *self, const column *items, const column *names, int64_t rows) {
-    for (int64_t row = 0; row < rows; row++) {
-        naming pair = {items->codes[row], names->codes[row]};
-        if (pair.item == NO_CODE || pair.name == NO_CODE)
-            continue;
-        int32_t known = self->pairs->count;
-        int32_t code = dictionary_add(self->pairs, (span){(const char *)&pair, sizeof pair});
-        if (code == known)
-            self->counts =
-                arena_reserve(self->memory, self->counts, (size_t)code + 1, sizeof(int64_t));
-        self->counts[code]++;
-        self->rows++;
-    }
+static void count_batch(votes *seen, const column *items, const column *names, int64_t rows) {
+    for (int64_t row = 0; row < rows; row++)
+        votes_add(seen, items->codes[row], names->codes[row]);
 }
 
 /* Gives whether the names are the items' own. Those of customers or orders are not: each goes with
  * several items, and most of an item's rows disagree. names: [items] */
-static bool choose_names(const tally *self, column *names, int64_t items) {
-    int64_t *most = NEW(self->memory, int64_t, items);
+static bool choose_names(const votes *seen, column *names, int64_t items) {
+    const verdict *verdicts = votes_decide(seen, items);
     int64_t agreeing = 0;
-    for (int64_t item = 0; item < items; item++)
-        names->codes[item] = NO_CODE;
-    for (int32_t code = 0; code < self->pairs->count; code++) {
-        naming pair;
-        memcpy(&pair, dictionary_word(self->pairs, code).start, sizeof pair);
-        if (self->counts[code] > most[pair.item]) {
-            agreeing += self->counts[code] - most[pair.item];
-            most[pair.item] = self->counts[code];
-            names->codes[pair.item] = pair.name;
-        }
+    int64_t rows = 0;
+    for (int64_t item = 0; item < items; item++) {
+        names->codes[item] = verdicts[item].name;
+        agreeing += verdicts[item].agreeing;
+        rows += verdicts[item].rows;
     }
-    return 2 * agreeing >= self->rows || self->pairs->count / 2 < names->words->count;
+    return 2 * agreeing >= rows || seen->pairs->count / 2 < names->words->count;
 }
 
 static status run(stage *self) {
     arena *memory = stage_arena(self);
-    tally seen = {memory, dictionary_new(memory, ""), NEW(memory, int64_t, 1)};
+    votes seen = votes_new(memory);
     table *batch;
     TRY(stage_next(self, "rows", &batch));
     table *result = table_new(memory);

@@ -58,6 +58,8 @@ static status get_ready(joiner *self, json_t *demands) {
 static status start(joiner *self, json_t *orders) {
     if (!orders)
         return fail("the runner's orders did not arrive; are all paths UTF-8?");
+    if (self->line.by_hand)
+        fprintf(stderr, "joined the run at %s, which shows the progress\n", self->line.runner);
     return process_start_stage(self->memory, self->janitor, orders, self->listeners, &self->stage);
 }
 

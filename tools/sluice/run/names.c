@@ -1,18 +1,14 @@
 /* Gives the items of the sampled lists their names: for each id, the most frequent one. */
+#include "filters/clean/votes.h"
 #include "pipes/events.h"
 #include "pipes/inlet.h"
 #include "tools/sluice/run/job.h"
 
 typedef struct {
-    dictionary *names;
-    int64_t *counts; /* [names->count] */
-} ballot;
-
-typedef struct {
-    arena *memory;
     const char *catalogue;
     dictionary *items;
-    ballot *ballots; /* [items->count] */
+    dictionary *names;
+    votes cast;
     json_t **places;
     int place_count;
 } election;
@@ -23,7 +19,8 @@ static span item_at(json_t *place) {
 }
 
 static election election_new(arena *memory, json_t *sample) {
-    election self = {.memory = memory, .catalogue = "", .items = dictionary_new(memory, "item")};
+    election self = {"", dictionary_new(memory, "item"), dictionary_new(memory, ""),
+                     votes_new(memory)};
     json_t *lists = NULL;
     json_unpack(sample, "{ssso}", "catalogue", &self.catalogue, "lists", &lists);
     for (size_t i = 0; i < json_array_size(lists); i++) {
@@ -33,9 +30,6 @@ static election election_new(arena *memory, json_t *sample) {
             dictionary_add(self.items, item_at(json_array_get(places, j)));
         }
     }
-    self.ballots = NEW(memory, ballot, self.items->count);
-    for (int32_t item = 0; item < self.items->count; item++)
-        self.ballots[item].names = dictionary_new(memory, "");
     return self;
 }
 
@@ -48,14 +42,10 @@ static void count_batch(election *self, alignment *sampled, const table *batch) 
     alignment_update(sampled, items->words);
     for (int64_t row = 0; row < batch->rows; row++) {
         int32_t item = aligned_code(sampled, items->codes[row]);
-        if (item == NO_CODE || names->codes[row] == NO_CODE)
-            continue;
-        ballot *votes = &self->ballots[item];
-        int32_t name =
-            dictionary_add(votes->names, dictionary_word(names->words, names->codes[row]));
-        votes->counts =
-            arena_reserve(self->memory, votes->counts, (size_t)name + 1, sizeof(int64_t));
-        votes->counts[name]++;
+        if (item != NO_CODE && names->codes[row] != NO_CODE)
+            votes_add(
+                &self->cast, item,
+                dictionary_add(self->names, dictionary_word(names->words, names->codes[row])));
     }
 }
 
@@ -75,21 +65,14 @@ static status count_stream(election *self, const char *path) {
     }
 }
 
-/* Of names that are equally frequent, the one that came first. Where most of an item's rows
- * disagree with it, the column may name customers, and the item goes without. */
+/* Where most of an item's rows disagree, the column may name customers, and it goes without. */
 static void name_places(const election *self) {
+    const verdict *verdicts = votes_decide(&self->cast, self->items->count);
     for (int i = 0; i < self->place_count; i++) {
-        const ballot *votes =
-            &self->ballots[dictionary_find(self->items, item_at(self->places[i]))];
-        int32_t winner = 0;
-        int64_t rows = 0;
-        for (int32_t name = 0; name < votes->names->count; name++) {
-            winner = votes->counts[name] > votes->counts[winner] ? name : winner;
-            rows += votes->counts[name];
-        }
-        if (rows > 0 && 2 * votes->counts[winner] >= rows)
+        const verdict *own = &verdicts[dictionary_find(self->items, item_at(self->places[i]))];
+        if (own->name != NO_CODE && 2 * own->agreeing >= own->rows)
             json_object_set_new(self->places[i], "name",
-                                json_of_excerpt(dictionary_word(votes->names, winner)));
+                                json_of_excerpt(dictionary_word(self->names, own->name)));
     }
 }
 
