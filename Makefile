@@ -128,6 +128,20 @@ test: ## install what is missing, build, and run the tests
 	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
 	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS)
 
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+CLUSTER_TESTS = $(AS_ROOT) env SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -B -m pytest -p no:cacheprovider
+
+.PHONY: test-cluster test-faults
+test-cluster: ## test on Slurm and Open MPI, with three nodes in namespaces; needs root
+	@$(PACKAGES) install build test cluster
+	@$(PARALLEL) $(BUILD)/sluice
+	$(CLUSTER_TESTS) --numprocesses 3 tests/cluster $(PYTEST_FLAGS)
+
+test-faults: ## inject kills, stalls and partitions there; FAULTS=120 SEED=0 choose how
+	@$(PACKAGES) install build test cluster
+	@$(PARALLEL) $(BUILD)/sluice
+	$(AS_ROOT) $(PYTHON) -B tests/cluster/storm.py $(BUILD)/sluice $(or $(FAULTS),120) $(or $(SEED),0)
+
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 .PHONY: sanitize

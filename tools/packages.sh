@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser|deb|bare...
+# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser|cluster|deb|bare...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -68,6 +68,20 @@ for_test() {
     done
 }
 
+# The tests start these daemons themselves, in namespaces of their own.
+for_cluster() {
+    need slurmctld test -x /usr/sbin/slurmctld
+    need slurmd test -x /usr/sbin/slurmd
+    need slurm-client command -v srun
+    need munge test -x /usr/sbin/munged
+    need openmpi-bin command -v mpirun
+    need libopenmpi-dev pkg-config --exists ompi
+    need libpmix-dev pkg-config --exists pmix
+    need openssh-server test -x /usr/sbin/sshd
+    need openssh-client command -v ssh
+    need iproute2 sh -c 'PATH=$PATH:/usr/sbin:/sbin command -v ip'
+}
+
 for_lint() {
     need clang-format command -v clang-format
     need clang-tidy command -v clang-tidy
@@ -121,7 +135,24 @@ if [ -n "$sudo" ] && ! command -v sudo >/dev/null; then
     echo "There is no sudo here. As root, run: apt-get install$missing" >&2
     exit 1
 fi
+# Debian starts a server as it installs it, and again at each boot. These are only for the tests.
+for package in $missing; do
+    case $package in
+    slurmctld | slurmd | munge) services="${services:-} $package" ;;
+    openssh-server) services="${services:-} ssh" ;;
+    esac
+done
+policy=/usr/sbin/policy-rc.d
+if [ -n "${services:-}" ] && [ ! -e $policy ]; then
+    trap '$sudo rm -f $policy' EXIT
+    trap 'exit 1' HUP INT TERM
+    printf '#!/bin/sh\nexit 101\n' | $sudo install -m 755 /dev/stdin $policy
+fi
 # One broken source fails the update, though the others may hold all that is needed.
 $sudo apt-get update -qq || true
 # shellcheck disable=SC2086 # one word per package
 $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+for service in ${services:-}; do
+    $sudo update-rc.d "$service" disable || true
+    [ "$service" != ssh ] || $sudo systemctl disable --quiet ssh.socket 2>/dev/null || true
+done
