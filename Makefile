@@ -62,6 +62,11 @@ docs: $(BUILD)/sluice ## regenerate the filter reference and the pipeline schema
 	$< filters --format markdown > docs/filters.md
 	$< filters --format schema > schemas/pipeline.json
 
+.PHONY: saved-models
+saved-models: $(BUILD)/sluice ## keep a small saved model of each new kind, for the tests
+	@$(PACKAGES) install test
+	SLUICE_BINARY=$< $(PYTHON) -m pytest tests/filters/models/save_new_kinds.py
+
 .PHONY: run
 run: ## install what is missing, build, and compare a few models on generated data
 	@$(PACKAGES) install build boosting

@@ -13,44 +13,39 @@ case $PREFIX in
 esac
 top=$DESTDIR$PREFIX
 
-# Sluice's own folders go when they are empty. Those that it shares, such as bin, stay.
-remove() {
-    rm -f "$1"
-    folder=${1%/*}
-    while case ${folder#"$top"} in */sluice*) true ;; *) false ;; esac do
-        rmdir "$folder" 2>/dev/null || break
-        folder=${folder%/*}
-    done
-}
-
-# copy SOURCE TARGET
+# copy MODE SOURCE TARGET
 copy() {
-    [ "$action" = install ] || { remove "$2" && return; }
-    if [ -x "$1" ]; then mode=755; else mode=644; fi
-    install -D -m $mode "$1" "$2"
+    [ "$action" = install ] || { rm -f "$3" && return; }
+    install -D -m "$1" "$2" "$3"
 }
 
-# copy_under FOLDER SOURCE...
+# copy_under FOLDER SOURCE...: the folder is Sluice's own.
 copy_under() {
     under=$1
     shift
-    for source; do
-        copy "$source" "$under/$source"
-    done
+    if [ "$action" = install ]; then
+        mkdir -p "$under"
+        cp --parents --remove-destination "$@" "$under"
+        (cd "$under" && chmod u=rwX,go=rX "$@" && find . -type d -exec chmod go+rX {} +)
+    elif [ -d "$under" ]; then
+        (cd "$under" && rm -f "$@")
+        find "$under" -type d -empty -delete
+    fi
 }
 
 # generate TARGET COMMAND...
 generate() {
     target=$1
     shift
-    [ "$action" = install ] || { remove "$target" && return; }
+    [ "$action" = install ] || { rm -f "$target" && return; }
     mkdir -p "${target%/*}"
     "$@" >"$target"
 }
 
 # link TARGET NAME
 link() {
-    [ "$action" = install ] || { remove "$2" && return; }
+    [ "$action" = install ] || { rm -f "$2" && return; }
+    mkdir -p "${2%/*}"
     ln -sfn "$1" "$2"
 }
 
@@ -66,7 +61,7 @@ pkg_config_file() {
 }
 
 sluice=$BUILD/sluice
-copy "$sluice" "$top/bin/sluice"
+copy 755 "$sluice" "$top/bin/sluice"
 generate "$top/share/man/man1/sluice.1" "$sluice" manual
 generate "$top/share/bash-completion/completions/sluice" "$sluice" completion bash
 generate "$top/share/zsh/${ZSH_FOLDER:-site-functions}/_sluice" "$sluice" completion zsh
@@ -76,14 +71,14 @@ generate "$top/share/fish/vendor_completions.d/sluice.fish" "$sluice" completion
 copy_under "$top/share/sluice" pipelines/*.* schemas/*.json examples/*.* \
     tools/convert_checkpoint.py tools/travel_log.py tools/python/sluice/*.py \
     tools/python/sluice/py.typed
-# shellcheck disable=SC2046 # these names hold no spaces
-copy_under "$top/share/doc/sluice" README.md CHANGELOG.md LICENSE $(find docs -type f)
 for linked in pipelines schemas examples; do
     link "../../sluice/$linked" "$top/share/doc/sluice/$linked"
 done
+# shellcheck disable=SC2046 # these names hold no spaces
+copy_under "$top/share/doc/sluice" README.md CHANGELOG.md LICENSE $(find docs -type f)
 
-copy tools/c/sluice.h "$top/include/sluice/sluice.h"
+copy 644 tools/c/sluice.h "$top/include/sluice/sluice.h"
 # shellcheck disable=SC2046 # likewise
 copy_under "$top/include/sluice" $($CC -I. -MM -MG tools/c/sluice.h | grep -o 'pipes/[^ ]*')
-copy "$BUILD/libsluice.a" "$DESTDIR$LIBDIR/libsluice.a"
+copy 644 "$BUILD/libsluice.a" "$DESTDIR$LIBDIR/libsluice.a"
 generate "$DESTDIR$LIBDIR/pkgconfig/sluice.pc" pkg_config_file

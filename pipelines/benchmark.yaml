@@ -1,7 +1,7 @@
 # Trains one model on a published split, and scores its lists against the held-out part.
 #
 # Needs two files of interactions. For Gowalla, as NGCF and LightGCN publish it:
-#   sluice run pipelines/benchmark.yaml --set train=train.txt --set test=test.txt \
+#   sluice run benchmark --set train=train.txt --set test=test.txt \
 #       --set format=adjacency --set model=ials
 name: benchmark
 params:

@@ -1,7 +1,7 @@
 # Puts a log's users in k clusters by the words of the items that they took.
 #
 # Needs interactions, and a file of items with text such as genres or tags:
-#   sluice run pipelines/clusters-by-words.yaml --set data=ratings.csv --set items=movies.csv \
+#   sluice run clusters-by-words --set data=ratings.csv --set items=movies.csv \
 #     --set text=genres
 extends: clusters.yaml
 name: clusters-by-words

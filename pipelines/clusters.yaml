@@ -1,7 +1,7 @@
 # Puts a log's users, or its items, in k clusters of like taste.
 #
 # Needs one file of interactions, such as MovieLens's ratings.csv:
-#   sluice run pipelines/clusters.yaml --set data=ratings.csv --set per=item --set k=12
+#   sluice run clusters --set data=ratings.csv --set per=item --set k=12
 name: clusters
 params:
   data: null

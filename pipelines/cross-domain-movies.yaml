@@ -1,7 +1,7 @@
 # cross-domain.yaml with item text: MovieLens, cut by genre into two catalogues with no film in both.
 #
 # Needs the folder of ml-latest-small:
-#   sluice run pipelines/cross-domain-movies.yaml --set data=ml-latest-small
+#   sluice run cross-domain-movies --set data=ml-latest-small
 extends: cross-domain.yaml
 name: cross-domain-movies
 params:

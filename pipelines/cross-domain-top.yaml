@@ -1,7 +1,7 @@
 # The best lists for people who are known only in a source catalogue, beside popularity.
 #
 # Needs two logs in which a user id names the same person; ratings are not needed:
-#   sluice run pipelines/cross-domain-top.yaml --set source=book.ratings.dat --set target=music.ratings.dat
+#   sluice run cross-domain-top --set source=book.ratings.dat --set target=music.ratings.dat
 # `sluice sweep` with the same settings chooses l2 on other cold users. See docs/cross-domain.md.
 name: cross-domain-top
 params:

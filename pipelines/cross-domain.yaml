@@ -2,7 +2,7 @@
 # All target ratings of the cold users are held out; K-TCDR predicts them, beside seven other models.
 #
 # Needs two files of ratings in which a user id names the same person, such as Douban's:
-#   sluice run pipelines/cross-domain.yaml --set source=book.ratings.dat --set target=music.ratings.dat
+#   sluice run cross-domain --set source=book.ratings.dat --set target=music.ratings.dat
 # `sluice sweep` with the same settings chooses K on other cold users. See docs/cross-domain.md.
 name: cross-domain
 params:

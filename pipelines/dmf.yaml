@@ -1,7 +1,7 @@
 # Trains DMF, and ranks each user's last item among 100 that they have not seen.
 #
 # Needs one file of interactions with times, such as MovieLens 100K:
-#   sluice run pipelines/dmf.yaml --set data=ml-100k.inter
+#   sluice run dmf --set data=ml-100k.inter
 extends: last-item.yaml
 name: dmf
 params:

@@ -2,7 +2,7 @@
 # dialogues: by text, by text and picture, by both, and by simpler models. See docs/fashion.md.
 #
 # Needs the folder with mdata.txt, ac_eval_t1.dev and image/, and an encoder that reads Korean:
-#   sluice run pipelines/fashion-folds.yaml --set data=fascode --set encoder=bert-base-multilingual-cased
+#   sluice run fashion-folds --set data=fascode --set encoder=bert-base-multilingual-cased
 name: fashion-folds
 params:
   data: null

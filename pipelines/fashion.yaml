@@ -3,7 +3,7 @@
 # two, all judged on the ranked dialogues. See docs/fashion.md.
 #
 # Needs FASCODE's folder, with ddata.txt, mdata.txt, ac_eval_t1.dev and image/, and an encoder:
-#   sluice run pipelines/fashion.yaml --set data=fascode --set encoder=koelectra-base-v3-discriminator
+#   sluice run fashion --set data=fascode --set encoder=koelectra-base-v3-discriminator
 name: fashion
 params:
   data: null

@@ -2,7 +2,7 @@
 # held-out rows. holdout.yaml has the stages, and the params for column names and encoding.
 #
 # Needs one file of interactions, such as MovieLens's ratings.csv:
-#   sluice run pipelines/graph_filter.yaml --set data=ratings.csv
+#   sluice run graph_filter --set data=ratings.csv
 extends: holdout.yaml
 name: graph_filter
 params:

@@ -1,7 +1,7 @@
 # Holds out the end of each user's history, trains on the rest, and scores the lists.
 #
 # Needs one file of interactions, such as MovieLens's ratings.csv:
-#   sluice run pipelines/holdout.yaml --set data=ratings.csv --set model=ease
+#   sluice run holdout --set data=ratings.csv --set model=ease
 name: holdout
 params:
   data: null

@@ -2,7 +2,7 @@
 # It is the base of dmf.yaml and neumf.yaml; by itself it judges popularity.
 #
 # Needs one file of interactions with times, such as MovieLens 100K:
-#   sluice run pipelines/last-item.yaml --set data=ml-100k.inter
+#   sluice run last-item --set data=ml-100k.inter
 extends: holdout.yaml
 name: last-item
 params:

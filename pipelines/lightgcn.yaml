@@ -2,7 +2,7 @@
 # holdout.yaml has the other stages, and the params for column names and encoding.
 #
 # Needs one file of interactions, such as MovieLens's ratings.csv:
-#   sluice run pipelines/lightgcn.yaml --set data=ratings.csv
+#   sluice run lightgcn --set data=ratings.csv
 # To weigh recent rows more, add --set graph.half_life=365.
 extends: holdout.yaml
 name: lightgcn

@@ -2,7 +2,7 @@
 # lightgcn.yaml and holdout.yaml have the stages, and the params for column names and encoding.
 #
 # Needs one file of interactions, such as MovieLens's ratings.csv:
-#   sluice run pipelines/ngcf.yaml --set data=ratings.csv
+#   sluice run ngcf --set data=ratings.csv
 extends: lightgcn.yaml
 name: ngcf
 params:

@@ -3,7 +3,7 @@
 # and judged on tonight's split. Data that looks cut off is refused. See docs/versions.md.
 #
 # Needs the whole log, as one file or a pattern; `events` adds what a server has recorded:
-#   sluice run pipelines/nightly.yaml --set data=ratings.csv --set models=models
+#   sluice run nightly --set data=ratings.csv --set models=models
 name: nightly
 extends: holdout.yaml
 params:

@@ -1,7 +1,7 @@
 # The paper's Advanced NGCF: embeddings, graph convolutions, then attention.
 # places.yaml has the data and the judging, and docs/gnn.md the layers.
 #
-#   sluice run pipelines/places-advanced-ngcf.yaml --set data=invented-log
+#   sluice run places-advanced-ngcf --set data=invented-log
 extends: places.yaml
 name: places-advanced-ngcf
 stages:

@@ -1,7 +1,7 @@
 # The model to serve: it learns from every visit, so nothing is left to judge it on.
 # For another network, extend its pipeline in place of places.yaml. See docs/places.md.
 #
-#   sluice run pipelines/places-all.yaml --set data=invented-log
+#   sluice run places-all --set data=invented-log
 extends: places.yaml
 name: places-all
 stages:

@@ -1,7 +1,7 @@
 # The paper's final model, with its regression head.
 # places.yaml has the data and the judging, and docs/gnn.md the layers.
 #
-#   sluice run pipelines/places-final-regression.yaml --set data=invented-log
+#   sluice run places-final-regression --set data=invented-log
 extends: places.yaml
 name: places-final-regression
 stages:

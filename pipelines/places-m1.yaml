@@ -1,7 +1,7 @@
 # The paper's M1, on cliques. It has no embedding, so it knows a place by its features alone.
 # places.yaml has the data and the judging, and docs/gnn.md the layers.
 #
-#   sluice run pipelines/places-m1.yaml --set data=invented-log
+#   sluice run places-m1 --set data=invented-log
 extends: places.yaml
 name: places-m1
 stages:

@@ -1,7 +1,7 @@
 # The paper's M2, on stars: wider towards the middle, with a skip from one end to the other.
 # places.yaml has the data and the judging, and docs/gnn.md the layers.
 #
-#   sluice run pipelines/places-m2.yaml --set data=invented-log
+#   sluice run places-m2 --set data=invented-log
 extends: places.yaml
 name: places-m2
 stages:

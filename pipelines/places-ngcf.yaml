@@ -1,7 +1,7 @@
 # What the paper calls NGCF: embeddings, passed through graph convolutions.
 # places.yaml has the data and the judging, and docs/gnn.md the layers.
 #
-#   sluice run pipelines/places-ngcf.yaml --set data=invented-log
+#   sluice run places-ngcf --set data=invented-log
 extends: places.yaml
 name: places-ngcf
 stages:

@@ -2,7 +2,7 @@
 #
 # Needs a folder that holds the visit and traveller tables of any number of regions, at any depth:
 #   tools/travel_log.py invented-log
-#   sluice run pipelines/places.yaml --set data=invented-log
+#   sluice run places --set data=invented-log
 name: places
 params:
   data: null

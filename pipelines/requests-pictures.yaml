@@ -1,6 +1,6 @@
 # As requests.yaml, with an encoder that also sees each item's picture. See docs/fashion.md.
 #
-#   sluice run pipelines/requests-pictures.yaml --set items=items.jsonl --set train=train.jsonl \
+#   sluice run requests-pictures --set items=items.jsonl --set train=train.jsonl \
 #     --set test=test.jsonl --set pictures=photos --set encoder=FOLDER
 extends: requests.yaml
 name: requests-pictures

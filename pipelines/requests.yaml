@@ -1,7 +1,7 @@
 # Learns which items suit a request, and ranks candidates for other requests. All three files are
 # JSON Lines; see docs/fashion.md.
 #
-#   sluice run pipelines/requests.yaml --set items=items.jsonl --set train=train.jsonl --set test=test.jsonl
+#   sluice run requests --set items=items.jsonl --set train=train.jsonl --set test=test.jsonl
 #
 # For a pretrained encoder, add: --set fit.filter=train.cross_encoder --set fit.encoder=FOLDER
 name: requests

@@ -2,7 +2,7 @@
 # judges the lists in five folds over the visits. See docs/restaurants.md.
 #
 # Needs the folder of UCI's "Restaurant & consumer data":
-#   sluice run pipelines/restaurants.yaml --set data=uci-restaurant
+#   sluice run restaurants --set data=uci-restaurant
 name: restaurants
 params:
   data: null

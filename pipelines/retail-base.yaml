@@ -2,7 +2,7 @@
 # judging and writing of each customer's list. Alone, it recommends by user-kNN.
 #
 # Needs a log with a customer, an item and a date on each line, of 13 whole months or more:
-#   sluice run pipelines/retail-base.yaml --set data=online_retail_ii.csv.gz
+#   sluice run retail-base --set data=online_retail_ii.csv.gz
 name: retail-base
 params:
   data: null

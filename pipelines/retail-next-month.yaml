@@ -7,7 +7,7 @@
 #   importance.csv       how much each input mattered
 #
 # Needs a log with a customer, an item and a date on each line, of 13 whole months or more:
-#   sluice run pipelines/retail-next-month.yaml --set data=online_retail_ii.csv.gz
+#   sluice run retail-next-month --set data=online_retail_ii.csv.gz
 name: retail-next-month
 extends: retail-base.yaml
 stages:

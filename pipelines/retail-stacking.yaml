@@ -8,7 +8,7 @@
 #   tree, network, quality           the learners on ten windows' kNN scores; `quality` is their average
 #
 # Needs a log with a customer, an item and a date on each line, of 23 whole months or more:
-#   sluice run pipelines/retail-stacking.yaml --set data=online_retail_ii.csv.gz
+#   sluice run retail-stacking --set data=online_retail_ii.csv.gz
 name: retail-stacking
 extends: retail-base.yaml
 stages:

@@ -1,7 +1,7 @@
 # Chooses a model and its settings on validation data, then judges the winner once on test data.
 #
 # Needs a log of interactions. For MovieLens:
-#   sluice sweep pipelines/sweep.yaml --set data=ml-latest-small/ratings.csv
+#   sluice sweep sweep --set data=ml-latest-small/ratings.csv
 name: sweep
 params:
   data: null

@@ -62,7 +62,7 @@ status describe_filter(const filter *described) {
     SCRATCH(scratch);
     if (!described->run)
         return refuse("the filter has no `run`");
-    framer *out = link_framer(scratch);
+    framer *out = guest_framer(scratch);
     framer_begin(out, "describe", 7);
     pack_integer(out, "protocol", PROTOCOL);
     pack_any_text(out, "summary", described->summary);

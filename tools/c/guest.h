@@ -4,15 +4,15 @@
 
 #include "pipes/codec.h"
 
-/* link.c: the one socket of this process. Any thread may send. */
+/* guest.c: the one socket of this process. Any thread may send. */
 
-status link_open(arena *memory);
+status guest_open(arena *memory);
 /* Frames written here go to the host. One serves one thread. */
-framer *link_framer(arena *memory);
+framer *guest_framer(arena *memory);
 /* Waits for the next frame, which lasts until the next call. */
-status link_next(const frame **next);
+status guest_next(const frame **next);
 /* Whether the host still reads what is sent, which it stops doing when it says `finish`. */
-bool link_is_heard(void);
+bool guest_is_heard(void);
 
 /* describe.c */
 

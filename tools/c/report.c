@@ -14,7 +14,7 @@ static const char *formatted(arena *memory, const char *format, va_list argument
 }
 
 static framer *begin(arena *memory, const char *kind, int fields) {
-    framer *out = link_framer(memory);
+    framer *out = guest_framer(memory);
     framer_begin(out, kind, fields);
     return out;
 }

@@ -83,7 +83,7 @@ static status ask(stage *self, const char *input, bool batch, intake **asked) {
     pack_flag(self->out, "batch", batch);
     TRY(framer_send(self->out));
     for (const frame *in;;) {
-        TRY(link_next(&in));
+        TRY(guest_next(&in));
         if (frame_is(in, "sent")) {
             own->used_up = !field_is_true(&in->tree.data, "more");
             return OK;
@@ -202,7 +202,7 @@ static status take_settings(stage *self, json_t *order) {
 
 stage *rounds_start(arena *memory, const filter *described) {
     stage *self = NEW(memory, stage, 1);
-    *self = (stage){described, memory, arena_new(memory), link_framer(memory)};
+    *self = (stage){described, memory, arena_new(memory), guest_framer(memory)};
     return self;
 }
 

@@ -1,7 +1,8 @@
 """Models that earlier releases saved must open, and give the lists that they gave then.
 
 Each file in saved/ was trained on ingest.sample, and the CSV beside it is what `ask` gave at the
-time. Add a pair for a new kind or a new stored form; never write an old one again.
+time. `make saved-models` adds the pair for a new kind. Add one for a new stored form too, and never
+write an old one again.
 """
 
 import csv
@@ -34,10 +35,14 @@ def ask(sluice, path):
     }
 
 
-def test_every_kind_has_a_saved_model(sluice):
+def unsaved_kinds(sluice):
     listing = json.loads(sluice("filters", "train", "--format", "json").stdout)
     built_in = {each["name"].removeprefix("train.") for each in listing}
-    assert built_in | {"factors", "item_weights", "program"} <= set(NAMES)
+    return sorted((built_in | {"factors", "item_weights", "program"}) - set(NAMES))
+
+
+def test_every_kind_has_a_saved_model(sluice):
+    assert not unsaved_kinds(sluice), "run `make saved-models`"
 
 
 @pytest.mark.parametrize("name", NAMES)

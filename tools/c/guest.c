@@ -16,7 +16,7 @@ static zmq_msg_t message;
 static frame *current;
 static atomic_bool heard;
 
-static void close_link(void *unused) {
+static void close_socket(void *unused) {
     (void)unused;
     heard = false;
     zmq_msg_close(&message);
@@ -24,7 +24,7 @@ static void close_link(void *unused) {
     zmq_ctx_term(context);
 }
 
-status link_open(arena *memory) {
+status guest_open(arena *memory) {
     const char *address = getenv("SLUICE_SOCKET");
     if (!address)
         return refuse("this program is a filter for Sluice: give its path as a stage's `filter`, "
@@ -33,7 +33,7 @@ status link_open(arena *memory) {
     to_host = zmq_socket(context, ZMQ_DEALER);
     zmq_msg_init(&message);
     current = frame_new(memory);
-    arena_defer(memory, close_link, NULL);
+    arena_defer(memory, close_socket, NULL);
     zmq_setsockopt(to_host, ZMQ_SNDHWM, &(int){QUEUED_FRAMES}, sizeof(int));
     zmq_setsockopt(to_host, ZMQ_RCVHWM, &(int){QUEUED_FRAMES}, sizeof(int));
     zmq_setsockopt(to_host, ZMQ_LINGER, &(int){0}, sizeof(int));
@@ -54,11 +54,11 @@ static status transmit(void *unused, span bytes) {
     return sent < 0 ? fail("cannot send to the host: %s", zmq_strerror(errno)) : OK;
 }
 
-framer *link_framer(arena *memory) {
+framer *guest_framer(arena *memory) {
     return framer_new(memory, transmit, NULL);
 }
 
-status link_next(const frame **next) {
+status guest_next(const frame **next) {
     if (!heard)
         return fail("a filter outside Sluice can read nothing after its last round");
     pthread_mutex_lock(&turn);
@@ -75,6 +75,6 @@ status link_next(const frame **next) {
     return OK;
 }
 
-bool link_is_heard(void) {
+bool guest_is_heard(void) {
     return heard;
 }
