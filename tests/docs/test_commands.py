@@ -9,7 +9,7 @@ import pytest
 from manual import PAGES, commands
 
 # These build, install or reach other machines. `make test-install` and `make test-cluster` try them.
-NOT_TYPED = re.compile(r"\b(make|apt|git|ssh|scp|salloc|sbatch|srun|mpirun|join) |--on |tcp://")
+NOT_TYPED = re.compile(r"\b(make|cc|apt|git|ssh|scp|salloc|sbatch|srun|mpirun|join) |--on |tcp://")
 # What a page takes as done already.
 BEFORE = {
     "neural.md": "! sluice run my.yaml --set fit.optimizer=sgd --set fit.learning_rate=0.01"

@@ -5,15 +5,18 @@
 set -euo pipefail
 
 get() {
-    sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" >>~/apt.log 2>&1 ||
-        { tail ~/apt.log && exit 1; }
+    sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "$@" 2>&1 |
+        cat >>~/apt.log || { tail ~/apt.log && exit 1; }
 }
 
 # says TEXT COMMAND...
 says() {
     local printed
-    printed=$("${@:2}")
-    grep -qF -- "$1" <<<"$printed" || { echo "no '$1' from: ${*:2}"$'\n'"$printed" && exit 1; }
+    if ! printed=$("${@:2}" 2>&1) || ! grep -qF -- "$1" <<<"$printed"; then
+        printf '%s\nfailed, or did not say "%s": %s\n' "$printed" "$1" "${*:2}"
+        exit 1
+    fi
+    echo "ok: ${2} ${3:0:40}"
 }
 
 # shown LANGUAGE: the first such block of the installed page on extending.
@@ -27,14 +30,12 @@ main_job() {
     says ndcg@10 sluice run tour
     sluice tap tour log --set rows=20000 >mine.csv
     says user,rank,item,score sluice recommend mine.csv
-    sluice init mine.csv
+    says "wrote pipeline.yaml" sluice init mine.csv
     says ndcg@10 sluice run pipeline.yaml
 }
 
 serves() {
-    local said
-    said=$(timeout --preserve-status 10 sluice run demo --set port=0 2>&1)
-    says "at http://127.0.0.1" echo "$said"
+    says "at http://127.0.0.1" timeout --preserve-status 10 sluice run demo --set port=0
 }
 
 # keeps_high_ratings PATH
@@ -42,6 +43,7 @@ keeps_high_ratings() {
     echo "{extends: tour, stages: {high: {filter: $1, from: log, least: 5}}}" >high.yaml
     sluice tap high.yaml high --set rows=2000 >high.csv
     [ "$(cut -d, -f3 high.csv | sort -u | xargs)" = "5 rating" ]
+    echo "ok: $1"
 }
 
 c_filter() {
@@ -66,7 +68,7 @@ step_package() {
     main_job
     serves
 
-    sudo apt-get remove -y -qq sluice >>~/apt.log
+    get sluice-
     get /srv/sluice_*.deb
     shown python >liked.py
     keeps_high_ratings ./liked.py
