@@ -13,7 +13,16 @@ def belongings():
 
 
 @pytest.fixture
-def reader(sluice, belongings, tmp_path_factory, monkeypatch):
+def shell(sluice, monkeypatch):
+    """`sluice`, with its folder current and the command on the path."""
+    monkeypatch.chdir(sluice.folder)
+    for programs in (Path(sys.executable).parent, sluice.binary.parent, sluice.folder / "bin"):
+        monkeypatch.setenv("PATH", str(programs), prepend=":")
+    return sluice
+
+
+@pytest.fixture
+def reader(sluice, shell, belongings, tmp_path_factory):
     """`sluice`, in a folder with all the files that the manual speaks of."""
     if not belongings:
         first = type(sluice)(tmp_path_factory.mktemp("belongings"))
@@ -22,7 +31,4 @@ def reader(sluice, belongings, tmp_path_factory, monkeypatch):
         belongings.append(first.folder)
     shutil.copytree(belongings[0], sluice.folder, symlinks=True, dirs_exist_ok=True)
     (sluice.folder / "build").symlink_to(sluice.binary.parent)
-    monkeypatch.chdir(sluice.folder)
-    for programs in (Path(sys.executable).parent, sluice.binary.parent, sluice.folder / "bin"):
-        monkeypatch.setenv("PATH", str(programs), prepend=":")
     return sluice

@@ -21,3 +21,9 @@ def commands(page):
     script = "".join(blocks(page, "sh"))
     found = re.findall(r"^(?:.*[\\|]\n)*.+", script, re.MULTILINE)
     return [each for each in found if not each.startswith("#")]
+
+
+def files(page):
+    """The YAML blocks that open with their file's name, by that name."""
+    named = [re.match(r"# (\S+\.yaml)\n.*", code, re.DOTALL) for code in blocks(page, "yaml")]
+    return {found[1]: found[0] for found in named if found}

@@ -1,15 +1,17 @@
 """Types each page's commands into a shell, in order, in a folder with a reader's files."""
 
+import json
 import re
 import signal
 import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from manual import PAGES, commands
+from manual import PAGES, ROOT, blocks, commands, files
 
-# These build, install or reach other machines. `make test-install` and `make test-cluster` try them.
+# These build, install or reach other machines, and are left to test-install and test-cluster.
 NOT_TYPED = re.compile(r"\b(make|cc|apt|git|ssh|scp|salloc|sbatch|srun|mpirun|join) |--on |tcp://")
+TUTORIAL = ROOT / "docs/tutorial.md"
 # What a page takes as done already.
 BEFORE = {
     "neural.md": "! sluice run my.yaml --set fit.optimizer=sgd --set fit.learning_rate=0.01"
@@ -37,12 +39,14 @@ def serving(command):
     assert server.returncode == 0
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
-def test_the_commands_succeed(reader, page):
+def follow(page, sluice):
+    """Gives each command's finished process."""
+    for name, content in files(page).items():
+        sluice.write(name, content)
     address = ""
     with ExitStack() as servers:
         for command in [BEFORE.get(page.name, ":"), *commands(page)]:
-            command = command.replace("ipc:///tmp/", f"ipc://{reader.folder}/")
+            command = command.replace("ipc:///tmp/", f"ipc://{sluice.folder}/")
             if NOT_TYPED.search(command.partition(" #")[0]):
                 continue
             if re.match(r"(build/)?sluice serve ", command):
@@ -58,3 +62,22 @@ def test_the_commands_succeed(reader, page):
                     ["bash", "-c", script], capture_output=True, text=True, timeout=300
                 )
                 assert done.returncode == 0, f"{command}\n{done.stderr}{done.stdout[-500:]}"
+                yield done
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if commands(page) and page != TUTORIAL], ids=lambda it: it.name
+)
+def test_the_commands_succeed(reader, page):
+    list(follow(page, reader))
+
+
+def test_the_tutorial_does_what_it_says_from_an_empty_folder(shell):
+    typed = list(follow(TUTORIAL, shell))
+    seen = (shell.folder / "ratings.csv").read_text() + "".join(each.stderr for each in typed)
+    for shown in blocks(TUTORIAL, ""):
+        assert shown in seen
+    before, _, after, stranger = (json.loads(each.stdout) for each in typed[-4:])
+    assert before["items"][0]["item"] == "i71"
+    assert "i71" not in [each["item"] for each in after["items"]]
+    assert [each["fallback"] for each in stranger["items"]] == [False] * 3

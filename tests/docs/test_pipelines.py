@@ -5,7 +5,7 @@ import textwrap
 
 import pytest
 import yaml
-from manual import PAGES, ROOT, blocks
+from manual import PAGES, ROOT, blocks, files
 
 
 def table(path, role="interactions", **options):
@@ -77,8 +77,9 @@ def completed(shown):
 
 
 def pipelines(page):
-    shown = [yaml.safe_load(textwrap.dedent(code)) for code in blocks(page, "yaml")]
-    return [each for each in shown if each]
+    """A block that names its file is left to the page's commands."""
+    unnamed = [code for code in blocks(page, "yaml") if code not in files(page).values()]
+    return list(filter(None, (yaml.safe_load(textwrap.dedent(code)) for code in unnamed)))
 
 
 @pytest.mark.parametrize("page", filter(pipelines, PAGES), ids=lambda page: page.name)
