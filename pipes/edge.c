@@ -25,6 +25,7 @@ struct switchboard {
     double started;
     edge **receivers;
     int receiver_count;
+    bool spools_while_sending;
     edge **far_senders; /* to other machines */
     int far_sender_count;
 };
@@ -64,6 +65,10 @@ switchboard *switchboard_beside(arena *memory, switchboard *other) {
     switchboard *self = switchboard_new(memory, other->patience);
     self->shared = other->shared;
     return self;
+}
+
+void switchboard_spool_while_sending(switchboard *self) {
+    self->spools_while_sending = true;
 }
 
 void switchboard_use_keys(switchboard *self, const keyring *keys) {
@@ -252,8 +257,11 @@ status sender_open(switchboard *board, const char *address, edge **result) {
     return open_sockets(self, false);
 }
 
+static status await_message(edge *self);
+
 static status take_acknowledgement(edge *self) {
-    TRY(wait_for(&self, 1, &(zmq_pollitem_t){0}));
+    TRY(self->board->spools_while_sending ? await_message(self)
+                                          : wait_for(&self, 1, &(zmq_pollitem_t){0}));
     return read_acknowledgement(self);
 }
 
@@ -399,6 +407,21 @@ status receiver_next(edge *self, const frame **result) {
         TRY(admit(self, self->current));
     } while (self->frames == 1);
     return OK;
+}
+
+status receiver_any(switchboard *board, edge **ready) {
+    SCRATCH(scratch);
+    zmq_pollitem_t *polled = NEW(scratch, zmq_pollitem_t, board->receiver_count);
+    for (;;) {
+        for (int i = 0; i < board->receiver_count; i++) {
+            edge *each = *ready = board->receivers[i];
+            if (polled[i].revents && !each->greeted)
+                TRY(spool_one(each));
+            else if (polled[i].revents || (each->reel && each->reel->read_at < each->reel->end))
+                return OK;
+        }
+        TRY(wait_for(board->receivers, board->receiver_count, polled));
+    }
 }
 
 const char *receiver_type(const edge *self) {

@@ -19,9 +19,11 @@ typedef struct edge edge;
 /* With `patience` above 0, an edge fails when its peer goes away or has not come within that many
  * seconds. With 0, whoever started the stages watches them. */
 switchboard *switchboard_new(arena *memory, double patience);
-/* For another thread of the process; inproc:// edges can join the two. Open all edges on one
- * thread, and let this switchboard's arena go first. */
+/* For edges that are waited for apart from the others. Let this switchboard's arena go first. */
 switchboard *switchboard_beside(arena *memory, switchboard *other);
+/* From now on its senders, too, take in all its inputs while they wait. Then edges may run both
+ * ways between two processes. */
+void switchboard_spool_while_sending(switchboard *self);
 /* A tcp:// edge is always encrypted, so it is refused without these. `keys` may be NULL. */
 void switchboard_use_keys(switchboard *self, const keyring *keys);
 
@@ -36,6 +38,8 @@ status sender_wait(edge *self);
 status receiver_open(switchboard *board, const char *address, edge **result);
 /* The next frame after the greeting, up to `end`. It lasts until the next call. */
 status receiver_next(edge *self, const frame **result);
+/* Waits until one of the switchboard's receivers has a frame. */
+status receiver_any(switchboard *board, edge **ready);
 /* The stream type that the greeting named; "" before the first frame. */
 const char *receiver_type(const edge *self);
 /* Marks this place in the stream, so that receiver_rewind can come back to it. */

@@ -14,6 +14,9 @@
 void events_start(int descriptor);
 /* Sends `fields`, and takes over the reference. Does nothing before events_start. */
 void events_send(const char *event, json_t *fields);
+/* Until the arena is cleared, notes, rows, points, metrics and facts go to `take` instead, on the
+ * thread that reports them. */
+void events_divert(arena *memory, void (*take)(void *to, json_t *event), void *to);
 /* Marks later events with this round's key. */
 void events_set_round(const char *key);
 /* Counts rows that the stage read, for the progress event. */

@@ -3,9 +3,11 @@
 #include "pipes/events.h"
 #include "pipes/files.h"
 #include "pipes/glimpse.h"
-#include "pipes/inlet.h"
+#include "pipes/lead.h"
 #include "pipes/outlet.h"
+#include "pipes/replica.h"
 #include "pipes/schema.h"
+#include "pipes/sharing.h"
 
 #include <malloc.h>
 
@@ -19,6 +21,8 @@ struct stage {
     void *state;
     inlet *inlets[MOST_PORTS]; /* NULL where nothing is connected */
     outlet *outlets[MOST_PORTS];
+    lead *lead; /* in a stage with replicas, each process has one of these two */
+    replica *replica;
     glimpse *glimpse;
     round_label round;
     bool makes_rounds;
@@ -93,7 +97,10 @@ status stage_read(stage *self, const char *input, table **rows) {
 
 status stage_next(stage *self, const char *input, table **batch) {
     TRY(require_input(self, input));
-    TRY_AT(inlet_next(inlet_named(self, input), batch), "input '%s'", input);
+    int position = port_position(self->filter->inputs, input);
+    TRY_AT(self->replica ? replica_next(self->replica, position, batch)
+                         : inlet_next(self->inlets[position], batch),
+           "input '%s'", input);
     glimpse_input(self->glimpse, *batch);
     return OK;
 }
@@ -114,15 +121,22 @@ status stage_next_parts(stage *self, const char *input, arena *memory, sent_part
 status stage_emit(stage *self, const char *output, const table *rows) {
     if (!self->filter->inputs)
         events_count_rows(rows->rows);
-    if (outlet_named(self, output))
-        TRY_AT(outlet_rows(outlet_named(self, output), &self->round, rows), "output '%s'", output);
     int position = port_position(self->filter->outputs, output);
     if (position < 0 || !team_leads(ranks_team()))
         return OK;
+    if (self->replica) {
+        TRY_AT(replica_emit(self->replica, position, rows), "output '%s'", output);
+        return OK;
+    }
+    if (self->outlets[position])
+        TRY_AT(outlet_rows(self->outlets[position], &self->round, rows), "output '%s'", output);
     return glimpse_output(self->glimpse, &self->filter->outputs[position], &self->round, rows);
 }
 
 status stage_emit_parts(stage *self, const char *output, const parts *tree) {
+    if (self->replica && stage_has_output(self, output))
+        return replica_emit_parts(self->replica, port_position(self->filter->outputs, output),
+                                  tree);
     if (outlet_named(self, output))
         TRY_AT(outlet_parts(outlet_named(self, output), &self->round, tree), "output '%s'", output);
     return OK;
@@ -158,7 +172,24 @@ status stage_begin_round(stage *self, round_label label) {
             return fail("rows were emitted before the first round began");
     self->makes_rounds = true;
     enter_round(self, label);
-    return OK;
+    return self->replica ? replica_begin_round(self->replica, &label) : OK;
+}
+
+bool stage_claim(stage *self) {
+    return !self->replica || replica_claim(self->replica);
+}
+
+bool stage_owns(const stage *self, int64_t piece) {
+    return !self->replica || replica_owns(self->replica, piece);
+}
+
+status stage_add_up(stage *self, int64_t *counts, int64_t length) {
+    return stage_gather(self, counts, (size_t)length * sizeof *counts);
+}
+
+/* Where all replicas but one have zeros, the sum is that one's bytes. */
+status stage_gather(stage *self, void *array, size_t bytes) {
+    return self->replica ? replica_add_up(self->replica, array, bytes) : OK;
 }
 
 status stage_create(stage *self, const char *path, FILE **file) {
@@ -169,10 +200,8 @@ status stage_create(stage *self, const char *path, FILE **file) {
     return OK;
 }
 
-static status open_ports(stage *self) {
+static status open_ports(stage *self, switchboard *board) {
     const stage_orders *orders = self->orders;
-    switchboard *board = switchboard_new(self->lasting, orders->patience);
-    switchboard_use_keys(board, orders->keys);
     for (int i = 0; i < port_count(self->filter->inputs); i++) {
         const port *each = &self->filter->inputs[i];
         if (orders->inputs[i].count > 1 && schema_is_parts(each->type) && !each->several)
@@ -195,11 +224,29 @@ static status open_ports(stage *self) {
     return OK;
 }
 
+static status open_edges(stage *self) {
+    const stage_orders *orders = self->orders;
+    switchboard *board = switchboard_new(self->lasting, orders->patience);
+    switchboard_use_keys(board, orders->keys);
+    bool has_replicas = orders->members > 1 && !orders->ranked;
+    if (has_replicas && orders->member > 0)
+        return replica_open(self->lasting, board, orders, self->inlets, &self->replica);
+    TRY(open_ports(self, board));
+    return has_replicas ? lead_open(self, orders, board, self->inlets, self->glimpse, &self->lead)
+                        : OK;
+}
+
+/* Calls the filter's `run` or `finish`, which may be NULL. */
+static status perform(stage *self, status (*step)(stage *self)) {
+    status outcome = step ? step(self) : OK;
+    return self->replica ? replica_conclude(self->replica, outcome) : outcome;
+}
+
 static status run_round(stage *self, round_label label) {
     if (!self->busy_since)
         self->busy_since = clock_seconds();
     enter_round(self, label);
-    status outcome = self->filter->run(self);
+    status outcome = self->lead ? lead_run(self->lead) : perform(self, self->filter->run);
     if (outcome != OK && *self->round.key)
         error_prefix("round %s", self->round.key);
     TRY(outcome);
@@ -208,15 +255,29 @@ static status run_round(stage *self, round_label label) {
     return OK;
 }
 
+static bool deals_rounds(const stage *self) {
+    return self->lead && filter_shares(self->filter) == SHARE_ROUNDS;
+}
+
+static status next_round(stage *self, const round_label **label) {
+    if (self->replica)
+        return replica_next_round(self->replica, self->memory, label);
+    if (deals_rounds(self))
+        return lead_next_round(self->lead, label);
+    return inlets_next_round(self->memory, self->inlets, MOST_PORTS, label);
+}
+
 static status run_rounds(stage *self) {
-    bool is_source = true;
+    bool is_source = !self->replica;
     for (int i = 0; i < MOST_PORTS; i++)
         is_source &= !self->inlets[i];
+    if (is_source && deals_rounds(self))
+        return refuse("without an input there are no rounds to share");
     if (is_source)
         return run_round(self, round_named(""));
     for (;;) {
         const round_label *label;
-        TRY(inlets_next_round(self->memory, self->inlets, MOST_PORTS, &label));
+        TRY(next_round(self, &label));
         if (!label)
             return OK;
         TRY(run_round(self, *label));
@@ -225,8 +286,9 @@ static status run_rounds(stage *self) {
 
 static status finish(stage *self) {
     events_set_round("");
-    if (self->filter->finish)
-        TRY(self->filter->finish(self));
+    TRY(self->lead ? lead_finish(self->lead) : perform(self, self->filter->finish));
+    if (self->replica)
+        return replica_end(self->replica);
     for (int i = 0; i < MOST_PORTS; i++)
         if (self->outlets[i])
             TRY(outlet_end(self->outlets[i]));
@@ -235,13 +297,17 @@ static status finish(stage *self) {
     return OK;
 }
 
+static int64_t rows_read(const stage *self, int input) {
+    return self->lead ? lead_rows_read(self->lead, input) : inlet_row_count(self->inlets[input]);
+}
+
 static status report_totals(const stage *self) {
     json_t *inputs = json_object();
     json_t *outputs = json_object();
     for (int i = 0; i < MOST_PORTS; i++) {
         if (self->inlets[i])
             json_object_set_new(inputs, self->filter->inputs[i].name,
-                                json_pack("{sI}", "rows", inlet_row_count(self->inlets[i])));
+                                json_pack("{sI}", "rows", rows_read(self, i)));
         if (self->outlets[i])
             json_object_set_new(outputs, self->filter->outputs[i].name,
                                 json_pack("{sIsI}", "rows", outlet_row_count(self->outlets[i]),
@@ -264,7 +330,7 @@ static status live(void *context) {
         TRY(self->filter->check(&unwired));
     if (ranks_team().followers)
         TRY(ranks_check(&unwired));
-    TRY(open_ports(self));
+    TRY(open_edges(self));
     TRY(run_rounds(self));
     TRY(finish(self));
     TRY(report_totals(self));

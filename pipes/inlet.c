@@ -18,7 +18,8 @@ struct inlet {
     const char *type;
     source *sources;
     int source_count;
-    int reading; /* the source whose rows come next */
+    frame_supply supply; /* of a replica, in place of the sources' edges */
+    int reading;         /* the source whose rows come next */
     decoder decoder;
     arena *batch_memory;
     bool gave_batch;
@@ -30,13 +31,19 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
     return inlet_open_for(ALONE, memory, board, type, addresses, result);
 }
 
+inlet *inlet_dealt(arena *memory, const char *type, int sources, frame_supply supply) {
+    inlet *self = NEW(memory, inlet, 1);
+    *self = (inlet){.type = type,
+                    .sources = NEW(memory, source, sources),
+                    .source_count = sources,
+                    .supply = supply,
+                    .batch_memory = arena_new(memory)};
+    return self;
+}
+
 status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
                       text_list addresses, inlet **result) {
-    inlet *self = *result = NEW(memory, inlet, 1);
-    self->type = type;
-    self->batch_memory = arena_new(memory);
-    self->source_count = addresses.count;
-    self->sources = NEW(memory, source, addresses.count);
+    inlet *self = *result = inlet_dealt(memory, type, addresses.count, (frame_supply){0});
     for (int i = 0; i < addresses.count; i++) {
         source *each = &self->sources[i];
         if (team_leads(readers))
@@ -85,6 +92,7 @@ static status follow(source *self, const source *leader) {
         return refuse("one input has the round '%s', and another has ended", leader->label.key);
     if (!self->replayed && !*self->label.key && *leader->label.key) {
         self->replayed = true;
+        self->label.key = ""; /* it outlasts the round's memory */
         TRY(self->edge ? receiver_mark(self->edge) : OK);
     }
     if (self->replayed && self->edge)
@@ -93,6 +101,14 @@ static status follow(source *self, const source *leader) {
         return refuse("one input has the round '%s' where another has '%s'", leader->label.key,
                       self->label.key);
     return OK;
+}
+
+void inlet_begin_round(inlet *self, arena *memory, const round_label *labels) {
+    for (int i = 0; labels && i < self->source_count; i++)
+        self->sources[i].label = labels[i];
+    self->decoder = (decoder){.memory = memory};
+    self->reading = 0;
+    self->gave_batch = false;
 }
 
 status inlets_next_round(arena *memory, inlet *const *inlets, int count,
@@ -104,10 +120,9 @@ status inlets_next_round(arena *memory, inlet *const *inlets, int count,
         for (int j = 0; each && j < each->source_count; j++) {
             PUSH(memory, sources, source_count) = &each->sources[j];
             TRY(advance(memory, &each->sources[j], each->type));
-            each->decoder = (decoder){.memory = memory};
-            each->reading = 0;
-            each->gave_batch = false;
         }
+        if (each)
+            inlet_begin_round(each, memory, NULL);
     }
     const source *leader = leader_of(sources, source_count);
     round_label *shared = leader ? arena_copy(memory, &leader->label, sizeof *shared) : NULL;
@@ -120,15 +135,37 @@ status inlets_next_round(arena *memory, inlet *const *inlets, int count,
     return OK;
 }
 
-static status take_frame(inlet *self) {
+static status read_frame(inlet *self, const frame **in) {
     source *from = &self->sources[self->reading];
-    const frame *in;
-    TRY(relay_next(from->relay, &in));
-    if (frame_is(in, "close")) {
+    TRY(self->supply.next ? self->supply.next(self->supply.from, in) : relay_next(from->relay, in));
+    if (frame_is(*in, "close")) {
         from->in_round = false;
         self->reading++;
-        return decoder_finish(&self->decoder);
     }
+    return OK;
+}
+
+status inlet_next_frame(inlet *self, const frame **in, int64_t *rows) {
+    *in = NULL;
+    *rows = 0;
+    if (self->reading == self->source_count)
+        return OK;
+    TRY(read_frame(self, in));
+    if (frame_is(*in, "rows"))
+        TRY(field_integer(&(*in)->tree.data, "count", rows));
+    events_count_rows(*rows);
+    return OK;
+}
+
+const round_label *inlet_source_round(const inlet *self, int position) {
+    return &self->sources[position].label;
+}
+
+static status take_frame(inlet *self) {
+    const frame *in;
+    TRY(read_frame(self, &in));
+    if (frame_is(in, "close"))
+        return decoder_finish(&self->decoder);
     int64_t before = self->decoder.rows ? self->decoder.rows->rows : 0;
     TRY(decode(&self->decoder, in));
     if (frame_is(in, "columns") && self->type)

@@ -13,6 +13,14 @@ status inlet_open(arena *memory, switchboard *board, const char *type, text_list
 /* The same for ranks that all read it, in step. Only the lead uses the addresses. */
 status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
                       text_list addresses, inlet **result);
+/* For a replica: the frames of each round come from `supply`, as its lead's inlet_next_frame gave
+ * them. Begin each round with what inlet_source_round gave. labels: [sources] */
+typedef struct {
+    status (*next)(void *from, const frame **in);
+    void *from;
+} frame_supply;
+inlet *inlet_dealt(arena *memory, const char *type, int sources, frame_supply supply);
+void inlet_begin_round(inlet *self, arena *memory, const round_label *labels);
 /* Reads a saved stream. Refuses one that is damaged. */
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
 /* The tree in a saved stream's first round. It also refuses a number that is not finite. */
@@ -30,6 +38,10 @@ status inlet_next(inlet *self, table **batch);
 status inlet_read_parts(inlet *self, parts **tree);
 /* As stage_next_parts. names: the sources', as far as they are known */
 status inlet_next_parts(inlet *self, arena *memory, text_list names, sent_parts *sent);
+
+/* The round's next frame as it came, and the rows that it holds; NULL after the last source's. */
+status inlet_next_frame(inlet *self, const frame **in, int64_t *rows);
+const round_label *inlet_source_round(const inlet *self, int position);
 
 /* What the first source says that it sends. */
 const char *inlet_sent_type(const inlet *self);

@@ -89,6 +89,10 @@ status outlet_wait(outlet *self) {
     return OK;
 }
 
+framer *outlet_framer(outlet *self) {
+    return self->out;
+}
+
 int64_t outlet_row_count(const outlet *self) {
     return self->rows;
 }

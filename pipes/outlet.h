@@ -23,5 +23,8 @@ status outlet_wait(outlet *self);
 /* Saves a stream whose one plain round, with the times of `label`, holds this tree. */
 status outlet_save_parts(const char *type, const char *path, round_label label, const parts *tree);
 
+/* For a stream of other frames than rounds. */
+framer *outlet_framer(outlet *self);
+
 int64_t outlet_row_count(const outlet *self);
 int64_t outlet_byte_count(const outlet *self);

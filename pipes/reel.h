@@ -6,7 +6,7 @@
 
 #include "pipes/files.h"
 
-typedef struct {
+typedef struct reel {
     arena *memory;
     const char *name;
     pending_file *saving;

@@ -14,6 +14,8 @@ enum { LONGEST_NOTE = 2048, HEARTBEAT_MICROSECONDS = 200000 };
 
 static FILE *events;
 static json_t *round_key;
+static void (*diversion)(void *to, json_t *event);
+static void *diverted_to;
 static _Atomic int64_t work_done, work_total, rows_counted;
 
 double clock_seconds(void) {
@@ -53,6 +55,27 @@ void events_send(const char *event, json_t *fields) {
         fflush(events);
         funlockfile(events);
     }
+    json_decref(fields);
+}
+
+static void end_diversion(void *unused) {
+    (void)unused;
+    diversion = NULL;
+}
+
+void events_divert(arena *memory, void (*take)(void *to, json_t *event), void *to) {
+    diversion = take;
+    diverted_to = to;
+    arena_defer(memory, end_diversion, NULL);
+}
+
+static void report(const char *event, json_t *fields) {
+    if (!diversion || !fields) {
+        events_send(event, fields);
+        return;
+    }
+    json_object_set_new(fields, "event", json_string(event));
+    diversion(diverted_to, fields);
     json_decref(fields);
 }
 
@@ -104,7 +127,7 @@ void report_note(const char *format, ...) {
     FORMAT_INTO(text, format);
     if (prints())
         fprintf(stderr, "%s\n", text);
-    events_send("note", json_pack("{so}", "text", json_of_text(text)));
+    report("note", json_pack("{so}", "text", json_of_text(text)));
 }
 
 void report_rows(const char *verb, int64_t count, const char *why, ...) {
@@ -112,8 +135,8 @@ void report_rows(const char *verb, int64_t count, const char *why, ...) {
         return;
     FORMAT_INTO(reason, why);
     report_note("%s %s %s %s", verb, text_count(count).text, count == 1 ? "row" : "rows", reason);
-    events_send("rows", json_pack("{sssIso}", "verb", verb, "count", (json_int_t)count, "why",
-                                  json_of_text(reason)));
+    report("rows", json_pack("{sssIso}", "verb", verb, "count", (json_int_t)count, "why",
+                             json_of_text(reason)));
 }
 
 void report_progress(int64_t done, int64_t total) {
@@ -123,17 +146,17 @@ void report_progress(int64_t done, int64_t total) {
 
 void report_point(const char *curve, double step, double value) {
     if (isfinite(value))
-        events_send("point", json_pack("{sssfsf}", "curve", curve, "step", step, "value", value));
+        report("point", json_pack("{sssfsf}", "curve", curve, "step", step, "value", value));
 }
 
 void report_metric(const char *name, double value) {
     if (prints())
         fprintf(stderr, "%s %.6f\n", name, value);
     if (isfinite(value))
-        events_send("metric", json_pack("{sssf}", "name", name, "value", value));
+        report("metric", json_pack("{sssf}", "name", name, "value", value));
 }
 
 void report_fact(const char *name, const char *format, ...) {
     FORMAT_INTO(text, format);
-    events_send("fact", json_pack("{ssso}", "name", name, "text", json_of_text(text)));
+    report("fact", json_pack("{ssso}", "name", name, "text", json_of_text(text)));
 }

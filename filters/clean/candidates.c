@@ -4,6 +4,7 @@
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
 #include "filters/math/sort.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -122,4 +123,5 @@ const filter clean_candidates = {
     .outputs = PORTS({"rows", "interactions", "user and item, for each candidate"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

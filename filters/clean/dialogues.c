@@ -2,6 +2,7 @@
 
 #include "filters/ingest/talk/forms.h"
 #include "filters/math/groups.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     text_list drop;
@@ -184,4 +185,5 @@ const filter clean_dialogues = {
                      {"requests", "users", "user and text"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -4,6 +4,7 @@
 #include "filters/math/codes.h"
 #include "filters/math/groups.h"
 #include "filters/models/unrecorded.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -233,4 +234,5 @@ const filter clean_duplicates = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

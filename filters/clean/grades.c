@@ -1,6 +1,7 @@
 /* clean.grades: from ranked sets to a rating for each of their items. */
 
 #include "filters/predict/sets.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -91,4 +92,5 @@ const filter clean_grades = {
     .inputs = PORTS({"sets", "interactions", "user, set, item, and place, the lowest being best"}),
     .outputs = PORTS({"rows", "interactions", "user, item, and a rating from 0 to 1"}),
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

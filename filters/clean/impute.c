@@ -1,6 +1,7 @@
 /* clean.impute: fill missing values. */
 
 #include "filters/clean/fitted.h"
+#include "pipes/sharing.h"
 
 static const option options[] = {
     OPTION_LIST(imputer_settings, columns, .required = true, .help = "the columns to fill"),
@@ -33,4 +34,5 @@ const filter clean_impute = {
     .check = check,
     .run = fitted_run,
     .data = &imputer_step,
+    .sharing = SHARED_BY_ROUND(),
 };

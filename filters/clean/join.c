@@ -2,7 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/groups.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 enum { UNMATCHED_KEEP, UNMATCHED_DROP, UNMATCHED_REFUSE };
 
@@ -183,6 +183,7 @@ static status run(stage *self) {
             break;
         TRY(join_batch(self, &index, batch, &unmatched));
     }
+    TRY(stage_add_up(self, &unmatched, 1));
     report_rows(with->unmatched == UNMATCHED_DROP ? "dropped" : "kept", unmatched,
                 "with no match on %s", text_join(stage_arena(self), with->on.values, " and "));
     return OK;
@@ -201,4 +202,5 @@ const filter clean_join = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_BATCH(),
 };

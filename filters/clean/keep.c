@@ -1,7 +1,7 @@
 /* clean.keep and clean.drop: keep or drop rows by condition. */
 
 #include "filters/conditions/matcher.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 enum { MATCH_ALL, MATCH_ANY };
 
@@ -103,6 +103,8 @@ static status run(stage *self) {
                        applied ? table_where(scratch, batch, open, keeps_open_rows(self)) : batch));
         rows += applied ? batch->rows : 0;
     }
+    TRY(stage_add_up(self, closed, with->where.count));
+    TRY(stage_add_up(self, &rows, 1));
     report_dropped(self, closed, rows);
     return OK;
 }
@@ -123,6 +125,7 @@ const filter clean_keep = {
     .options = keep_options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_BATCH(),
 };
 
 const filter clean_drop = {
@@ -134,4 +137,5 @@ const filter clean_drop = {
     .options = drop_options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_BATCH(),
 };

@@ -2,6 +2,7 @@
 
 #include "filters/clean/emit.h"
 #include "filters/math/groups.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     int64_t per_user;
@@ -106,4 +107,5 @@ const filter clean_min_count = {
     .outputs = PORTS({"rows", "interactions", "the rows left, in their order"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -1,7 +1,7 @@
 /* clean.names: each item's most frequent name. */
 
 #include "filters/clean/votes.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 static void count_batch(votes *seen, const column *items, const column *names, int64_t rows) {
     for (int64_t row = 0; row < rows; row++)
@@ -62,4 +62,5 @@ const filter clean_names = {
     .inputs = PORTS({"rows", "items", "a log or a catalogue, with a column `name`"}),
     .outputs = PORTS({"items", "items", "item and name, one row for each item"}),
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

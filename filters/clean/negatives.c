@@ -6,7 +6,7 @@
 #include "filters/math/sort.h"
 #include "filters/math/sparse.h"
 #include "filters/models/described.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     int64_t ratio;
@@ -184,4 +184,5 @@ const filter clean_negatives = {
     .outputs = PORTS({"rows", "interactions", "the given rows, and then the false ones"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

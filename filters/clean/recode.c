@@ -2,7 +2,7 @@
 
 #include "filters/conditions/condition.h"
 #include "filters/math/codes.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     const char *column;
@@ -114,6 +114,7 @@ static status run(stage *self) {
             break;
         TRY(emit_recoded(self, &job, batch));
     }
+    TRY(stage_add_up(self, &job.unknown, 1));
     report_rows("kept", job.unknown, "with a missing value, for their %s %s", job.with->column,
                 job.pattern ? "does not match" : "has no label");
     return OK;
@@ -130,4 +131,5 @@ const filter clean_recode = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_BATCH(),
 };

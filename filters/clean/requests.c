@@ -4,7 +4,7 @@
 #include "filters/math/random.h"
 #include "filters/models/described.h"
 #include "filters/models/features/terms.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     text_list columns;
@@ -134,4 +134,5 @@ const filter clean_requests = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -1,6 +1,7 @@
 /* clean.scale: bring numbers to a common scale. */
 
 #include "filters/clean/fitted.h"
+#include "pipes/sharing.h"
 
 static const option options[] = {
     OPTION_LIST(scaler_settings, columns, .required = true, .help = "the columns to scale"),
@@ -25,4 +26,5 @@ const filter clean_scale = {
     .check = fitted_check,
     .run = fitted_run,
     .data = &scaler_step,
+    .sharing = SHARED_BY_ROUND(),
 };

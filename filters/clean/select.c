@@ -2,7 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/models/unrecorded.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     text_list columns;
@@ -112,4 +112,5 @@ const filter clean_select = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_BATCH(),
 };

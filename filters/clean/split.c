@@ -2,6 +2,7 @@
 
 #include "filters/clean/emit.h"
 #include "filters/clean/partition.h"
+#include "pipes/sharing.h"
 
 typedef split_settings settings;
 
@@ -166,6 +167,11 @@ static status run(stage *self) {
     return job.with.final ? run_final(self, &job) : OK;
 }
 
+static bool makes_rounds(const void *given) {
+    const settings *with = given;
+    return with->final || makes_folds(with->by);
+}
+
 const filter clean_split = {
     .name = "clean.split",
     .summary = "Divide interactions into training, validation and test rows",
@@ -193,4 +199,5 @@ const filter clean_split = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_ROUND(.makes_rounds = makes_rounds),
 };

@@ -4,6 +4,7 @@
 #include "filters/clean/holdout.h"
 #include "filters/math/dates.h"
 #include "filters/models/timeline.h"
+#include "pipes/sharing.h"
 
 #include <sys/param.h>
 
@@ -309,4 +310,6 @@ const filter clean_windows = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing =
+        NOT_SHARED("it cuts all its rounds from one log", .makes_rounds = whatever_the_settings),
 };

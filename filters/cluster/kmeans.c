@@ -3,6 +3,7 @@
 #include "filters/features/fits.h"
 #include "filters/math/shortlist.h"
 #include "filters/models/features/clusters.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -164,4 +165,5 @@ const filter cluster_kmeans = {
               FITTED_OUTPUT("the centres")),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

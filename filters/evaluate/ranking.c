@@ -5,6 +5,7 @@
 #include "filters/evaluate/metrics.h"
 #include "filters/math/codes.h"
 #include "filters/math/sort.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -53,11 +54,12 @@ typedef struct {
     int32_t *listed_for;   /* [items]: likewise, whose list holds it */
     keyed_row *list;       /* [2 * the longest list]: one user's, with items in place of rows */
     tie *ties;             /* [the longest list] */
-    double *unshown;       /* [k.count, items]: the chance that no user's top k holds the item */
     const double *ratings; /* [truth's rows], if graded */
     double *gains;         /* [items]: to the user in `relevant_to` */
     double *best;          /* [the most rows of a user in the truth]: one user's gains */
+    table *users;          /* the result */
     int64_t repeated;
+    int64_t unanswered;
 } judge;
 
 static status check(const outline *self) {
@@ -109,9 +111,6 @@ static status prepare(arena *memory, judge *job) {
     job->listed_for = NEW(memory, int32_t, items);
     job->list = NEW(memory, keyed_row, 2 * longest);
     job->ties = NEW(memory, tie, longest);
-    job->unshown = NEW(memory, double, job->k.count *items);
-    for (int64_t at = 0; at < job->k.count * items; at++)
-        job->unshown[at] = 1;
     job->gains = NEW(memory, double, items);
     job->best = NEW(memory, double, job->truth.by_user.largest);
     if (!job->with->graded)
@@ -233,35 +232,60 @@ status ranking_ndcg(const pair_rows *truth, const pair_rows *answers, int64_t k,
     return OK;
 }
 
-/* Fills the metric columns of `users`, which follow its first. */
-static void judge_users(judge *job, table *users) {
-    int64_t unanswered = 0;
-    for (int64_t row = 0; row < users->rows; row++) {
-        int32_t relevant;
-        int32_t ties = match_user(job, users->columns[0]->codes[row], &relevant);
-        unanswered += ties == 0;
-        column **next = users->columns + 1;
-        for (int64_t cut = 0; cut < job->k.count; cut++) {
-            double values[METRIC_COUNT] = {0};
-            metrics_of_list(job->ties, ties, relevant, job->k.values[cut], values);
-            if (job->ratings)
-                values[METRIC_GRADED] =
-                    metrics_graded(job->ties, ties, job->best, relevant, job->k.values[cut]);
-            for (int at = 0; at < METRIC_COUNT; at++)
-                if (is_reported(job->with, at))
-                    (*next++)->numbers[row] = values[at];
-            mark_shown(job, ties, job->k.values[cut],
-                       job->unshown + cut * job->answers.items->words->count);
-        }
+static status judge_user(void *context, int64_t row) {
+    judge *job = context;
+    int32_t relevant;
+    int32_t ties = match_user(job, job->users->columns[0]->codes[row], &relevant);
+    job->unanswered += ties == 0;
+    column **next = job->users->columns + 1;
+    for (int64_t cut = 0; cut < job->k.count; cut++) {
+        double values[METRIC_COUNT] = {0};
+        metrics_of_list(job->ties, ties, relevant, job->k.values[cut], values);
+        if (job->ratings)
+            values[METRIC_GRADED] =
+                metrics_graded(job->ties, ties, job->best, relevant, job->k.values[cut]);
+        for (int at = 0; at < METRIC_COUNT; at++)
+            if (is_reported(job->with, at))
+                (*next++)->numbers[row] = values[at];
     }
+    return OK;
+}
+
+/* Fills the metric columns of `users`, which follow its first. */
+static status judge_users(stage *self, judge *job) {
+    const table *users = job->users;
+    TRY(truth_judge_users(self, users->rows, judge_user, job));
+    for (int at = 1; at < users->width; at++)
+        TRY(stage_gather(self, users->columns[at]->numbers, (size_t)users->rows * sizeof(double)));
+    TRY(stage_add_up(self, &job->repeated, 1));
+    TRY(stage_add_up(self, &job->unanswered, 1));
     report_rows("ignored", job->repeated, "of `ranked` that list an item again for one user");
-    if (unanswered > 0)
-        report_note("%s of %s users have no list, and score 0", text_count(unanswered).text,
+    if (job->unanswered > 0)
+        report_note("%s of %s users have no list, and score 0", text_count(job->unanswered).text,
                     text_count(users->rows).text);
+    return OK;
+}
+
+/* [k.count, items]: the chance that no user's top k holds the item. The rounding of each product
+ * depends on the order of the users, so this is one pass over all of them. */
+static const double *chances_unshown(arena *memory, judge *job) {
+    int64_t items = job->answers.items->words->count;
+    double *unshown = NEW(memory, double, job->k.count *items);
+    for (int64_t at = 0; at < job->k.count * items; at++)
+        unshown[at] = 1;
+    memset(job->listed_for, 0, (size_t)items * sizeof *job->listed_for);
+    for (int64_t row = 0; row < job->users->rows; row++) {
+        int32_t user = job->users->columns[0]->codes[row];
+        int32_t ties = find_ties(job, user, order_list(job, user));
+        for (int64_t cut = 0; cut < job->k.count; cut++)
+            mark_shown(job, ties, job->k.values[cut], unshown + cut * items);
+    }
+    return unshown;
 }
 
 /* coverage: [k.count], the share of the training items that are in some judged user's top k */
-static status measure_coverage(stage *self, const judge *job, double *coverage) {
+static status measure_coverage(stage *self, judge *job, double *coverage) {
+    const double *unshown = chances_unshown(stage_arena(self), job);
     alignment catalogue = {.memory = stage_arena(self), .to = job->answers.items->words};
     bool *counted = NULL;
     int64_t size = 0;
@@ -282,7 +306,7 @@ static status measure_coverage(stage *self, const judge *job, double *coverage) 
             size++;
             int32_t item = aligned_code(&catalogue, code);
             for (int64_t cut = 0; cut < job->k.count && item != NO_CODE; cut++)
-                coverage[cut] += 1 - job->unshown[cut * catalogue.to->count + item];
+                coverage[cut] += 1 - unshown[cut * catalogue.to->count + item];
         }
     }
     if (size == 0)
@@ -292,7 +316,8 @@ static status measure_coverage(stage *self, const judge *job, double *coverage) 
     return OK;
 }
 
-static status report_means(stage *self, const judge *job, const table *users) {
+static status report_means(stage *self, judge *job) {
+    const table *users = job->users;
     double coverage[MOST_CUTS] = {0};
     if (stage_has_input(self, "train"))
         TRY(measure_coverage(self, job, coverage));
@@ -347,13 +372,13 @@ static status run(stage *self) {
                     job.k.values[0], job.answers.by_user.largest);
     TRY(prepare(stage_arena(self), &job));
 
-    table *users = truth_users(stage_arena(self), &job.truth);
+    job.users = truth_users(stage_arena(self), &job.truth);
     for (const char **name = settled->names; *name; name++)
-        table_add(users, *name, COLUMN_NUMBER, NULL);
-    judge_users(&job, users);
-    TRY(report_means(self, &job, users));
+        table_add(job.users, *name, COLUMN_NUMBER, NULL);
+    TRY(judge_users(self, &job));
+    TRY(report_means(self, &job));
     truth_report(&job.truth, job.has_ranks ? NULL : &job.answers);
-    return stage_emit(self, "users", users);
+    return stage_emit(self, "users", job.users);
 }
 
 const filter evaluate_ranking = {
@@ -371,4 +396,5 @@ const filter evaluate_ranking = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY("user"),
 };

@@ -5,6 +5,7 @@
 #include "filters/math/random.h"
 #include "filters/math/sort.h"
 #include "filters/train/train.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -21,19 +22,21 @@ static const option options[] = {
 };
 
 typedef struct {
+    int64_t count;
+    double absolute;
+    double squared;
+} errors;
+
+typedef struct {
     pair_rows truth;
     pair_rows answers;
     const double *ratings;  /* [truth's rows] */
     double *predictions;    /* [answers' rows] */
     int32_t *predicted_for; /* [items]: the latest user, from 1, with a prediction for the item */
     double *predicted;      /* [items]: that prediction */
+    table *users;           /* the result */
+    errors *sums;           /* [its rows] */
 } judge;
-
-typedef struct {
-    int64_t count;
-    double absolute;
-    double squared;
-} errors;
 
 static status check(const outline *self) {
     if (self->sources[port_position(self->filter->inputs, "ranked")] &&
@@ -90,7 +93,10 @@ static status gather_predictions(judge *job, int32_t user) {
 }
 
 /* Leaving out a pair that has no prediction would reward a model for skipping the hard ones. */
-static status judge_user(judge *job, int32_t user, errors *sum) {
+static status judge_user(void *context, int64_t row) {
+    judge *job = context;
+    int32_t user = job->users->columns[0]->codes[row];
+    errors *sum = &job->sums[row];
     TRY(gather_predictions(job, user));
     const groups *by_user = &job->truth.by_user;
     for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
@@ -152,14 +158,16 @@ static status run(stage *self) {
         return truth_skip_round(self, NAMES("mae", "rmse", "weight"));
     judge job = {0};
     TRY(prepare(self, &job));
-    table *users = truth_users(stage_arena(self), &job.truth);
+    table *users = job.users = truth_users(stage_arena(self), &job.truth);
+    job.sums = NEW(stage_arena(self), errors, users->rows);
+    TRY(truth_judge_users(self, users->rows, judge_user, &job));
+    TRY(stage_gather(self, job.sums, (size_t)users->rows * sizeof *job.sums));
     double *maes = table_add(users, "mae", COLUMN_NUMBER, NULL)->numbers;
     double *rmses = table_add(users, "rmse", COLUMN_NUMBER, NULL)->numbers;
     double *weights = table_add(users, "weight", COLUMN_NUMBER, NULL)->numbers;
     errors all = {0};
     for (int64_t row = 0; row < users->rows; row++) {
-        errors own = {0};
-        TRY(judge_user(&job, users->columns[0]->codes[row], &own));
+        errors own = job.sums[row];
         maes[row] = own.absolute / (double)own.count;
         rmses[row] = sqrt(own.squared / (double)own.count);
         weights[row] = (double)own.count;
@@ -194,4 +202,5 @@ const filter evaluate_rating = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY("user"),
 };

@@ -8,15 +8,27 @@
 #include "filters/math/sort.h"
 #include "filters/math/sparse.h"
 #include "filters/math/statistics.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 typedef struct {
+    int64_t sets;  /* 0 for a user who is not judged */
+    uint64_t hash; /* of the true order */
+    agreement found;
+} verdict;
+
+typedef struct {
     item_sets truth;
-    double *places; /* [the truth's rows] */
-    sparse listed;  /* [the truth's users, its names]: the sets that `ranked` has */
-    double *scores; /* [entries of `listed`] */
+    double *places;   /* [the truth's rows] */
+    sparse listed;    /* [the truth's users, its names]: the sets that `ranked` has */
+    double *scores;   /* [entries of `listed`] */
+    keyed_row *order; /* [2 * the most sets of a user] */
+    double *ordered_scores;
+    const uint64_t *user_hashes;
+    const uint64_t *name_hashes;
+    verdict *verdicts; /* [the truth's users] */
     uint64_t checksum;
 } judge;
 
@@ -95,30 +107,43 @@ static status gather_scores(judge *job, int32_t user, const keyed_row *order, in
     return OK;
 }
 
-static status judge_users(judge *job, table *result) {
+static status judge_user(void *context, int64_t number) {
+    judge *job = context;
+    const item_sets *truth = &job->truth;
+    int32_t user = (int32_t)number;
+    int32_t count;
+    TRY(true_order(job, user, job->order, &count));
+    if (count < 2)
+        return OK;
+    TRY(gather_scores(job, user, job->order, count, job->ordered_scores));
+    uint64_t hash = job->user_hashes[user];
+    for (int32_t at = 0; at < count; at++)
+        hash = random_hash(
+            hash, job->name_hashes[truth->names->codes[set_first_row(truth, job->order[at].row)]]);
+    job->verdicts[user] = (verdict){count, hash, agreement_of(job->ordered_scores, count)};
+    return OK;
+}
+
+static status judge_users(stage *self, judge *job, table *result) {
     SCRATCH(scratch);
     const item_sets *truth = &job->truth;
-    keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)truth->by_user.largest);
-    double *scores = NEW(scratch, double, truth->by_user.largest);
-    const uint64_t *user_hashes = dictionary_hashes(scratch, truth->users->words, 0);
-    const uint64_t *name_hashes = dictionary_hashes(scratch, truth->names->words, 0);
+    job->order = NEW(scratch, keyed_row, 2 * (int64_t)truth->by_user.largest);
+    job->ordered_scores = NEW(scratch, double, truth->by_user.largest);
+    job->user_hashes = dictionary_hashes(scratch, truth->users->words, 0);
+    job->name_hashes = dictionary_hashes(scratch, truth->names->words, 0);
+    job->verdicts = NEW(scratch, verdict, truth->by_user.count);
+    TRY(truth_judge_users(self, truth->by_user.count, judge_user, job));
+    TRY(stage_gather(self, job->verdicts, (size_t)truth->by_user.count * sizeof(verdict)));
     for (int32_t user = 0; user < truth->by_user.count; user++) {
-        int32_t count;
-        TRY(true_order(job, user, order, &count));
-        if (count < 2)
+        const verdict *own = &job->verdicts[user];
+        if (own->sets == 0)
             continue;
-        TRY(gather_scores(job, user, order, count, scores));
-        agreement found = agreement_of(scores, count);
         int64_t row = result->rows;
         table_resize(result, row + 1);
         result->columns[0]->codes[row] = user;
-        result->columns[1]->numbers[row] = found.weighted_tau;
-        result->columns[2]->numbers[row] = found.best_first;
-        uint64_t hash = user_hashes[user];
-        for (int32_t at = 0; at < count; at++)
-            hash = random_hash(
-                hash, name_hashes[truth->names->codes[set_first_row(truth, order[at].row)]]);
-        job->checksum += hash;
+        result->columns[1]->numbers[row] = own->found.weighted_tau;
+        result->columns[2]->numbers[row] = own->found.best_first;
+        job->checksum += own->hash;
     }
     if (result->rows == 0)
         return refuse("no user in `truth` has two sets with a place");
@@ -158,7 +183,7 @@ static status run(stage *self) {
     table_add(result, "user", COLUMN_TEXT, job.truth.users->words);
     table_add(result, "weighted_tau", COLUMN_NUMBER, NULL);
     table_add(result, "best_first", COLUMN_NUMBER, NULL);
-    TRY(judge_users(&job, result));
+    TRY(judge_users(self, &job, result));
     for (int at = 1; at < result->width; at++)
         report_metric(result->columns[at]->name,
                       spread_of(result->columns[at]->numbers, result->rows).mean);
@@ -205,4 +230,5 @@ const filter evaluate_sets = {
     .outputs = PORTS({"users", "metrics", "each user's weighted_tau and best_first"}),
     .run = run,
     .finish = finish,
+    .sharing = SHARED_BY("user"),
 };

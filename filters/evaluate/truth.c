@@ -2,9 +2,11 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <sys/param.h>
 
 /* Lists can be long, so only the columns that an evaluator reads are held. */
 static table *judged_columns(arena *memory, const table *batch) {
@@ -170,6 +172,16 @@ table *truth_users(arena *memory, const pair_rows *truth) {
             users->codes[count++] = user;
     table_resize(rows, count);
     return rows;
+}
+
+status truth_judge_users(stage *self, int64_t count, status (*judge)(void *job, int64_t number),
+                         void *job) {
+    enum { USERS_PER_PIECE = 256 };
+    for (int64_t first = 0; first < count; first += USERS_PER_PIECE)
+        if (stage_claim(self))
+            for (int64_t number = first; number < MIN(count, first + USERS_PER_PIECE); number++)
+                TRY(judge(job, number));
+    return OK;
 }
 
 status truth_skip_round(stage *self, const char *const *metrics) {

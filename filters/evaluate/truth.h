@@ -29,5 +29,10 @@ void truth_report(const pair_rows *truth, const pair_rows *candidates);
 /* A row for each user who has rows in the truth, in the order of the groups. */
 table *truth_users(arena *memory, const pair_rows *truth);
 
+/* Calls `judge` for each of the numbers 0 .. count) that is this replica's, up to the first fault.
+ * Gather the results next. */
+status truth_judge_users(stage *self, int64_t count, status (*judge)(void *job, int64_t number),
+                         void *job);
+
 /* Sends the output `users` with no rows, for a round that is not judged. */
 status truth_skip_round(stage *self, const char *const *metrics);

@@ -2,7 +2,7 @@
 
 #include "filters/ingest/reader/roles.h"
 #include "filters/math/codes.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     const char *id;
@@ -96,4 +96,5 @@ const filter features_columns = {
     .outputs = PORTS({"rows", "features", "a dense vector for each"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -2,6 +2,7 @@
 
 #include "filters/features/fits.h"
 #include "filters/models/features/ranges.h"
+#include "pipes/sharing.h"
 
 static status run(stage *self) {
     fit fitted;
@@ -27,4 +28,5 @@ const filter features_scale = {
     .inputs = PORTS({"rows", "features", "the vectors"}, FITTED_INPUT("the ranges")),
     .outputs = PORTS({"rows", "features", "the vectors, scaled"}, FITTED_OUTPUT("the ranges")),
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -4,6 +4,7 @@
 #include "filters/features/stream.h"
 #include "filters/math/codes.h"
 #include "filters/models/meaning.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -95,4 +96,5 @@ const filter features_tastes = {
     .outputs = PORTS({"rows", "features", "a sparse vector for each"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

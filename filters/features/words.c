@@ -4,6 +4,7 @@
 #include "filters/features/fits.h"
 #include "filters/math/codes.h"
 #include "filters/models/features/terms.h"
+#include "pipes/sharing.h"
 
 static const option options[] = {
     OPTION_TEXT(words_settings, id, "item", .help = "the column that says whose text a row is"),
@@ -76,4 +77,5 @@ const filter features_words = {
         PORTS({"rows", "features", "a sparse vector for each id"}, FITTED_OUTPUT("the vocabulary")),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -2,7 +2,7 @@
 
 #include "filters/math/calendar.h"
 #include "filters/models/meaning.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 #include <float.h>
 #include <math.h>
@@ -136,4 +136,5 @@ const filter graph_bipartite = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

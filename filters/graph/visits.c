@@ -1,7 +1,7 @@
 /* graph.clique and graph.star: a small graph from each user's visits. */
 
 #include "filters/models/visit_graphs.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -229,6 +229,7 @@ const filter graph_clique = {
     .check = check,
     .run = run,
     .data = &(const visit_graph_form){GRAPH_CLIQUE},
+    .sharing = SHARED_BY_ROUND(),
 };
 
 const filter graph_star = {
@@ -241,4 +242,5 @@ const filter graph_star = {
     .check = check,
     .run = run,
     .data = &(const visit_graph_form){GRAPH_STAR},
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -3,7 +3,7 @@
 #include "filters/math/dates.h"
 #include "filters/models/unrecorded.h"
 #include "filters/state/database.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -259,4 +259,5 @@ const filter ingest_sqlite = {
     .run = run,
     .live = true,
     .steady = has_no_database,
+    .sharing = NOT_SHARED("its rows come from one query"),
 };

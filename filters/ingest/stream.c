@@ -1,5 +1,6 @@
 /* ingest.stream: send the rows of a saved stream again, round by round. */
 #include "pipes/inlet.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     const char *path;
@@ -45,4 +46,6 @@ const filter ingest_stream = {
     .outputs = PORTS({"rows", "table", "the saved rows"}),
     .options = options,
     .run = run,
+    .sharing =
+        NOT_SHARED("it reads its file from start to end", .makes_rounds = whatever_the_settings),
 };

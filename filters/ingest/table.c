@@ -5,6 +5,8 @@
 #include "filters/ingest/reader/relay.h"
 #include "filters/ingest/reader/roles.h"
 #include "filters/ingest/reader/survey.h"
+#include "pipes/files.h"
+#include "pipes/sharing.h"
 
 #include <fnmatch.h>
 
@@ -84,37 +86,52 @@ static int encoding_of(const settings *with, const char *path) {
     return -1;
 }
 
-/* Over all the files. */
+/* Over all the files. Replicas add these up as one array of counts. */
 typedef struct {
     row_tally tally;
     int64_t emitted;
-    dictionary *told;
 } progress;
 
-static status read_file(stage *self, const settings *given, const char *path, table *pattern,
-                        progress *so_far) {
-    SCRATCH(scratch);
-    settings *with = arena_copy(scratch, given, sizeof *given);
+static status settle_file(arena *memory, const settings *given, const char *path, table *pattern,
+                          dictionary *told, recipe *how) {
+    settings *with = arena_copy(memory, given, sizeof *given);
     int listed = encoding_of(with, path);
     if (listed >= 0)
         with->encoding = with->encodings.values[listed];
     if (with->encoding && !*with->encoding)
         with->encoding = NULL;
-    recipe how = {with};
-    TRY(tape_open(scratch, path, with->label, &how.source));
-    const char *name = tape_name(how.source);
-    TRY(layout_find(scratch, how.source, how.with, &how.form));
-    how.form.discreet = with->drop.count > 0;
-    TRY_AT(fields_choose(scratch, &how.form, how.with, &how.fields), "%s", name);
+    *how = (recipe){with};
+    TRY(tape_open(memory, path, with->label, &how->source));
+    const char *name = tape_name(how->source);
+    TRY(layout_find(memory, how->source, how->with, &how->form));
+    how->form.discreet = with->drop.count > 0;
+    TRY_AT(fields_choose(memory, &how->form, how->with, &how->fields), "%s", name);
     if (with->like)
-        take_known_types(&how);
+        take_known_types(how);
     if (pattern->width == 0)
-        add_columns(pattern, &how);
-    TRY_AT(fields_match(scratch, &how.fields, pattern), "%s", name);
-    TRY(survey_values(&how));
+        add_columns(pattern, how);
+    TRY_AT(fields_match(memory, &how->fields, pattern), "%s", name);
+    TRY(survey_values(how));
     if (!with->like)
-        account_for_file(&how, so_far->told);
-    return relay_rows(self, &how, pattern, &so_far->tally, &so_far->emitted);
+        account_for_file(how, told);
+    return OK;
+}
+
+static status read_files(stage *self, const settings *with, table *pattern, progress *so_far) {
+    dictionary *told = dictionary_new(stage_arena(self), "");
+    for (int each = 0; each < with->path.count; each++) {
+        SCRATCH(scratch);
+        const char *path = with->path.values[each];
+        recipe how;
+        if (each == 0) /* every replica needs its columns */
+            TRY(settle_file(scratch, with, path, pattern, told, &how));
+        if (!stage_claim(self))
+            continue;
+        if (each > 0)
+            TRY(settle_file(scratch, with, path, pattern, told, &how));
+        TRY(relay_rows(self, &how, pattern, &so_far->tally, &so_far->emitted));
+    }
+    return stage_add_up(self, (int64_t *)so_far, sizeof *so_far / sizeof(int64_t));
 }
 
 /* Asking for a role's column by `auto` is the same as not asking. So is an empty name, which is how
@@ -138,9 +155,8 @@ static const settings *without_open_columns(arena *memory, const settings *given
 status ingest_read(stage *self, const reader_settings *given) {
     const settings *with = without_open_columns(stage_arena(self), given);
     table *pattern = table_new(stage_arena(self));
-    progress so_far = {.told = dictionary_new(stage_arena(self), "")};
-    for (int each = 0; each < with->path.count; each++)
-        TRY(read_file(self, with, with->path.values[each], pattern, &so_far));
+    progress so_far = {0};
+    TRY(read_files(self, with, pattern, &so_far));
     account_for_rows(&so_far.tally, with);
     if (so_far.emitted == 0 && with->like)
         return stage_emit(self, "rows", pattern);
@@ -154,6 +170,19 @@ status ingest_read(stage *self, const reader_settings *given) {
 
 static status run(stage *self) {
     return ingest_read(self, stage_settings(self));
+}
+
+static status check_shared(const void *given) {
+    const text_list *paths = &((const settings *)given)->path;
+    for (int each = 0; each < paths->count; each++)
+        if (path_is_stream(paths->values[each]))
+            return refuse("%s can be read only once",
+                          same(paths->values[each], "-") ? "standard input" : paths->values[each]);
+    return OK;
+}
+
+static int count_files(const void *given) {
+    return ((const settings *)given)->path.count;
 }
 
 const filter ingest_table = {
@@ -170,4 +199,5 @@ const filter ingest_table = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY("file", .check = check_shared, .units = count_files),
 };

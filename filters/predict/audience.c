@@ -4,6 +4,7 @@
 #include "filters/math/random.h"
 #include "filters/models/described.h"
 #include "filters/predict/lists.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <omp.h>
@@ -236,14 +237,18 @@ pair_set audience_pairs(arena *memory, const audience *self, const table *rows) 
     return pairs;
 }
 
-pair_answers audience_score(arena *memory, const audience *self, const sparse *pairs) {
+status audience_score(stage *host, arena *memory, const audience *self, const sparse *pairs,
+                      pair_answers *result) {
     enum { BLOCKS_PER_THREAD = 16 }; /* a few users of a slow model must keep all threads busy */
-    pair_answers given = {NEW(memory, float, sparse_entries(pairs)),
-                          NEW(memory, bool, sparse_entries(pairs))};
+    size_t entries = (size_t)sparse_entries(pairs);
+    pair_answers given = *result =
+        (pair_answers){NEW(memory, float, entries), NEW(memory, bool, entries)};
     int32_t block_size =
         MIN(QUERIES_PER_BLOCK, 1 + pairs->rows / (BLOCKS_PER_THREAD * omp_get_max_threads()));
 #pragma omp parallel for schedule(dynamic) if (pairs->rows > 1)
     for (int32_t first = 0; first < pairs->rows; first += block_size) {
+        if (!stage_owns(host, first / block_size))
+            continue;
         SCRATCH(scratch);
         int32_t count = MIN(block_size, pairs->rows - first);
         queries block = audience_queries(scratch, self, first, count);
@@ -252,5 +257,7 @@ pair_answers audience_score(arena *memory, const audience *self, const sparse *p
         report_progress(first, pairs->rows);
         answer_pairs(self->model, &block, &slice, given.scores + start, given.fallback + start);
     }
-    return given;
+    TRY(model_health(self->model));
+    TRY(stage_gather(host, given.scores, entries * sizeof *given.scores));
+    return stage_gather(host, given.fallback, entries * sizeof *given.fallback);
 }

@@ -86,5 +86,6 @@ typedef struct {
     bool *fallback;
 } pair_answers;
 
-/* Scores on every thread. pairs: [ids, items or more] */
-pair_answers audience_score(arena *memory, const audience *self, const sparse *pairs);
+/* Scores on every thread of every replica. pairs: [ids, items or more] */
+status audience_score(stage *host, arena *memory, const audience *self, const sparse *pairs,
+                      pair_answers *result);

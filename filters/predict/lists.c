@@ -1,5 +1,7 @@
 #include "filters/predict/lists.h"
 
+#include "pipes/sharing.h"
+
 #include <omp.h>
 #include <sys/param.h>
 
@@ -69,8 +71,10 @@ status emit_lists(stage *self, const list_job *job) {
         return stage_emit(self, job->output, rows);
 
     int64_t fallbacks = 0;
-    int32_t empty = 0;
+    int64_t empty = 0;
     for (int32_t first = 0; first < owners; first += wave) {
+        if (!stage_claim(self))
+            continue;
         int32_t count = MIN(wave, owners - first);
 #pragma omp parallel for schedule(dynamic) if (count > block)
         for (int32_t at = 0; at < count; at += block)
@@ -85,6 +89,8 @@ status emit_lists(stage *self, const list_job *job) {
         }
         report_progress(first + count, owners);
     }
+    TRY(stage_add_up(self, &fallbacks, 1));
+    TRY(stage_add_up(self, &empty, 1));
     report_rows("filled", fallbacks, "by popularity, marked as fallback");
     if (empty > 0)
         report_note("no list for %s of %s %ss: %s", text_count(empty).text, text_count(owners).text,

@@ -2,6 +2,7 @@
 
 #include "filters/models/prior.h"
 #include "filters/predict/audience.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     const char *signal;
@@ -57,9 +58,10 @@ static table *complete_pairs(arena *memory, const table *rows) {
     return kept;
 }
 
-static void add_scores(table *result, const audience *asked, const pair_set *pairs) {
+static status add_scores(stage *self, table *result, const audience *asked, const pair_set *pairs) {
     SCRATCH(scratch);
-    pair_answers given = audience_score(scratch, asked, &pairs->matrix);
+    pair_answers given;
+    TRY(audience_score(self, scratch, asked, &pairs->matrix, &given));
     column *scores = table_add(result, "score", COLUMN_NUMBER, NULL);
     column *fallback = table_add(result, "fallback", COLUMN_INTEGER, NULL);
     scores->single = true;
@@ -71,6 +73,7 @@ static void add_scores(table *result, const audience *asked, const pair_set *pai
         fallbacks += given.fallback[entry];
     }
     report_rows("marked", fallbacks, "as fallback, since the model has no score for them");
+    return OK;
 }
 
 static status run(stage *self) {
@@ -91,8 +94,7 @@ static status run(stage *self) {
     table *result = complete_pairs(memory, rows);
     TRY(audience_gather(memory, trained, table_find(result, "user")->words, &told, &asked));
     pair_set pairs = audience_pairs(memory, &asked, result);
-    add_scores(result, &asked, &pairs);
-    TRY(model_health(trained));
+    TRY(add_scores(self, result, &asked, &pairs));
     if (trained->kind->predicts_ratings)
         add_predictions(result, &asked, &pairs);
     return stage_emit(self, "scores", result);
@@ -111,4 +113,5 @@ const filter predict_pairs = {
     .outputs = PORTS({"scores", "scores", "user, item, score, fallback and perhaps prediction"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY("user"),
 };

@@ -4,6 +4,7 @@
 #include "filters/models/set_scores.h"
 #include "filters/predict/audience.h"
 #include "filters/predict/sets.h"
+#include "pipes/sharing.h"
 
 typedef struct {
     const char *signal;
@@ -109,8 +110,7 @@ static status run(stage *self) {
     TRY(read_briefing(self, &told));
     TRY(audience_gather(memory, trained, job.sets.users->words, &told, &asked));
     job.pairs = audience_pairs(memory, &asked, job.sets.rows);
-    job.given = audience_score(memory, &asked, &job.pairs.matrix);
-    TRY(model_health(trained));
+    TRY(audience_score(self, memory, &asked, &job.pairs.matrix, &job.given));
     rank_all(memory, &job);
     return stage_emit(self, "ranked", job.result);
 }
@@ -129,4 +129,5 @@ const filter predict_sets = {
     .outputs = PORTS({"ranked", "ranked_sets", "user, rank, set, score and fallback"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY("user"),
 };

@@ -3,6 +3,7 @@
 #include "filters/predict/audience.h"
 #include "filters/predict/lists.h"
 #include "filters/train/train.h"
+#include "pipes/sharing.h"
 
 #include <sys/param.h>
 
@@ -87,4 +88,5 @@ const filter predict_similar = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY("item"),
 };

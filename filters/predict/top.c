@@ -4,6 +4,7 @@
 #include "filters/predict/audience.h"
 #include "filters/predict/lists.h"
 #include "filters/train/train.h"
+#include "pipes/sharing.h"
 
 #include <inttypes.h>
 #include <sys/param.h>
@@ -191,4 +192,5 @@ const filter predict_top = {
     .options = options,
     .check = check,
     .run = run,
+    .sharing = SHARED_BY("user"),
 };

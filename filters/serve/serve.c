@@ -3,6 +3,7 @@
 #include "filters/serve/origin.h"
 #include "filters/serve/page/basemap.h"
 #include "filters/write/model.h"
+#include "pipes/sharing.h"
 
 static const option options[] = {
     SERVE_OPTIONS,
@@ -32,4 +33,5 @@ const filter serve = {
     .check = check,
     .run = run,
     .finish = saved_model_finish,
+    .sharing = NOT_SHARED("it answers at one address, on all its threads"),
 };

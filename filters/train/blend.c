@@ -6,6 +6,7 @@
 #include "filters/models/blend/choice.h"
 #include "filters/models/stack/base.h"
 #include "filters/train/train.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 
@@ -274,6 +275,7 @@ static const filter pattern = {
     .check = check,
     .run = run,
     .data = &blend_model,
+    .sharing = SHARED_BY_ROUND(),
 };
 
 const filter *train_blend_filter(arena *memory) {

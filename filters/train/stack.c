@@ -7,6 +7,7 @@
 #include "filters/train/importance.h"
 #include "filters/train/stack_reading.h"
 #include "filters/train/train.h"
+#include "pipes/sharing.h"
 
 static const option options[] = {
     OPTION(KIND_LIST, stack_settings, learners, "boosted", .choices = learner_names,
@@ -201,6 +202,7 @@ static const filter pattern = {
     .check = check,
     .run = run,
     .data = &stack_model,
+    .sharing = NOT_SHARED("each round learns from the rounds before it"),
 };
 
 const filter *train_stack_filter(arena *memory) {

@@ -10,6 +10,7 @@
 #include "filters/train/extent.h"
 #include "filters/train/overlap.h"
 #include "filters/train/stack.h"
+#include "pipes/sharing.h"
 
 #include <math.h>
 #include <stdalign.h>
@@ -357,6 +358,7 @@ static const filter pattern = {
     .outputs = PORTS({"model", "model", "with each user's history and each item's popularity"}),
     .check = train_check,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };
 
 static const port *joined_inputs(arena *memory, const model_kind *kind) {

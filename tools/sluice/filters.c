@@ -3,6 +3,7 @@
 #include "filters/external/external.h"
 #include "filters/registry.h"
 #include "tools/sluice/help.h"
+#include "tools/sluice/plan/replicas.h"
 #include "tools/sluice/programs.h"
 #include "tools/sluice/reference.h"
 #include "tools/sluice/run/runner.h"
@@ -67,6 +68,7 @@ static void print_filter(arena *memory, const filter *self) {
     help_paragraph(text_format(memory, "%s: %s.", self->name, self->summary));
     if (self->details)
         help_paragraph(text_format(memory, "\n%s", self->details));
+    help_paragraph(text_format(memory, "\nReplicas: %s.", sharing_in_words(memory, self)));
     print_ports(memory, "Inputs", self->inputs);
     print_ports(memory, "Outputs", self->outputs);
     if (self->options && self->options->name)

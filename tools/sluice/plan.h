@@ -36,6 +36,11 @@ status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **re
 /* Call before planning. The files that these stages read are on another host, so they are not
  * looked for here. The list must last. */
 void plan_expect_elsewhere(text_list stage_names);
+/* Gives a stage replicas, or refuses with the reason. It gets no more than it can use, and a note
+ * then says so. `memory` is the plan's. */
+enum { MOST_REPLICAS = 64 };
+status plan_set_replicas(arena *memory, plan *self, int position, int count);
+void plan_note(arena *memory, plan *self, const char *note);
 /* One line each, on standard error. */
 void plan_print_notes(const plan *self);
 
@@ -54,7 +59,9 @@ status plan_keep_upstream(plan *self, int *last, int output);
                 .help = "change the pipeline: PARAM=VALUE, STAGE.OPTION=VALUE or "                 \
                         "STAGE.OPTION.KEY=VALUE; may be repeated")
 
-/* The resolved pipeline, with no params or bases left, as plan_from_json accepts it. */
+/* The resolved pipeline, with no params or bases left, as plan_from_json accepts it. It says what
+ * decides the results, and so leaves out `replicas`; the second gives those too. */
 json_t *plan_to_json(arena *memory, const plan *self);
+json_t *plan_to_json_with_replicas(arena *memory, const plan *self);
 /* Prints a pipeline as YAML that reads back the same. */
 status pipeline_print(json_t *pipeline, FILE *file);

@@ -1,5 +1,6 @@
 /* The filter reference for programs. */
 
+#include "pipes/sharing.h"
 #include "tools/sluice/reference.h"
 
 #include <math.h>
@@ -61,6 +62,9 @@ json_t *reference_to_json(arena *memory, const filter *const *filters) {
             json_array_append_new(options, option_to_json(memory, entry));
         json_t *described = json_pack("{s:s, s:s, s:s*}", "name", each->name, "summary",
                                       each->summary, "details", each->details);
+        json_object_set_new(
+            described, "shared_by",
+            filter_shares(each) == SHARE_NOTHING ? json_null() : json_string(each->sharing->unit));
         json_object_set_new(described, "inputs", ports_to_json(each->inputs));
         json_object_set_new(described, "outputs", ports_to_json(each->outputs));
         json_object_set_new(described, "options", options);

@@ -2,6 +2,7 @@
 
 #include "pipes/schema.h"
 #include "tools/sluice/help.h"
+#include "tools/sluice/plan/replicas.h"
 #include "tools/sluice/reference.h"
 
 /* Descriptors are plain text, apart from `code`. */
@@ -55,6 +56,7 @@ static void print_filter(arena *memory, const filter *self) {
     print_escaped(text_format(memory, "%s.\n", self->summary), false);
     if (self->details)
         print_escaped(text_format(memory, "\n%s\n", self->details), false);
+    printf("\n[Replicas](replicas.md): %s.\n", sharing_in_words(memory, self));
     print_header(NAMES("port", "direction", "type", "meaning"));
     print_ports(memory, self->inputs, "input");
     print_ports(memory, self->outputs, "output");

@@ -3,7 +3,9 @@
  * It requires no option, since a base or --set may supply any of them. */
 
 #include "pipes/embed.h"
+#include "pipes/sharing.h"
 #include "tools/sluice/help.h"
+#include "tools/sluice/plan/replicas.h"
 #include "tools/sluice/reference.h"
 
 EMBED(reference_frame, "tools/sluice/reference_frame.json");
@@ -74,6 +76,9 @@ static json_t *from_schema(const port *inputs) {
 static json_t *filter_rule(arena *memory, const filter *self) {
     json_t *keys = json_pack("{s:{s:s}, s:{s:s}}", "filter", "description", self->summary, "when",
                              "description", "the stage is left out if this is empty or false");
+    option replicas = replicas_option;
+    replicas.max = filter_shares(self) == SHARE_NOTHING ? 1 : replicas.max;
+    json_object_set_new(keys, replicas.name, option_schema(memory, &replicas));
     if (self->inputs)
         json_object_set_new(keys, "from", from_schema(self->inputs));
     for (const option *each = self->options; each && each->name; each++)

@@ -4,7 +4,7 @@
 #include "filters/ingest/pictures/decode.h"
 #include "filters/math/codes.h"
 #include "filters/models/gallery.h"
-#include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 #include <sys/param.h>
 
@@ -145,4 +145,5 @@ const filter ingest_pictures = {
     .outputs = PORTS({"rows", "items", "the same, with the column `picture`"}),
     .options = options,
     .run = run,
+    .sharing = SHARED_BY_ROUND(),
 };

@@ -107,9 +107,9 @@ void account_for_file(const recipe *how, dictionary *told) {
     if (form.count > 0)
         name = text_format(scratch, "%s (%s)", name, joined(&form));
     const char *said = joined(&columns);
-    int32_t known = told->count;
-    bool repeats = dictionary_add(told, span_of(said)) == 0 && known == 1;
-    report_note("%s: %s", name, repeats ? "the same columns" : said);
+    bool is_first = told->count == 0;
+    bool repeats = dictionary_add(told, span_of(said)) == 0 && !is_first;
+    report_note("%s: %s", name, repeats ? "the same columns as the first" : said);
 }
 
 void account_for_rows(const row_tally *tally, const reader_settings *with) {

@@ -14,7 +14,9 @@ ROWS = {"rows": "table"}
 class Stage:
     """One round of work. Where no port is named, the first is meant."""
 
-    def __init__(self, order: link.Frame, inputs: Collection[str], outputs: Collection[str]):
+    def __init__(
+        self, order: link.Frame, inputs: Collection[str], outputs: Collection[str], dealt: bool
+    ):
         self.seed: int = order["seed"]
         self.threads: int = order["threads"]
         self.key: str = order["key"]
@@ -30,6 +32,7 @@ class Stage:
         self.outputs: list[str] = order["outputs"]
         """The outputs that something reads."""
         self._first_input = next(iter(inputs), "")
+        self._dealt = self._first_input if dealt else None
         self._first_output = next(iter(outputs), "")
         self._receivers: defaultdict[str, Receiver] = defaultdict(Receiver)
         self._awaited: str | None = None  # the input whose rows are on their way
@@ -69,13 +72,16 @@ class Stage:
     def batches(self, port: str | None = None) -> Iterator[Table]:
         """This round's rows in at least one batch. A word has the same code in all of them."""
         port = port or self._first_input
-        if port != self._awaited and port not in self._answers:
-            self._ask(port, batch=True)
         while True:
+            if port != self._awaited and port not in self._answers:
+                self._ask(port, batch=True)
             self._await_answer()
             if not self._answers.pop(port, False):
                 return
-            self._ask(port, batch=True)  # so that the host fetches it while the filter works
+            # So that the host fetches it while the filter works. Of a dealt input, asking for the
+            # next batch says that the last one's rows are all sent.
+            if port != self._dealt:
+                self._ask(port, batch=True)
             yield self._receivers[port].take_table()
 
     def read_tensors(self, port: str | None = None) -> dict[str, Array]:
@@ -117,11 +123,13 @@ def run(
     outputs: Mapping[str, str] = ROWS,
     optional: Collection[str] = (),
     live: bool = False,
+    share: Literal["round", "batch"] | None = None,
 ) -> None:
     """Serves `work(stage, *, options...)` as a filter, calling it once per round.
 
     `inputs` and `outputs` map each port's name to its stream type, and `optional` names the inputs
-    that may stay unconnected. A `live` filter is never cached."""
+    that may stay unconnected. A `live` filter is never cached. `share` says how
+    replicas may divide the work; see docs/replicas.md."""
     description = {
         **options.describe(work, leading=1),
         "inputs": [
@@ -130,6 +138,7 @@ def run(
         ],
         "outputs": [{"name": name, "type": kind} for name, kind in outputs.items()],
         "live": live,
+        "share": share,
     }
 
     def take_order() -> bool:
@@ -138,7 +147,7 @@ def run(
             return False
         link.seed_libraries(order["seed"])
         given = options.arguments(description["options"], order["options"])
-        stage = Stage(order, inputs, outputs)
+        stage = Stage(order, inputs, outputs, dealt=share == "batch")
         if work(stage, **given) is not None:
             raise TypeError(f"{work.__name__} must pass its rows to stage.emit, and return nothing")
         stage._await_answer()

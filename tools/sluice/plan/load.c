@@ -3,6 +3,8 @@
 #include "tools/sluice/plan/load.h"
 
 #include "tools/sluice/plan/planner.h"
+#include "tools/sluice/plan/query.h"
+#include "tools/sluice/plan/replicas.h"
 
 /* Gives the text of a top-level key, or leaves `*text` if the key is absent. */
 static status settle_text(planner *self, node *value, const char *key, const char **text) {
@@ -23,8 +25,9 @@ static void note_idle_params(planner *self) {
     for (int i = 0; i < params->count; i++) {
         const node *key = params->keys[i];
         if (!self->params.used[i] && key->origin.layer > 0)
-            planner_note(self, text_format(self->draft.memory, "%s: nothing uses the param '%s'",
-                                           key->origin.place, key->text));
+            plan_note(self->memory, self->plan,
+                      text_format(self->draft.memory, "%s: nothing uses the param '%s'",
+                                  key->origin.place, key->text));
     }
 }
 
@@ -48,6 +51,22 @@ static status omit_stages(planner *self) {
     return kept > 0 ? OK : refuse_at(written->top, "`when` leaves the pipeline no stages");
 }
 
+static status settle_replicas(planner *self, const draft_stage *written) {
+    arena *scratch = self->draft.memory;
+    node *value = node_get(written->keys, replicas_option.name);
+    json_t *count;
+    if (!value)
+        return OK;
+    TRY(params_expand(&self->params, value, &value));
+    if (option_check(scratch, &replicas_option, node_to_json(scratch, value), &count) != OK)
+        return refuse_at(value, "%s: %s", replicas_option.name, error_message());
+    TRY_NODE(plan_set_replicas(self->memory, self->plan,
+                               plan_position(self->plan, written->name->text),
+                               (int)json_integer_value(count)),
+             value);
+    return OK;
+}
+
 static status finish_plan(planner *self, plan **result) {
     draft *written = &self->draft;
     self->params = (expander){.memory = written->memory, .params = written->params};
@@ -68,6 +87,8 @@ static status finish_plan(planner *self, plan **result) {
     for (int i = 0; i < written->stage_count; i++)
         TRY(planner_settle_stage(self, i));
     TRY(planner_wire(self));
+    for (int i = 0; i < written->stage_count && !self->sketch; i++)
+        TRY(settle_replicas(self, &written->stages[i]));
     note_idle_params(self);
     *result = self->plan;
     return OK;
@@ -128,6 +149,10 @@ status plan_from_json(arena *memory, json_t *pipeline, text_list sets, plan **re
     planner self = {.memory = memory};
     TRY(draft_from_json(scratch, pipeline, sets, &self.draft));
     return finish_plan(&self, result);
+}
+
+void plan_note(arena *memory, plan *self, const char *note) {
+    PUSH(memory, self->notes.values, self->notes.count) = text_from(memory, span_of(note));
 }
 
 void plan_print_notes(const plan *self) {

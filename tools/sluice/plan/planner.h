@@ -22,12 +22,5 @@ status planner_settle_stage(planner *self, int position);
 /* Makes the edges, puts the stages in order, and lets each filter check its outline. */
 status planner_wire(planner *self);
 
-/* Adds a line to the plan's notes. */
-static inline void planner_note(planner *self, const char *note) {
-    text_list *notes = &self->plan->notes;
-    notes->values =
-        arena_reserve(self->memory, (void *)notes->values, (size_t)notes->count + 2, sizeof note);
-    notes->values[notes->count++] = text_from(self->memory, span_of(note));
-}
 /* Fills each outline's `sources` and `used` from the edges. */
 void planner_link_outlines(plan *built);

@@ -46,6 +46,16 @@ json_t *plan_to_json(arena *memory, const plan *self) {
                                        self->description, "stages", stages));
 }
 
+json_t *plan_to_json_with_replicas(arena *memory, const plan *self) {
+    json_t *pipeline = plan_to_json(memory, self);
+    for (const planned_stage *each = self->stages; each < self->stages + self->stage_count; each++)
+        if (each->replicas > 1)
+            json_object_set_new(
+                json_object_get(json_object_get(pipeline, "stages"), each->outline.name),
+                "replicas", json_integer(each->replicas));
+    return pipeline;
+}
+
 typedef struct {
     arena *memory;
     yaml_document_t document;

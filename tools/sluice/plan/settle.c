@@ -3,6 +3,7 @@
 #include "filters/external/external.h"
 #include "filters/registry.h"
 #include "filters/write/model.h"
+#include "pipes/sharing.h"
 #include "tools/sluice/plan/planner.h"
 #include "tools/sluice/plan/read.h"
 #include "tools/sluice/programs.h"
@@ -61,7 +62,7 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
     for (int i = 0; i < keys->count; i++) {
         node *key = keys->keys[i];
         node *value = NULL;
-        if (same(key->text, "filter") || same(key->text, "when"))
+        if (text_position(NAMES("filter", "when", "replicas"), key->text) >= 0)
             continue;
         if (key->origin.layer < written->filter_layer && !same(key->text, "from") &&
             !outlives_filter(self, written, chosen, i)) {
@@ -75,9 +76,10 @@ static status gather_keys(planner *self, const draft_stage *written, const filte
             return outcome;
     }
     if (dropped_count && !changes_family(written->old_filter, chosen->name))
-        planner_note(self, text_format(scratch, "%s: changing the filter from %s to %s dropped: %s",
-                                       written->name->text, written->old_filter, chosen->name,
-                                       text_join(scratch, dropped, ", ")));
+        plan_note(self->memory, self->plan,
+                  text_format(scratch, "%s: changing the filter from %s to %s dropped: %s",
+                              written->name->text, written->old_filter, chosen->name,
+                              text_join(scratch, dropped, ", ")));
     return OK;
 }
 
@@ -91,6 +93,8 @@ static status find_option(arena *scratch, const filter *chosen, const node *key,
         PUSH(scratch, known, count) = each->name;
     if (chosen->inputs)
         PUSH(scratch, known, count) = "from";
+    if (filter_shares(chosen) != SHARE_NOTHING)
+        PUSH(scratch, known, count) = "replicas";
     PUSH(scratch, known, count) = NULL;
     error_unknown("option", key->text, known);
     error_prefix("%s: %s", key->origin.place, chosen->name);

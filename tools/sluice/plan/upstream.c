@@ -23,8 +23,10 @@ status plan_keep_upstream(plan *self, int *last, int output) {
     for (int i = 0; i <= *last; i++) {
         planned_stage *each = &self->stages[i];
         if (places[i] != LEFT_OUT)
-            self->stages[places[i]] = (planned_stage){
-                {each->outline.name, each->outline.filter, each->outline.settings}, each->options};
+            self->stages[places[i]] =
+                (planned_stage){{each->outline.name, each->outline.filter, each->outline.settings},
+                                each->options,
+                                each->replicas};
     }
     *last = places[*last];
     self->stage_count = *last + 1;

@@ -109,6 +109,9 @@ static json_t *words_of(const job *self, const member *own) {
         add_flag(words, "--program", external_model_program(&whole->planned->outline));
     if (own->number == 0 && task_shares_files(whole))
         add_saved_streams(self, whole, words);
+    for (int i = 0; own->number > 0 && i < port_count(task_filter(whole)->outputs); i++)
+        if (whole->captured[i] || (whole->batch && task_uses(whole, i)))
+            add_port(self, own, words, "--output", &task_filter(whole)->outputs[i], NULL);
     add_edges(self, own, words);
     add_group(self, own, words);
     if (task_shares_files(whole))

@@ -1,0 +1,262 @@
+"""Replicas give the bytes of one process: every output of every filter, and all that it reports."""
+
+import json
+import random
+import shutil
+import sys
+
+import pytest
+
+ROW_FILTER = """
+import sluice
+
+def work(stage):
+    dropped = 0
+    for rows in stage.batches():
+        liked = rows["rating"] > 2
+        dropped += (~liked).sum()
+        stage.emit(rows[liked])
+    sluice.tally("dropped", dropped, "that were not liked")
+
+sluice.run(work, share="batch")
+"""
+
+
+def write_logs(sluice, sizes, users):
+    """A file for each size, in one of three dialects, each with some rows that are dropped."""
+    draw = random.Random(1)
+    for number, size in enumerate(sizes):
+        separator, mark = [(",", "."), (";", ","), ("\t", ".")][number % 3]
+        lines = [["user", "item", "rating", "time", "shop"]]
+        for _ in range(size):
+            user = f"u{draw.randrange(users)}" if draw.random() > 0.01 else ""
+            rating = f"{draw.randint(1, 4)}{mark}5"
+            day = f"{draw.randint(13, 28)}/0{draw.randint(1, 9)}/2020"
+            lines.append([user, f"i{draw.randrange(40)}", rating, day, draw.choice("abc")])
+        sluice.write(f"logs/{number:02}.csv", "".join(separator.join(x) + "\n" for x in lines))
+
+
+def stage(name, source, **options):
+    return {"filter": name, "from": source, **options}
+
+
+LOG = {"filter": "ingest.table", "path": "logs/*.csv", "keep": ["shop"]}
+
+# More batches than are dealt ahead, and more users than three replicas take at a time.
+WITHIN_A_ROUND = {
+    "log": LOG,
+    "shops": {"filter": "ingest.table", "path": "shops.csv", "as": "table"},
+    "keep": stage("clean.keep", "log", where=["rating > 2", "absent = 1"], optional=["absent"]),
+    "none": stage("clean.drop", ["log", "keep"], where=["rating > 0"]),
+    "empty": stage("clean.select", "none", columns=["item", "user"]),
+    "recode": stage("clean.recode", "keep", column="item", into="digit", pattern="[1-3]$"),
+    "join": stage("clean.join", {"rows": "recode", "with": "shops"}, on=["shop"], unmatched="drop"),
+    "fit": stage("train.ials", "join", factors=8, epochs=1),
+    "top": stage("predict.top", {"model": "fit", "users": "log"}, k=3),
+    "nobody": stage("predict.top", {"model": "fit", "users": "empty"}),
+    "pairs": stage("predict.pairs", {"model": "fit", "pairs": "log"}),
+    "tied": stage("evaluate.ranking", {"ranked": "pairs", "truth": "keep", "train": "log"}, k=[1]),
+    "quality": stage("evaluate.ranking", {"ranked": "top", "truth": "log"}),
+    "als": stage("train.als", "join", factors=2, epochs=1),
+    "rated": stage("predict.pairs", {"model": "als", "pairs": "log"}),
+    "errors": stage("evaluate.rating", {"scores": "rated", "truth": "log"}),
+    "sets": stage("predict.sets", {"model": "fit", "sets": "join"}),
+    "order": stage("evaluate.sets", {"ranked": "sets", "truth": "join"}),
+}
+
+CARRIED = ["set", "place", "type", "dialogue", "speaker", "text", "tags"]
+
+# Three folds and a final round of few users. `things` is one plain round that serves them all.
+OVER_ROUNDS = {
+    "log": {"filter": "ingest.table", "path": "outfits.csv", "keep": CARRIED},
+    "things": {"filter": "ingest.table", "path": "outfits.csv", "as": "items", "keep": ["type"]},
+    "folds": stage("clean.split", "log", by="user_folds", folds=3, final=True),
+    "again": stage("clean.split", "folds.train", test=0.3),
+    "merged": stage("clean.duplicates", "again.train"),
+    "dense": stage("clean.min_count", "merged", per_user=2, per_item=2),
+    "names": stage("clean.names", "dense"),
+    "filled": stage("clean.impute", {"rows": "dense", "test": "folds.test"}, columns=["rating"]),
+    "scaled": stage("clean.scale", "filled", columns=["rating"]),
+    "piped": stage("command", "dense", run=["cat"]),
+    "grades": stage("clean.grades", "folds.train"),
+    "turns": stage("clean.select", "folds.train"),
+    "talk": stage("clean.dialogues", "turns"),
+    "kinds": stage("clean.duplicates", "folds.train", by=["item"]),
+    "quotes": stage("clean.requests", "kinds"),
+    "false": stage("clean.negatives", {"rows": "dense", "items": "kinds"}, ratio=1),
+    "pictures": stage("ingest.pictures", "names", folder="pictures", side=8),
+    "columns": stage("features.columns", "kinds", id="item", columns=["rating", "place"]),
+    "words": stage("features.words", "kinds", id="item", columns=["text"], least_rows=1),
+    "tastes": stage("features.tastes", "dense"),
+    "unit": stage("features.scale", "columns"),
+    "groups": stage("cluster.kmeans", "unit", k=2),
+    "bipartite": stage("graph.bipartite", "dense"),
+    "clique": stage("graph.clique", "dense"),
+    "star": stage("graph.star", "dense"),
+    "als": stage("train.als", "dense", factors=2, epochs=1),
+    "knn": stage("train.item_knn", "dense"),
+    "neural": stage("train.neumf", "dense", epochs=2),
+    "blend": stage("train.blend", {"rows": "dense", "models": ["knn", "neural"]}),
+    "offered": stage("clean.candidates", {"truth": "again.test", "train": "dense"}, negatives=2),
+    "top": stage("predict.top", {"model": "blend", "candidates": "offered", "deny": "none"}),
+    "none": stage("clean.keep", "things", where=["item = i0"]),
+    "similar": stage("predict.similar", "knn"),
+    "pairs": stage("predict.pairs", {"model": "als", "pairs": "folds.test"}),
+    "errors": stage("evaluate.rating", {"scores": "pairs", "truth": "folds.test"}, k=3),
+    "sets": stage("predict.sets", {"model": "knn", "sets": "folds.test"}),
+    "order": stage("evaluate.sets", {"ranked": "sets", "truth": "folds.test"}),
+}
+
+# They read one file, or one round.
+HAVE_ONE_UNIT = {"log", "shops", "things", "folds", "fit", "als"}
+
+PROGRAMS = {"log": LOG, "liked": stage("./liked.py", "log")}
+
+
+def write_outfits(sluice):
+    draw = random.Random(2)
+    lines = ["user,item,rating,set,place,type,dialogue,speaker,text,tags"]
+    turns = [("user", "a coat", ""), ("shown", "i1 i2", ""), ("user", "fine", "USER_SUCCESS")]
+    for user in range(18):
+        for at, item in enumerate(draw.sample(range(16), 9)):
+            fields = [f"u{user}", f"i{item}", draw.randint(1, 5), f"s{at // 3}", at // 3 + 1]
+            lines.append(",".join(map(str, [*fields, item % 2, f"d{user}", *turns[at % 3]])))
+    sluice.write("outfits.csv", "\n".join(lines) + "\n")
+    picture = sluice.root / "tests/filters/ingest/pictures/clear.png"
+    for item in range(16):
+        sluice.write(f"pictures/i{item}.png", picture.read_bytes())
+
+
+def shared_by(sluice):
+    listed = json.loads(sluice("filters", "--format", "json").stdout)
+    return {each["name"]: each["shared_by"] for each in listed}
+
+
+def results(sluice, stages, replicas):
+    """The bytes of every stream and file of a run, and its record without the times."""
+    rules = shared_by(sluice)
+    shared = {
+        name: {**keys, "replicas": replicas} if rules.get(keys["filter"], "program") else keys
+        for name, keys in stages.items()
+    }
+    # An output that nothing reads is not kept, so a writer reads each one that no stage does.
+    read = json.dumps([keys.get("from") for keys in stages.values()])
+    for name, keys in stages.items():
+        if f'"{name}' not in read and not keys["filter"].startswith(("write", "evaluate")):
+            shared[f"write_{name}"] = stage("write.table", name, path=f"{name}.jsonl")
+    cache = sluice.folder / ".cache"
+    for folder in cache, sluice.out:
+        shutil.rmtree(folder, ignore_errors=True)
+    sluice.run(shared, "--threads", 1, cache=True, timeout=120)
+    found = {path.name: path.read_bytes() for path in sluice.out.iterdir()}
+    del found["run.json"], found["report.html"]
+    found["streams"] = sorted(path.read_bytes() for path in cache.glob("*.[0-9]*"))
+    for name, entry in sluice.record()["stages"].items():
+        for measured in "seconds", "cpu_seconds", "memory":
+            del entry[measured]
+        has_members = entry.pop("members", None) is not None
+        assert has_members == (shared[name].get("replicas", 1) > 1) or name in HAVE_ONE_UNIT, name
+        found[name] = json.dumps(entry, indent=1)
+    return found
+
+
+@pytest.mark.parametrize(
+    ("stages", "sizes", "users", "counts"),
+    [
+        pytest.param(WITHIN_A_ROUND, [4000, 1, *[700] * 14], 8000, [2, 3], id="within a round"),
+        pytest.param(WITHIN_A_ROUND, [20, 20], 2, [3], id="less than one each"),
+        pytest.param(OVER_ROUNDS, [], 0, [2, 3], id="over rounds"),
+        pytest.param(PROGRAMS, [50] * 5, 20, [2], id="a row filter in Python"),
+    ],
+)
+def test_replicas_change_no_byte(sluice, monkeypatch, stages, sizes, users, counts):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    write_logs(sluice, sizes, users)
+    write_outfits(sluice)
+    sluice.write("shops.csv", "shop,set,place\na,Seoul,1\nb,Busan,2\n")
+    sluice.write("liked.py", ROW_FILTER)
+    alone = results(sluice, stages, 1)
+    for count in counts:
+        shared = results(sluice, stages, count)
+        assert list(shared) == list(alone)
+        for name in alone:
+            assert shared[name] == alone[name], f"{name}, with {count} replicas"
+
+
+def test_the_table_holds_every_filter_that_can_be_shared(sluice):
+    """The train filters but the blend are one shell around different models."""
+    tested = {keys["filter"] for table in (WITHIN_A_ROUND, OVER_ROUNDS) for keys in table.values()}
+    declared = {name for name, rule in shared_by(sluice).items() if rule}
+    assert {name for name in declared - tested if not name.startswith("train.")} == set()
+
+
+def test_the_first_fault_is_reported_as_one_process_reports_it(sluice):
+    write_logs(sluice, [5, 5, 5], 5)
+    for number, line in (1, "u1;i1;lots;13/01/2020;a\n"), (2, "u1\ti1\t1\tnever\ta\n"):
+        with (sluice.folder / f"logs/0{number}.csv").open("a") as log:
+            log.write(line)
+    said = [
+        sluice.run({"log": {**LOG, "replicas": count}}, status=2).stderr.splitlines()[-1]
+        for count in (1, 3)
+    ]
+    assert "01.csv:7" in said[0]
+    assert said[1] == said[0]
+
+
+def test_a_slow_round_holds_up_no_other(sluice):
+    """The first round ends only when the other replica has done all the rest."""
+    write_logs(sluice, [60], 10)
+    script = """rows=$(cat); mine=$(printf '%s' "$rows" | cksum); echo "$mine" >> begun
+        if [ "$mine" = "$(cat first)" ]; then
+            while [ $(wc -l < begun) -lt 4 ]; do sleep 0.01; done
+        fi
+        printf '%s\\n' "$rows" """
+    stages = {
+        "log": LOG,
+        "folds": stage("clean.split", "log", by="folds", folds=4),
+        "slow": stage("command", "folds.test", run=["sh", "-c", script]),
+        "save": stage("write.table", "slow", path="rows.csv"),
+    }
+    sluice.write("first", "")
+    sluice.run(stages)
+    alone = sluice.rows("rows.csv")
+    begun = sluice.folder / "begun"
+    sluice.write("first", begun.read_text().splitlines()[0])
+    begun.unlink()
+    sluice.run(stages, "--set", "slow.replicas=2", timeout=60)
+    assert sluice.rows("rows.csv") == alone
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (stage("write.table", "log", path="a.csv"), "it gives one result for all the rows"),
+        (stage("clean.windows", "log"), "it cuts all its rounds from one log"),
+        ({"filter": "ingest.table", "path": ["logs/00.csv", "-"]}, "can be read only once"),
+        (stage("clean.select", "log", replicas=0), "replicas: "),
+        (stage("clean.select", "log", replicas=65), "replicas: "),
+    ],
+)
+def test_check_says_why_a_stage_cannot_be_shared(sluice, keys, message):
+    write_logs(sluice, [5], 5)
+    path = sluice.pipeline({"log": LOG, "other": {"replicas": 2, **keys}})
+    said = sluice("check", path, status=2).stderr
+    assert message in said
+    assert "pipeline.yaml:" in said
+
+
+def test_check_says_when_there_is_too_little_to_share(sluice):
+    write_logs(sluice, [5, 5], 5)
+    path = sluice.pipeline({"log": {**LOG, "replicas": 3}, "fit": stage("train.ease", "log")})
+    done = sluice("check", path, "--print", "--set", "fit.replicas=2")
+    assert "ingest.table is shared by file, and there are only 2" in done.stderr
+    assert "train.ease is shared by round, and there is only 1" in done.stderr
+    assert done.stdout.count("replicas:") == done.stdout.count("replicas: 2") == 1
+
+
+def test_replicas_leave_the_cache_key_alone(sluice):
+    write_logs(sluice, [5, 5], 5)
+    stages = {"log": LOG, "save": stage("write.table", "log", path="rows.csv")}
+    sluice.run(stages, "--set", "log.replicas=2", cache=True)
+    sluice.run(stages, cache=True)
+    assert sluice.record()["stages"]["log"]["cached"]
