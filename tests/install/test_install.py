@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
-FILTER, MODEL = re.findall(r"```c\n(.*?)```", PAGE, re.DOTALL)
+FILTER = re.findall(r"```c\n(.*?)```", PAGE, re.DOTALL)[0]
 (BUILD_LINE,) = re.findall(r"^cc .*", PAGE, re.MULTILINE)
 
 # Uses each kind of option and each sort of call that goes through the host.
@@ -169,9 +169,12 @@ def test_the_filter_in_python(sluice, monkeypatch):
 
 
 def test_a_filter_and_a_model_each_take_one_file_and_one_line(sluice, make):
-    inside = FILTER.replace("<sluice.h>", '"pipes/filter.h"').partition("int main")[0]
-    sources = [sluice.write("liked.c", inside), sluice.write("together.c", MODEL)]
-    lines = re.findall(r"`(X\(\w+\))` in `(\S+)`", PAGE)
+    # Under other names, as a reader may have added these very ones.
+    page = re.sub(r"(clean.liked|together)", r"\1_too", PAGE)
+    outside, model = re.findall(r"```c\n(.*?)```", page, re.DOTALL)
+    inside = outside.replace("<sluice.h>", '"pipes/filter.h"').partition("int main")[0]
+    sources = [sluice.write("liked.c", inside), sluice.write("together.c", model)]
+    lines = re.findall(r"`(X\(\w+\))` in `(\S+)`", page)
     for line, path in lines:
         text = (sluice.root / path).read_text().replace("(X) \\\n", f"(X) \\\n    {line} \\\n", 1)
         sources.append(sluice.write(Path(path).name, text))
@@ -182,9 +185,9 @@ def test_a_filter_and_a_model_each_take_one_file_and_one_line(sluice, make):
         f" {' '.join(map(str, sources))} $(call objects,{rest}) $(LDLIBS) -o {sluice.folder}/$@",
         "grown",
     )
-    assert high_ratings(sluice, "./grown", "clean.liked")
+    assert high_ratings(sluice, "./grown", "clean.liked_too")
     sluice.write("log.csv", "user,item\na,x\na,y\nb,x\nb,y\nb,z\nc,x\n")
-    lists = shell(sluice, "./grown recommend log.csv --model together").stdout.splitlines()
+    lists = shell(sluice, "./grown recommend log.csv --model together_too").stdout.splitlines()
     scores = {tuple(row.split(",")[:3]): float(row.split(",")[3]) for row in lists[1:]}
     assert scores == pytest.approx(
         {("a", "1", "z"): 2, ("c", "1", "y"): 2 / 2**0.5, ("c", "2", "z"): 1}
