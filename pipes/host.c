@@ -5,6 +5,7 @@
 #include "pipes/glimpse.h"
 #include "pipes/lead.h"
 #include "pipes/outlet.h"
+#include "pipes/ranks.h"
 #include "pipes/replica.h"
 #include "pipes/schema.h"
 #include "pipes/sharing.h"

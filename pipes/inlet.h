@@ -3,7 +3,7 @@
 
 #include "pipes/edge.h"
 #include "pipes/filter.h"
-#include "pipes/ranks.h"
+#include "pipes/team.h"
 
 typedef struct inlet inlet;
 

@@ -1,5 +1,6 @@
-/* Before each collective the ranks meet. A rank that comes early sleeps, where MPI would spin; one
- * that has failed says so there; and ranks that have come for different things find it out. */
+/* This also defines team.h. Before each collective the ranks meet. A rank that comes early sleeps,
+ * where MPI would spin; one that has failed says so there; and ranks that have come for different
+ * things find it out. */
 
 #include "pipes/ranks.h"
 
@@ -40,6 +41,11 @@ static status verdict;
 static int64_t exchanges, exchanged_bytes;
 
 #define WORLD mpi.ompi_mpi_comm_world
+
+bool ranks_always(const outline *planned) {
+    (void)planned;
+    return true;
+}
 
 status ranks_check(const outline *planned) {
     const filter *used = planned->filter;

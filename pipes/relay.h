@@ -3,7 +3,7 @@
 #pragma once
 
 #include "pipes/edge.h"
-#include "pipes/ranks.h"
+#include "pipes/team.h"
 
 typedef struct relay relay;
 

@@ -1,5 +1,5 @@
 #include "pipes/events.h"
-#include "pipes/ranks.h"
+#include "pipes/team.h"
 
 #include <math.h>
 #include <pthread.h>

@@ -89,13 +89,17 @@ static sums_writing writing_for(const gathering *self, const matrix *result) {
 }
 
 /* Rows differ widely in length, so threads take them a few at a time. */
-void gather_all(const gathering *self, matrix *result, int threads) {
+void gather_band(const gathering *self, matrix *result, int32_t first, int32_t end, int threads) {
     int64_t work = sparse_entries(self->left) + self->left->rows;
     int64_t step = MAX(1, WORK_PER_TASK * (int64_t)self->left->rows / MAX(work, 1));
-#pragma omp parallel for schedule(dynamic) num_threads(threads) if (result->rows > 2 * step)
-    for (int64_t first = 0; first < result->rows; first += step)
-        sum_rows(self, (int32_t)first, (int32_t)MIN(first + step, result->rows),
-                 writing_for(self, result), matrix_row(result, first));
+#pragma omp parallel for schedule(dynamic) num_threads(threads) if (end - first > 2 * step)
+    for (int64_t row = first; row < end; row += step)
+        sum_rows(self, (int32_t)row, (int32_t)MIN(row + step, end), writing_for(self, result),
+                 matrix_row(result, row));
+}
+
+void gather_all(const gathering *self, matrix *result, int threads) {
+    gather_band(self, result, 0, result->rows, threads);
 }
 
 void sparse_times_dense(const sparse *left, const matrix *dense, matrix *result) {

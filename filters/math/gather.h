@@ -20,6 +20,8 @@ typedef struct {
 void gather_rows(const gathering *self, int32_t first, int32_t count, float *sums);
 /* Finds every row of the result, on up to this many threads. */
 void gather_all(const gathering *self, matrix *result, int threads);
+/* The same for only its rows first .. end). */
+void gather_band(const gathering *self, matrix *result, int32_t first, int32_t end, int threads);
 
 /* result = left dense, with threads. */
 void sparse_times_dense(const sparse *left, const matrix *dense, matrix *result);

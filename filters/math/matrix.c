@@ -81,9 +81,18 @@ static void rotate(matrix *self, const float *rotation, int32_t columns, float *
 }
 
 status matrix_diagonalize(matrix *self, matrix *partner, int32_t columns, float *spectrum) {
+    return matrix_diagonalize_among(ALONE, self, partner, columns, spectrum);
+}
+
+status matrix_diagonalize_among(team holders, matrix *self, matrix *partner, int32_t columns,
+                                float *spectrum) {
     SCRATCH(scratch);
     float *vectors = gram_of(scratch, self, columns);
-    TRY(decompose(scratch, vectors, columns, spectrum));
+    team_sum(holders, ELEMENT_F32, vectors, (int64_t)columns * columns);
+    if (team_leads(holders)) /* another kind of processor might turn an axis the other way */
+        TRY(decompose(scratch, vectors, columns, spectrum));
+    team_broadcast(holders, LEAD, vectors, (size_t)columns * (size_t)columns * sizeof(float));
+    team_broadcast(holders, LEAD, spectrum, (size_t)columns * sizeof(float));
     float *rotation = NEW(scratch, float, (int64_t)columns *columns);
     for (int32_t axis = 0; axis < columns; axis++) {
         spectrum[axis] = fmaxf(spectrum[axis], 0);

@@ -1,6 +1,6 @@
-/* The users are cut into one team per thread. Each epoch deals the items at random into groups, and
- * a liked item is compared with another of its own group. Teams take the groups in rotation, so no
- * two hold the same one, and a group is small enough to stay in the cache meanwhile. A team
+/* The users are cut into one worker per thread. Each epoch deals the items at random into groups,
+ * and a liked item is compared with another of its own group. Workers take the groups in rotation,
+ * so no two hold the same one, and a group is small enough to stay in the cache meanwhile. A worker
  * works on a copy of its group's vectors, since neighbouring rows share cache lines. */
 
 #include "filters/math/schedule.h"
@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    MOST_TEAMS = 64,
+    MOST_WORKERS = 64,
     MOST_GROUPS = 256,
     LEAST_GROUP = 128,       /* items; so that a group is a fair sample of the catalogue */
     GROUP_BYTES = 600 << 10, /* of item vectors */
@@ -20,7 +20,7 @@ enum {
     MIXED = 256, /* a triple changes places with one of this many before it */
 };
 
-/* One team's steps with one group. Items go by their places in the group. */
+/* One worker's steps with one group. Items go by their places in the group. */
 typedef struct {
     triple *triples;
     int64_t count;
@@ -28,42 +28,42 @@ typedef struct {
 
 struct schedule {
     const sparse *liked;
-    int32_t teams;
-    int32_t groups; /* a multiple of `teams` */
-    int32_t first_user[MOST_TEAMS + 1];
+    int32_t workers;
+    int32_t groups; /* a multiple of `workers` */
+    int32_t first_user[MOST_WORKERS + 1];
     int32_t first_item[MOST_GROUPS + 1]; /* places in `dealt` */
     int32_t *dealt;                      /* [items], group after group */
     uint8_t *group_of;                   /* [items] */
     int32_t *place_of;                   /* [items], within the group */
-    matrix copies[MOST_TEAMS];           /* [items of a group, width] */
+    matrix copies[MOST_WORKERS];         /* [items of a group, width] */
     triple *triples;                     /* [liked pairs] */
-    block *blocks;                       /* [teams, groups] */
+    block *blocks;                       /* [workers, groups] */
 };
 
 schedule *schedule_new(arena *memory, const sparse *liked, int32_t width) {
     int32_t items = liked->columns;
     int32_t most = (int32_t)fmax(1, fmin(MOST_GROUPS, (double)items / LEAST_GROUP));
-    int32_t teams = (int32_t)fmin(fmin(omp_get_max_threads(), MOST_TEAMS), most);
-    double wanted = ceil((double)items * width * sizeof(float) / GROUP_BYTES / teams);
-    int32_t groups = teams * (int32_t)fmin(wanted, (double)most / teams);
+    int32_t workers = (int32_t)fmin(fmin(omp_get_max_threads(), MOST_WORKERS), most);
+    double wanted = ceil((double)items * width * sizeof(float) / GROUP_BYTES / workers);
+    int32_t groups = workers * (int32_t)fmin(wanted, (double)most / workers);
 
     schedule *self = NEW(memory, schedule, 1);
-    *self = (schedule){.liked = liked, .teams = teams, .groups = groups};
+    *self = (schedule){.liked = liked, .workers = workers, .groups = groups};
     self->dealt = NEW(memory, int32_t, items);
     self->group_of = NEW(memory, uint8_t, items);
     self->place_of = NEW(memory, int32_t, items);
-    for (int32_t team = 0; team < teams; team++)
-        self->copies[team] = matrix_new(memory, items / groups + 1, width);
+    for (int32_t worker = 0; worker < workers; worker++)
+        self->copies[worker] = matrix_new(memory, items / groups + 1, width);
     self->triples = NEW(memory, triple, sparse_entries(liked));
-    self->blocks = NEW(memory, block, teams * groups);
+    self->blocks = NEW(memory, block, workers * groups);
     for (int32_t item = 0; item < items; item++)
         self->dealt[item] = item;
     for (int64_t group = 1; group <= groups; group++)
         self->first_item[group] = (int32_t)(items * group / groups);
-    for (int32_t team = 1, user = 0; team <= teams; team++) {
-        while (liked->starts[user] < sparse_entries(liked) * team / teams)
+    for (int32_t worker = 1, user = 0; worker <= workers; worker++) {
+        while (liked->starts[user] < sparse_entries(liked) * worker / workers)
             user++;
-        self->first_user[team] = user;
+        self->first_user[worker] = user;
     }
     return self;
 }
@@ -99,10 +99,10 @@ static inline void add_triple(block *self, triple added, const int32_t *pool, in
     }
 }
 
-static void draw_triples(const schedule *self, int32_t team, generator draws) {
+static void draw_triples(const schedule *self, int32_t worker, generator draws) {
     const sparse *liked = self->liked;
-    int64_t first = liked->starts[self->first_user[team]];
-    int64_t end = liked->starts[self->first_user[team + 1]];
+    int64_t first = liked->starts[self->first_user[worker]];
+    int64_t end = liked->starts[self->first_user[worker + 1]];
     int64_t sizes[MOST_GROUPS] = {0};
     for (int64_t at = first; at < end; at++)
         sizes[self->group_of[liked->indices[at]]]++;
@@ -114,7 +114,7 @@ static void draw_triples(const schedule *self, int32_t team, generator draws) {
 
     SCRATCH(scratch);
     bool *marks = NEW(scratch, bool, liked->columns);
-    for (int32_t user = self->first_user[team]; user < self->first_user[team + 1]; user++) {
+    for (int32_t user = self->first_user[worker]; user < self->first_user[worker + 1]; user++) {
         mark_row(liked, user, marks, true);
         FOR_ENTRIES (at, liked, user) {
             int32_t item = liked->indices[at];
@@ -125,16 +125,18 @@ static void draw_triples(const schedule *self, int32_t team, generator draws) {
         }
         mark_row(liked, user, marks, false);
     }
-    memcpy(self->blocks + (int64_t)team * self->groups, blocks, self->groups * sizeof(block));
+    memcpy(self->blocks + (int64_t)worker * self->groups, blocks, self->groups * sizeof(block));
 }
 
-static double take_turn(const schedule *self, const pairwise *learner, int32_t team, int32_t turn) {
+static double take_turn(const schedule *self, const pairwise *learner, int32_t worker,
+                        int32_t turn) {
     pairwise own = *learner;
-    own.items = &self->copies[team];
+    own.items = &self->copies[worker];
     size_t bytes = (size_t)own.items->width * sizeof(float);
     double loss = 0;
-    for (int32_t group = (team + turn) % self->teams; group < self->groups; group += self->teams) {
-        block steps = self->blocks[team * self->groups + group];
+    for (int32_t group = (worker + turn) % self->workers; group < self->groups;
+         group += self->workers) {
+        block steps = self->blocks[worker * self->groups + group];
         const int32_t *members = self->dealt + self->first_item[group];
         int32_t count = self->first_item[group + 1] - self->first_item[group];
         for (int32_t at = 0; at < count; at++)
@@ -147,22 +149,22 @@ static double take_turn(const schedule *self, const pairwise *learner, int32_t t
 }
 
 double schedule_run(schedule *self, const pairwise *learner, uint64_t seed) {
-    deal_items(self, random_stream(seed, MOST_TEAMS));
-    double losses[MOST_TEAMS] = {0};
-#pragma omp parallel num_threads(self->teams)
+    deal_items(self, random_stream(seed, MOST_WORKERS));
+    double losses[MOST_WORKERS] = {0};
+#pragma omp parallel num_threads(self->workers)
     {
 #pragma omp for
-        for (int32_t team = 0; team < self->teams; team++)
-            draw_triples(self, team, random_stream(seed, team));
-        for (int32_t turn = 0; turn < self->teams; turn++) {
+        for (int32_t worker = 0; worker < self->workers; worker++)
+            draw_triples(self, worker, random_stream(seed, worker));
+        for (int32_t turn = 0; turn < self->workers; turn++) {
 #pragma omp for
-            for (int32_t team = 0; team < self->teams; team++)
-                losses[team] += take_turn(self, learner, team, turn);
+            for (int32_t worker = 0; worker < self->workers; worker++)
+                losses[worker] += take_turn(self, learner, worker, turn);
         }
     }
     double loss = 0;
-    for (int32_t team = 0; team < self->teams; team++)
-        loss += losses[team];
+    for (int32_t worker = 0; worker < self->workers; worker++)
+        loss += losses[worker];
     return loss / (double)sparse_entries(self->liked);
 }
 

@@ -19,6 +19,13 @@ static bool says_nothing(double value, feedback_kind kind, bool rated_only) {
     return isnan(value) ? rated_only : kind == FEEDBACK_COUNT && value <= 0;
 }
 
+static status refuse_huge(const events *self, int64_t row, feedback_kind kind) {
+    error_set("has a %s of %g, which is too large", feedback_names[kind], self->values[row]);
+    if (self->holders.followers) /* a share does not know where its rows stood */
+        return refuse("a row %s", error_message());
+    return refuse("row %s %s", text_count(row + 1).text, error_message());
+}
+
 static status screen_values(events *self, feedback_kind kind, bool rated_only) {
     int64_t not_positive = 0;
     int64_t missing = 0;
@@ -27,14 +34,14 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
         if (self->users[row] == NO_CODE)
             continue;
         if (fabs(value) > FLT_MAX)
-            return refuse("row %s has a %s of %g, which is too large", text_count(row + 1).text,
-                          feedback_names[kind], value);
+            return refuse_huge(self, row, kind);
         if (says_nothing(value, kind, rated_only))
             leave_out(self, row, isnan(value) ? &missing : &not_positive);
         else if (isnan(value))
             missing++;
     }
-    report_rows("skipped", not_positive, "with a count of 0 or less");
+    missing = team_count(self->holders, missing);
+    report_rows("skipped", team_count(self->holders, not_positive), "with a count of 0 or less");
     if (rated_only)
         report_rows("skipped", missing, "without a rating");
     else if (kind == FEEDBACK_RATING)
@@ -44,8 +51,7 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
     return OK;
 }
 
-static events copy_rows(arena *memory, const table *rows, feedback_kind kind) {
-    size_t bytes = (size_t)rows->rows * sizeof(int32_t);
+events events_over(const table *rows, feedback_kind kind, team holders) {
     bool valued = kind == FEEDBACK_COUNT || kind == FEEDBACK_RATING;
     const column *values = valued ? table_find(rows, feedback_names[kind]) : NULL;
     if (kind == FEEDBACK_COUNT && !values)
@@ -54,27 +60,40 @@ static events copy_rows(arena *memory, const table *rows, feedback_kind kind) {
     const column *times = table_find(rows, "time");
     return (events){
         .count = rows->rows,
-        .users = arena_copy(memory, table_find(rows, "user")->codes, bytes),
-        .items = arena_copy(memory, table_find(rows, "item")->codes, bytes),
+        .users = table_find(rows, "user")->codes,
+        .items = table_find(rows, "item")->codes,
         .values = values ? values->numbers : NULL,
         .times = times ? times->integers : NULL,
+        .holders = holders,
     };
+}
+
+void events_detach(arena *memory, events *self) {
+    size_t bytes = (size_t)self->count * sizeof(int32_t);
+    self->users = arena_copy(memory, self->users, bytes);
+    self->items = arena_copy(memory, self->items, bytes);
+}
+
+status events_screen(events *self, feedback_kind kind, bool rated_only) {
+    TRY(groups_require(&(table){.rows = self->count}));
+    int64_t nameless = 0;
+    for (int64_t row = 0; row < self->count; row++)
+        if (self->users[row] == NO_CODE || self->items[row] == NO_CODE)
+            leave_out(self, row, &nameless);
+    report_rows("skipped", team_count(self->holders, nameless), "without a user or an item");
+    return self->values || kind == FEEDBACK_RATING ? screen_values(self, kind, rated_only) : OK;
 }
 
 status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
                    events *found) {
-    TRY(groups_require(rows));
-    *found = copy_rows(memory, rows, kind);
-    int64_t nameless = 0;
-    for (int64_t row = 0; row < found->count; row++)
-        if (found->users[row] == NO_CODE || found->items[row] == NO_CODE)
-            leave_out(found, row, &nameless);
-    report_rows("skipped", nameless, "without a user or an item");
-    return found->values || kind == FEEDBACK_RATING ? screen_values(found, kind, rated_only) : OK;
+    *found = events_over(rows, kind, ALONE);
+    events_detach(memory, found);
+    return events_screen(found, kind, rated_only);
 }
 
 events events_reread(arena *memory, const table *rows, feedback_kind kind, bool rated_only) {
-    events found = copy_rows(memory, rows, kind);
+    events found = events_over(rows, kind, ALONE);
+    events_detach(memory, &found);
     int64_t left_out = 0;
     for (int64_t row = 0; row < found.count; row++)
         if (found.users[row] == NO_CODE || found.items[row] == NO_CODE ||
@@ -91,6 +110,8 @@ period events_period(const events *self) {
             found.last = MAX(found.last, self->times[row]);
         }
     }
+    found.first = team_least(self->holders, found.first);
+    found.last = team_greatest(self->holders, found.last);
     return found.last == NO_INTEGER ? (period){NO_INTEGER, NO_INTEGER} : found;
 }
 
@@ -98,7 +119,7 @@ int64_t events_used(const events *self) {
     int64_t used = 0;
     for (int64_t row = 0; row < self->count; row++)
         used += self->users[row] != NO_CODE;
-    return used;
+    return team_count(self->holders, used);
 }
 
 int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
@@ -128,21 +149,28 @@ static void add_counts(const events *self, sparse *seen) {
 
 static void choose_ratings(const events *self, sparse *seen, float unrated) {
     SCRATCH(scratch);
-    int64_t *latest = NEW(scratch, int64_t, sparse_entries(seen));
-    bool *rated = NEW(scratch, bool, sparse_entries(seen));
-    for (int64_t entry = 0; entry < sparse_entries(seen); entry++)
-        seen->values[entry] = unrated;
-    for (int64_t row = 0; self->values && row < self->count; row++) {
-        int64_t entry = events_entry(self, seen, row);
-        float rating = (float)self->values[row];
-        int64_t time = self->times ? self->times[row] : NO_INTEGER;
-        if (entry < 0 || isnan(rating))
-            continue;
-        if (!rated[entry] || time > latest[entry] ||
-            (time == latest[entry] && rating > seen->values[entry])) {
-            seen->values[entry] = rating;
-            latest[entry] = time;
-            rated[entry] = true;
+    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
+    struct choice {
+        int64_t time;
+        float rating;
+        bool rated;
+    } *chosen = NEW(scratch, struct choice, seen->columns); /* of one user */
+    for (int32_t user = 0; user < seen->rows; user++) {
+        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
+            int32_t row = by_user.rows[at];
+            struct choice offer = {self->times ? self->times[row] : NO_INTEGER,
+                                   self->values ? (float)self->values[row] : NAN, true};
+            if (self->items[row] == NO_CODE || isnan(offer.rating))
+                continue;
+            struct choice *held = &chosen[self->items[row]];
+            if (!held->rated || offer.time > held->time ||
+                (offer.time == held->time && offer.rating > held->rating))
+                *held = offer;
+        }
+        FOR_ENTRIES (at, seen, user) {
+            struct choice *held = &chosen[seen->indices[at]];
+            seen->values[at] = held->rated ? held->rating : unrated;
+            held->rated = false;
         }
     }
 }
@@ -160,9 +188,7 @@ sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t
     return seen;
 }
 
-int64_t events_repeated_pairs(const events *self, const sparse *seen) {
-    if (sparse_entries(seen) == self->count)
-        return 0;
+static int64_t count_repeated(const events *self, const sparse *seen) {
     SCRATCH(scratch);
     groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
     struct {
@@ -186,6 +212,11 @@ int64_t events_repeated_pairs(const events *self, const sparse *seen) {
         met[item].repeated = again | counted;
     }
     return repeated;
+}
+
+int64_t events_repeated_pairs(const events *self, const sparse *seen) {
+    bool all_differ = sparse_entries(seen) == self->count;
+    return team_count(self->holders, all_differ ? 0 : count_repeated(self, seen));
 }
 
 static sparse damped(arena *memory, const sparse *counts) {

@@ -3,6 +3,7 @@
 
 #include "filters/math/sparse.h"
 #include "pipes/table.h"
+#include "pipes/team.h"
 
 typedef enum {
     FEEDBACK_BINARY,
@@ -38,12 +39,21 @@ typedef struct {
     int32_t *items;
     const double *values; /* the counts or ratings that the feedback reads, or NULL */
     const int64_t *times; /* or NULL */
+    /* Ranks that each hold all the rows of some users. Reports, counts and periods are then of
+     * everyone's rows, and a matrix is this rank's share. */
+    team holders;
 } events;
 
 /* Copies the codes of `rows`, and leaves out and reports the rows that say nothing: those without
  * a user or an item, with a count of 0 or less, or, if `rated_only`, without a rating. */
 status events_read(arena *memory, const table *rows, feedback_kind kind, bool rated_only,
                    events *found);
+
+/* The same in two steps, without the copy: the events use the codes of `rows`, and change them. */
+events events_over(const table *rows, feedback_kind kind, team holders);
+status events_screen(events *self, feedback_kind kind, bool rated_only);
+/* Gives them codes of their own. */
+void events_detach(arena *memory, events *self);
 
 /* As events_read, for rows that have been through it once: it neither reports nor refuses. */
 events events_reread(arena *memory, const table *rows, feedback_kind kind, bool rated_only);

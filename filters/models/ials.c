@@ -5,14 +5,19 @@
  *     + sum over users and items of l2 * (its number of liked pairs)^l2_exponent * |vector|^2
  *
  * Each side's solve needs the other's Gram matrix. Both sides are first rotated to make that matrix
- * diagonal, so a conjugate gradient step costs no product with it, and is well preconditioned. */
+ * diagonal, so a conjugate gradient step costs no product with it, and is well preconditioned.
+ *
+ * A rank has the pairs of a band of users and of a band of items, and solves for those. */
 
+#include "filters/math/bands.h"
 #include "filters/math/ridge.h"
 #include "filters/models/factors.h"
 #include "pipes/report.h"
 
 #define LEAST_L2 1e-6
 #define MOST_WEIGHT 1e6
+
+enum { ROW_COST = 12 }; /* a vector takes about as long to rotate and set up as so many pairs */
 
 typedef struct {
     int64_t factors;
@@ -62,32 +67,71 @@ static double bytes(const training *data, const void *given) {
     return factors_bytes(data, with->factors, 0) + matrix_diagonalize_bytes((int32_t)with->factors);
 }
 
+/* The users, or the items. */
+typedef struct {
+    matrix *vectors;
+    banded pairs;
+    sparse own_pairs; /* both: just this rank's band */
+    matrix own_vectors;
+} side;
+
+static side side_of(arena *memory, team holders, const sparse *share, matrix *vectors) {
+    banded pairs = bands_deal(memory, holders, share, ROW_COST);
+    return (side){vectors, pairs, sparse_slice(memory, &pairs.share, pairs.first, pairs.count),
+                  matrix_band(vectors, pairs.first, pairs.count)};
+}
+
+static side side_of_items(arena *memory, const side *users, matrix *vectors) {
+    team holders = users->pairs.holders;
+    sparse transposed = sparse_transpose(memory, &users->pairs.share);
+    side items = side_of(memory, holders, &transposed, vectors);
+    if (items.pairs.share.indices != transposed.indices)
+        sparse_free(&transposed);
+    return items;
+}
+
+static void pool_vectors(const side *self) {
+    team_pool(self->pairs.holders, self->vectors->values,
+              (size_t)self->vectors->width * sizeof(float), self->pairs.bounds);
+}
+
+/* Half an epoch. The totals are of this rank's band. */
+static status solve_side(const settings *with, side *unknown, side *known, float *spectrum,
+                         ridge_totals *totals) {
+    TRY(matrix_diagonalize_among(known->pairs.holders, &known->own_vectors, &unknown->own_vectors,
+                                 (int32_t)with->factors, spectrum));
+    pool_vectors(known);
+    ridge problem = problem_for(with, &unknown->own_pairs, known->vectors, spectrum);
+    problem.tolerance = 1e-3F;
+    *totals = ridge_solve_all(&problem, &unknown->own_vectors);
+    return OK;
+}
+
 static status fit(const training *data, const void *given, parts *weights) {
     const settings *with = given;
     SCRATCH(scratch);
-    const sparse *by_user = &data->taken.liked;
-    sparse by_item = sparse_transpose(scratch, by_user);
     embeddings fitted = factors_add(weights, data, with->factors, 0);
     float *spectrum = parts_add(weights, "spectrum", ELEMENT_F32, SHAPE(fitted.items.width));
     parts_put_number(weights, "l2", with->l2);
     parts_put_number(weights, "l2_exponent", with->l2_exponent);
     parts_put_number(weights, "alpha", with->alpha);
 
-    factors_randomize(&fitted, by_user, 0.1, data->seed);
-    ridge for_users = problem_for(with, by_user, &fitted.items, spectrum);
-    ridge for_items = problem_for(with, &by_item, &fitted.users, spectrum);
-    for_users.tolerance = for_items.tolerance = 1e-3F;
-    double confidence = total_confidence(by_user, with->alpha);
+    side users = side_of(scratch, data->holders, &data->taken.liked, &fitted.users);
+    side items = side_of_items(scratch, &users, &fitted.items);
+    factors_randomize(&fitted, &users.pairs.share, 0.1, data->seed);
+    double confidence = team_total(data->holders, total_confidence(&users.own_pairs, with->alpha));
     double loss = 1;
     /* Users come last, so that the saved spectrum is the items', which new users need. */
     for (int64_t epoch = 1; epoch <= with->epochs; epoch++) {
-        TRY(matrix_diagonalize(&fitted.users, &fitted.items, fitted.factors, spectrum));
-        double objective = ridge_solve_all(&for_items, &fitted.items).penalty;
-        TRY(matrix_diagonalize(&fitted.items, &fitted.users, fitted.factors, spectrum));
-        objective += ridge_solve_all(&for_users, &fitted.users).objective;
+        ridge_totals of_items;
+        ridge_totals of_users;
+        TRY(solve_side(with, &items, &users, spectrum, &of_items));
+        TRY(solve_side(with, &users, &items, spectrum, &of_users));
+        double objective = team_total(data->holders, of_items.penalty + of_users.objective);
         loss = 1 + objective / confidence; /* vectors of zeros lose 1 */
         TRY(factors_report_epoch(epoch, with->epochs, loss));
     }
+    pool_vectors(&users);
     if (loss > 0.9999)
         report_note(
             "the vectors are close to zero, so the scores mean little; lower l2 or raise alpha");
@@ -127,6 +171,7 @@ const model_kind ials_model = {
         "A new user's vector is solved from their history.",
     .options = options,
     .bytes = bytes,
+    .divides = DIVIDES_USERS,
     .fit = fit,
     .load = load,
     SCORED_BY_FACTORS,

@@ -118,6 +118,7 @@ status joined_prepare(model *outer, model *inner) {
                      .feedback = outer->feedback,
                      .repeats = outer->repeats,
                      .taken = histories_from(outer->memory, seen, outer->feedback),
+                     .holders = outer->holders,
                      .period = outer->period};
     outer->kind = &joined_model;
     return OK;

@@ -6,6 +6,8 @@
 /* Replaces FEEDBACK_AUTO by what the columns suggest, and a `relevant_from` of NaN by the middle
  * of the rating scale. */
 feedback feedback_settle(const table *rows, feedback given);
+/* The same for ranks that each bring some of the rows. */
+feedback feedback_settle_among(team holders, const table *rows, feedback given);
 /* Reads a log as events_read does, and merges the rows of each pair, which it reports. Users and
  * items keep their codes. `meaning` is settled; ratings are refused if the log has none. */
 status feedback_merge(arena *memory, const table *log, feedback meaning, bool rated_only,

@@ -14,23 +14,28 @@
 
 #include "filters/models/model.h"
 
-static void store_catalogue(parts *tree, feedback meaning, const dictionary *users,
+#include "filters/math/bands.h"
+
+static void store_catalogue(parts *tree, team holders, feedback meaning, const dictionary *users,
                             const dictionary *items, const sparse *seen) {
     parts_put_text(tree, "feedback", feedback_names[meaning.kind]);
     parts_put_number(tree, "relevant_from", meaning.relevant_from);
     parts_put_dictionary(tree, "users", users);
     parts_put_dictionary(tree, "items", items);
-    sparse_put(tree, "seen", seen);
+    sparse whole = bands_to_lead(parts_arena(tree), holders, seen);
+    sparse_put(tree, "seen", &whole);
 }
 
-static void store_source(parts *branch, const source_domain *source) {
-    store_catalogue(branch, source->feedback, source->users, source->items, &source->taken.seen);
+static void store_source(parts *branch, team holders, const source_domain *source) {
+    store_catalogue(branch, holders, source->feedback, source->users, source->items,
+                    &source->taken.seen);
     parts_put_number(branch, "shared_items", source->shared_items);
 }
 
 /* [items] */
-static const float *count_fans(arena *memory, const sparse *liked) {
-    const int32_t *fans = sparse_column_lengths(memory, liked);
+static const float *count_fans(arena *memory, team holders, const sparse *liked) {
+    int32_t *fans = sparse_column_lengths(memory, liked);
+    team_sum(holders, ELEMENT_I32, fans, liked->columns);
     float *popularity = NEW(memory, float, liked->columns);
     for (int32_t item = 0; item < liked->columns; item++)
         popularity[item] = (float)fans[item];
@@ -40,16 +45,20 @@ static const float *count_fans(arena *memory, const sparse *liked) {
 parts *model_store(const model *self, parts *tree) {
     parts_put_text(tree, "kind", self->kind->name);
     parts_put_number(tree, "repeats", self->repeats);
-    store_catalogue(tree, self->feedback, self->users, self->items, &self->taken.seen);
+    store_catalogue(tree, self->holders, self->feedback, self->users, self->items,
+                    &self->taken.seen);
     if (self->source)
-        store_source(parts_child(tree, "source"), self->source);
-    unrecorded_put(tree, &self->unrecorded);
+        store_source(parts_child(tree, "source"), self->holders, self->source);
+    unrecorded apart = self->unrecorded;
+    if (apart.seen.rows > 0)
+        apart.seen = bands_to_lead(self->memory, self->holders, &apart.seen);
+    unrecorded_put(tree, &apart);
     if (self->period.first != NO_INTEGER)
         *(period *)parts_add(tree, "period", ELEMENT_I64, SHAPE(2)) = self->period;
 
     const sparse *liked = &self->taken.liked;
     parts_put(tree, "popularity", ELEMENT_F32, SHAPE(liked->columns),
-              count_fans(self->memory, liked));
+              count_fans(self->memory, self->holders, liked));
     return parts_child(tree, "weights");
 }
 
@@ -137,7 +146,7 @@ const model *model_of_source(const model *self) {
                      .items = source->items,
                      .feedback = source->feedback,
                      .taken = source->taken,
-                     .popularity = count_fans(self->memory, &source->taken.liked)};
+                     .popularity = count_fans(self->memory, ALONE, &source->taken.liked)};
     other->by_popularity = best_first(self->memory, other->popularity, other->items->count);
     return other;
 }

@@ -15,6 +15,7 @@
 typedef struct {
     arena *memory; /* outlives the weights */
     histories taken;
+    team holders; /* for a kind that DIVIDES_USERS: `taken` is this rank's share; see bands.h */
     uint64_t seed;
     /* The rows on each of the kind's own `inputs`, or NULL where nothing is connected. Their ids
      * are not yet numbered: align them with `users` and `items`. */
@@ -89,6 +90,13 @@ typedef struct {
 
 typedef struct model model;
 
+/* What a kind's `fit` does with the ranks of a stage. */
+typedef enum {
+    DIVIDES_NOTHING, /* so the stage can have none */
+    DIVIDES_STEPS,   /* each has all the data, and nn_train divides the work */
+    DIVIDES_USERS,   /* each is given some users' histories; the lead must end with the weights */
+} division;
+
 typedef struct {
     const char *name;
     const char *summary;
@@ -109,6 +117,7 @@ typedef struct {
     bool reads_rows;        /* it learns from columns of the interactions that `taken` lacks */
     /* It learns from a second catalogue, and answers whoever has a history in either. */
     bool reads_source;
+    division divides;
 
     /* Refuses settings that cannot work, before anything runs. May be NULL. */
     status (*check)(const void *settings);
@@ -172,6 +181,7 @@ struct model {
     feedback feedback;
     bool repeats; /* whether a user may be offered what they have seen */
     histories taken;
+    team holders; /* while it trains: ranks that each have a share of all its histories */
     const source_domain *source; /* NULL for a model of one catalogue */
     unrecorded unrecorded;
     period period;                /* of the rows that it learned from */
@@ -188,7 +198,8 @@ const model_kind *model_kind_named(const char *name);
 void model_kind_offer(const model_kind *kind);
 
 /* Stores the shell of `self`, without copying: kind, users, items, feedback, repeats and
- * histories. Gives the branch for its weights, which need not come from a `fit`. */
+ * histories. Gives the branch for its weights, which need not come from a `fit`. Of several
+ * holders, only the lead gets the histories. */
 parts *model_store(const model *self, parts *tree);
 /* Makes the ids and histories of `other` the source of `self`, without copying. */
 void model_set_source(model *self, const model *other, bool shared_items);

@@ -55,6 +55,7 @@ const model_kind ngcf_model = {
     .options = options,
     .inputs = convolution_inputs,
     .bytes = bytes,
+    .divides = DIVIDES_STEPS,
     .fit = fit,
     .load = load,
     SCORED_BY_FACTORS,

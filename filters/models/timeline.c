@@ -46,7 +46,8 @@ typedef struct {
     int64_t late;
 } census;
 
-static census count_days(arena *memory, const int64_t *times, int64_t rows, int64_t end) {
+static census count_days(arena *memory, team holders, const int64_t *times, int64_t rows,
+                         int64_t end) {
     SCRATCH(scratch);
     int64_t *rows_on = NEW(scratch, int64_t, LATEST_DAY - EARLIEST_DAY + 1);
     int64_t first = LATEST_DAY;
@@ -65,12 +66,15 @@ static census count_days(arena *memory, const int64_t *times, int64_t rows, int6
             last = MAX(last, day);
         }
     }
+    first = team_least(holders, first);
+    last = team_greatest(holders, last);
+    team_sum(holders, ELEMENT_I64, rows_on + (first - EARLIEST_DAY), MAX(last - first + 1, 0));
     return (census){list_days(memory, rows_on, first, last), undated, late};
 }
 
 status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
                      timeline *found) {
-    census counted = count_days(memory, times, rows, end);
+    census counted = count_days(memory, ALONE, times, rows, end);
     report_rows("dropped", counted.undated, "without a usable time");
     if (counted.late > 0)
         report_rows("dropped", counted.late, "from %s on", calendar_day_text(end).text);
@@ -88,9 +92,9 @@ status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t 
     return OK;
 }
 
-int64_t timeline_reach(const int64_t *times, int64_t rows, int64_t end) {
+int64_t timeline_reach(team holders, const int64_t *times, int64_t rows, int64_t end) {
     SCRATCH(scratch);
-    timeline all = count_days(scratch, times, rows, end).all;
+    timeline all = count_days(scratch, holders, times, rows, end).all;
     if (all.count == 0)
         return NO_INTEGER;
     timeline kept = without_strays(&all);

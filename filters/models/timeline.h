@@ -1,7 +1,7 @@
 /* The days that a log covers, and how many rows each has. */
 #pragma once
 
-#include "pipes/arena.h"
+#include "pipes/team.h"
 
 typedef struct {
     int64_t day;
@@ -20,8 +20,9 @@ typedef struct {
 status timeline_read(arena *memory, const int64_t *times, int64_t rows, int64_t end,
                      timeline *found);
 
-/* The last day that timeline_read would keep, or NO_INTEGER. It reports nothing. */
-int64_t timeline_reach(const int64_t *times, int64_t rows, int64_t end);
+/* The last day that timeline_read would keep, or NO_INTEGER. It reports nothing.
+ * Each of the holders brings some of the times. */
+int64_t timeline_reach(team holders, const int64_t *times, int64_t rows, int64_t end);
 
 static inline int64_t timeline_first_day(const timeline *self) {
     return self->days[0].day;

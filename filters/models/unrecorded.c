@@ -15,6 +15,7 @@ unrecorded unrecorded_find(arena *memory, const table *given, const events *rows
     for (int64_t row = 0; row < rows->count; row++)
         if (marks->integers[row] == 1 && rows->users[row] != NO_CODE)
             place[rows->users[row]] = 1;
+    team_most(rows->holders, ELEMENT_I32, place, seen->rows);
     int32_t *users = NULL;
     int32_t count = 0;
     for (int32_t user = 0; user < seen->rows; user++) {

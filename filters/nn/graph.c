@@ -1,9 +1,10 @@
 #include "filters/nn/graph.h"
 
+#include "filters/math/bands.h"
 #include "filters/math/floats.h"
 #include "filters/math/gather.h"
 #include "filters/math/random.h"
-#include "filters/nn/extend.h"
+#include "filters/nn/ledger.h"
 
 #include <assert.h>
 
@@ -33,13 +34,26 @@ static int threads_for(const nn_value *self, const sparse *edges) {
     return nn_threads(self->tape, (sparse_entries(edges) + edges->rows) * self->width);
 }
 
+/* Each rank finds a band of the result's rows, and all get the whole. */
+static void gather_in_bands(const nn_value *self, gathering job, matrix result) {
+    enum { ROW_COST = 4 }; /* in entries */
+    team ranks = self->tape->ranks;
+    int threads = threads_for(self, job.left);
+    int32_t bounds[team_size(ranks) + 1];
+    bands_cut(job.left, ROW_COST, team_size(ranks), bounds);
+    for (int at = 0; job.rows && at <= team_size(ranks); at++)
+        bounds[at] = sorted_below(job.rows, result.rows, bounds[at]);
+    gather_band(&job, &result, bounds[ranks.rank], bounds[ranks.rank + 1], threads);
+    team_pool(ranks, result.values, (size_t)result.width * sizeof(float), bounds);
+}
+
 static void propagate_forward(nn_value *self, nn_rows all) {
     const propagation *with = self->state;
     const nn_value *input = self->inputs[0];
     gathering job = {.left = &with->graph->incoming,
                      .dense = &(matrix){input->rows, input->width, input->values},
                      .rows = with->wanted.nodes};
-    gather_all(&job, &(matrix){all.end, self->width, self->values}, threads_for(self, job.left));
+    gather_in_bands(self, job, (matrix){all.end, self->width, self->values});
 }
 
 static void propagate_backward(nn_value *self, nn_rows all) {
@@ -49,8 +63,7 @@ static void propagate_backward(nn_value *self, nn_rows all) {
                      .dense = &(matrix){all.end, self->width, self->gradient},
                      .places = with->wanted.places,
                      .add = input->begun};
-    gather_all(&job, &(matrix){input->rows, input->width, input->gradient},
-               threads_for(self, job.left));
+    gather_in_bands(self, job, (matrix){input->rows, input->width, input->gradient});
 }
 
 nn_value *nn_propagate(nn_value *input, const nn_graph *graph, const nn_nodes *wanted) {

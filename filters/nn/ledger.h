@@ -3,6 +3,7 @@
 
 #include "filters/nn/extend.h"
 #include "filters/nn/pool.h"
+#include "pipes/team.h"
 
 enum { NO_PLACE = -1 };
 
@@ -19,6 +20,7 @@ struct nn_tape {
     const nn_network *network;
     nn_mode mode;
     int threads;
+    team ranks; /* that all take this same step, and so can divide an operation's rows */
     int64_t work_per_thread; /* the least that is worth waking one for; tests lower it */
     bool follower; /* it takes a later share of a batch, and leaves running figures alone */
     uint64_t seed;

@@ -1,5 +1,7 @@
 /* The one training loop: shuffled batches, threads, validation, early stopping, learning curves
- * and checkpoints. The same seed and thread count give the same bytes, interrupted or not. */
+ * and checkpoints. The same seed and thread count give the same bytes, interrupted or not.
+ *
+ * In a stage with ranks, all call it with the same lesson, and all end with the same weights. */
 #pragma once
 
 #include "filters/math/random.h"
@@ -57,7 +59,7 @@ typedef struct {
     /* The mean loss of these examples. Several threads call it at once, each with its own tape. */
     nn_value *(*loss)(void *context, nn_tape *tape, nn_batch *batch);
     /* Batches are not split: one tape takes each, and threads work inside its operations. For
-     * models whose cost is the graph's rather than the batch's. */
+     * models whose cost is the graph's rather than the batch's. Ranks divide nn_propagate. */
     bool whole_batches;
     int32_t least_share; /* the fewest examples worth a thread of their own; 0 means 128 */
     /* A thread takes a larger share in pieces, and adds up their gradients: activations then stay
@@ -83,7 +85,8 @@ typedef struct {
     void (*begin_epoch)(void *context, int64_t epoch, uint64_t seed);
     /* What to multiply the learning rate by, once this share of all steps is done. */
     double (*pace)(double done);
-    /* Judges the weights on held-out data; the best are left at the end. NaN is divergence. */
+    /* Judges the weights on held-out data; the best are left at the end. NaN is divergence.
+     * Of several ranks, only the lead calls it, and `spoiled`. */
     double (*validate)(void *context);
     const char *curve;      /* the name of the loss's curve; NULL for "loss" */
     const char *measure;    /* its curve's name, such as "validation ndcg@10" */

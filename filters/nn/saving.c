@@ -92,13 +92,36 @@ void nn_course_save(nn_course *self) {
         checkpoint_save(&self->kept, tree);
 }
 
+void nn_course_follow_weights(nn_course *self) {
+    const nn_network *network = self->lesson->network;
+    TEAM_FOLLOW(self->ranks, self->now);
+    for (int at = 0; at < network->count; at++)
+        if (!network->parameters[at]->frozen)
+            team_broadcast(self->ranks, LEAD, network->parameters[at]->values,
+                           bytes_of(network->parameters[at]));
+}
+
+void nn_course_follow_all(nn_course *self) {
+    SCRATCH(scratch);
+    TEAM_FOLLOW(self->ranks, self->optimizer->steps);
+    if (self->optimizer->steps == 0) {
+        nn_course_follow_weights(self);
+        return;
+    }
+    TEAM_FOLLOW(self->ranks, self->now);
+    int count;
+    const tensor *const *arrays = parts_list(arrays_of(scratch, self, &self->now), &count);
+    for (int at = 0; at < count; at++)
+        team_broadcast(self->ranks, LEAD, arrays[at]->data, tensor_bytes(arrays[at]));
+}
+
 static checksum identity_of(const nn_course *self) {
     SCRATCH(scratch);
     const nn_lesson *lesson = self->lesson;
     const nn_settings *with = self->with;
     const int64_t numbers[] = {lesson->examples, (int64_t)lesson->seed, lesson->epochs_before,
                                with->epochs,     with->batch,           with->optimizer,
-                               with->patience,   self->threads};
+                               with->patience,   self->threads * team_size(self->ranks)};
     const char *text = text_format(scratch, "%a %a %s", with->learning_rate, with->l2,
                                    checksum_of((span){(const char *)numbers, sizeof numbers}).text);
     for (int at = 0; at < lesson->network->count; at++) {

@@ -19,7 +19,8 @@ static void report_reach(const events *rows, const int64_t *marks) {
     for (int64_t row = 0; marks && row < rows->count; row++)
         unmarked[row] = marks[row] == 1 ? NO_INTEGER : rows->times[row];
     int64_t tomorrow = calendar_day(time(NULL) * MICROSECONDS_PER_SECOND) + 1;
-    int64_t reach = timeline_reach(marks ? unmarked : rows->times, rows->count, tomorrow);
+    int64_t reach =
+        timeline_reach(rows->holders, marks ? unmarked : rows->times, rows->count, tomorrow);
     if (reach != NO_INTEGER)
         report_day("reach", reach);
 }
@@ -27,11 +28,11 @@ static void report_reach(const events *rows, const int64_t *marks) {
 void extent_report(const table *given, const events *rows, period dated) {
     const column *marked = recorded_marks(given);
     const int64_t *marks = marked ? marked->integers : NULL;
-    long long recorded = 0;
+    int64_t recorded = 0;
     for (int64_t row = 0; marks && row < rows->count; row++)
         recorded += marks[row] == 1 && rows->users[row] != NO_CODE;
     report_fact("rows", "%lld", (long long)events_used(rows));
-    report_fact("recorded", "%lld", recorded);
+    report_fact("recorded", "%lld", (long long)team_count(rows->holders, recorded));
     if (dated.last == NO_INTEGER)
         return;
     report_day("first", calendar_day(dated.first));

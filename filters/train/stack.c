@@ -86,6 +86,11 @@ static status check(const outline *self) {
     return stack_check_sources(with, fed(self, "models"), fed(self, "users") || fed(self, "items"));
 }
 
+static bool takes_ranks(const outline *self) {
+    const stack_settings *with = train_own_settings(self->settings);
+    return text_position(with->learners.values, "network") >= 0;
+}
+
 /* Nobody judges or keeps the model of a warm-up round, so it gets one that costs nothing. */
 static status emit_stand_in(stage *self, const parts *tree) {
     const stack_settings *with = train_own_settings(stage_settings(self));
@@ -201,6 +206,7 @@ static const filter pattern = {
                      {"importance", "table", "each input's share in what was learned"}),
     .check = check,
     .run = run,
+    .takes_ranks = takes_ranks,
     .data = &stack_model,
     .sharing = NOT_SHARED("each round learns from the rounds before it"),
 };

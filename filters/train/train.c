@@ -4,171 +4,13 @@
 
 #include "filters/models/blend/blend.h"
 #include "filters/models/joined.h"
-#include "filters/models/meaning.h"
 #include "filters/models/stack/stack.h"
 #include "filters/train/blend.h"
-#include "filters/train/extent.h"
-#include "filters/train/overlap.h"
 #include "filters/train/stack.h"
+#include "pipes/ranks.h"
 #include "pipes/sharing.h"
 
 #include <math.h>
-#include <stdalign.h>
-
-/* The kind's own settings follow these in memory. */
-typedef struct {
-    alignas(max_align_t) feedback_kind feedback;
-    double relevant_from;
-    bool repeats;
-    bool shared_items;
-} settings;
-
-static const feedback open_feedback = {FEEDBACK_AUTO, NAN};
-
-static const option shared_options[] = {
-    OPTION_CHOICE(settings, feedback, "binary", .choices = feedback_names,
-                  .help = "what a row means: binary (taken), count (summed, then damped), rows "
-                          "(a count of 1 each), rating (liked or not), or auto (as the columns and "
-                          "values suggest)"),
-    OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
-                .help = "lowest rating that counts as liked; unset means the middle of the scale"),
-    OPTION_FLAG(settings, repeats, false, .help = "let users be offered items they already have"),
-};
-
-static const option source_option =
-    OPTION_FLAG(settings, shared_items, false,
-                .help = "an item id names the same thing in `source` as in `rows`");
-
-static bool needs_ratings(const model_kind *kind) {
-    return kind->predicts_ratings || kind->reads_grades;
-}
-
-status train_check(const outline *self) {
-    const settings *with = self->settings;
-    const model_kind *kind = self->filter->data;
-    if (kind->check)
-        TRY(kind->check(train_own_settings(with)));
-    if (with->feedback == FEEDBACK_RATING || with->feedback == FEEDBACK_AUTO)
-        return OK;
-    if (kind->predicts_ratings)
-        return refuse("%s predicts ratings, so its feedback cannot be %s", kind->name,
-                      feedback_names[with->feedback]);
-    if (kind->reads_grades)
-        return refuse("%s learns from ratings, so its feedback cannot be %s", kind->name,
-                      feedback_names[with->feedback]);
-    return feedback_check((feedback){with->feedback, with->relevant_from});
-}
-
-/* Gives the ids in use and any in `also`, in order, and changes the codes to match. */
-static dictionary *renumber(arena *memory, dictionary *words, const dictionary *also,
-                            int32_t *codes, int64_t count) {
-    SCRATCH(scratch);
-    bool *used = NEW(scratch, bool, words->count + (also ? also->count : 0));
-    for (int64_t row = 0; row < count; row++)
-        if (codes[row] != NO_CODE)
-            used[codes[row]] = true;
-    for (int32_t code = 0; also && code < also->count; code++)
-        used[dictionary_add(words, dictionary_word(also, code))] = true;
-    dictionary *ids = dictionary_new(memory, words->space);
-    const int32_t *order = dictionary_order(scratch, words);
-    int32_t *renamed = NEW(scratch, int32_t, words->count);
-    for (int32_t at = 0; at < words->count; at++)
-        if (used[order[at]])
-            renamed[order[at]] = dictionary_append(ids, dictionary_word(words, order[at]));
-    for (int64_t row = 0; row < count; row++)
-        if (codes[row] != NO_CODE)
-            codes[row] = renamed[codes[row]];
-    return ids;
-}
-
-static void report_reading(const model *shell, const events *rows) {
-    const sparse *seen = &shell->taken.seen;
-    int64_t pairs = sparse_entries(seen);
-    int64_t merged = events_used(rows) - pairs;
-
-    const char *rule = "a pair counts once";
-    if (shell->feedback.kind == FEEDBACK_BINARY) {
-        report_note("read every row as one interaction, whatever its value");
-    } else if (feedback_counts(shell->feedback.kind)) {
-        report_note("read %s, damped as log2(1 + total)",
-                    rows->values ? "values as counts" : "each row as a count of 1");
-        rule = "counts add up";
-    } else {
-        int64_t low = pairs - sparse_entries(&shell->taken.liked);
-        if (shell->kind->reads_grades)
-            report_note("read values as grades: the lowest does not suit, and the highest does");
-        else if (shell->kind->predicts_ratings)
-            report_note("read values as ratings to predict");
-        else
-            report_note("read values as ratings: %g or more is liked; %s lower ones are only seen",
-                        shell->feedback.relevant_from, text_count(low).text);
-        rule = rows->times ? "the latest rating stands" : "the highest rating stands";
-    }
-    report_rows("merged", merged, "with another of the same user and item: %s", rule);
-    int32_t active = 0;
-    for (int32_t user = 0; user < seen->rows; user++)
-        active += sparse_length(seen, user) > 0;
-    if (active < seen->rows)
-        report_note("%s of %s users have no interactions", text_count(seen->rows - active).text,
-                    text_count(seen->rows).text);
-    if (pairs == active && !shell->kind->reads_grades)
-        report_note("no user has a second item, so only popularity can be learned; "
-                    "is the user column a row number, an order number or a time?");
-    report_fact("feedback", "%s", feedback_names[shell->feedback.kind]);
-    report_fact("users", "%d", shell->users->count);
-    report_fact("items", "%d", shell->items->count);
-    report_fact("liked_pairs", "%lld", (long long)sparse_entries(&shell->taken.liked));
-    if (shell->feedback.kind == FEEDBACK_RATING)
-        report_fact("relevant_from", "%.17g", shell->feedback.relevant_from);
-    report_fact("repeat_share", "%.3f", (double)events_repeated_pairs(rows, seen) / (double)pairs);
-}
-
-/* Any ids that the shell has already are kept, beside those of the rows. */
-static status number_rows(model *shell, const table *given, const settings *with, arena *scratch,
-                          events *used) {
-    feedback *meaning = &shell->feedback;
-    events rows;
-    bool rated_only = needs_ratings(shell->kind);
-    *meaning =
-        feedback_settle(given, (feedback){.kind = rated_only ? FEEDBACK_RATING : with->feedback,
-                                          .relevant_from = with->relevant_from});
-    if (meaning->kind == FEEDBACK_RATING && !table_find(given, "rating"))
-        return refuse("%s needs a rating column, and the rows have none",
-                      rated_only ? shell->kind->name : "feedback: rating");
-    TRY(events_read(scratch, given, meaning->kind, rated_only, &rows));
-
-    arena *memory = shell->memory;
-    shell->users =
-        renumber(memory, table_find(given, "user")->words, shell->users, rows.users, rows.count);
-    shell->items =
-        renumber(memory, table_find(given, "item")->words, shell->items, rows.items, rows.count);
-    if (events_used(&rows) == 0)
-        return refuse("there are no usable rows to train on");
-    sparse seen = events_merge(memory, &rows, *meaning, shell->users->count, shell->items->count);
-    histories taken = histories_from(memory, seen, *meaning);
-    if (sparse_entries(&taken.liked) == 0 && !rated_only)
-        return refuse("no rating reaches relevant_from (%g), so there is nothing to learn from",
-                      meaning->relevant_from);
-    shell->taken = taken;
-    *used = rows;
-    return OK;
-}
-
-static status read_rows(model *shell, const table *given, const settings *with, arena *scratch,
-                        events *used) {
-    TRY(number_rows(shell, given, with, scratch, used));
-    shell->unrecorded =
-        unrecorded_find(shell->memory, given, used, shell->feedback, &shell->taken.seen);
-    shell->period = events_period(used);
-    report_reading(shell, used);
-    extent_report(given, used, shell->period);
-    return OK;
-}
-
-static void free_rows(const table *rows) {
-    for (int at = 0; at < rows->width; at++)
-        arena_free(rows->columns[at]->data); /* the fit needs only the shell */
-}
 
 /* The ranking model that needs least memory with its defaults, or popular if none would fit. */
 static const char *lighter_kind(const training *data) {
@@ -177,7 +19,7 @@ static const char *lighter_kind(const training *data) {
     double least = (double)memory_available();
     for (const model_kind *const *each = model_kinds(); *each; each++) {
         void *defaults;
-        if (!(*each)->bytes || needs_ratings(*each) || (*each)->reads_source ||
+        if (!(*each)->bytes || kind_needs_ratings(*each) || (*each)->reads_source ||
             options_read(scratch, (*each)->options, NULL, &defaults, NULL) != OK)
             continue;
         double bytes = (*each)->bytes(data, defaults);
@@ -197,66 +39,6 @@ static status require_room(const model_kind *kind, const training *data, const v
         return OK;
     const char *shortage = text_format(data->memory, "%s", error_message());
     return refuse("%s; %s would fit, with its defaults", shortage, lighter_kind(data));
-}
-
-static model empty_shell(stage *self, arena *memory) {
-    const settings *with = stage_settings(self);
-    return (model){.memory = memory, .kind = stage_filter(self)->data, .repeats = with->repeats};
-}
-
-status train_read_events(stage *self, const table *rows, arena *memory, model *shell,
-                         arena *scratch, events *used) {
-    *shell = empty_shell(self, memory);
-    return read_rows(shell, rows, stage_settings(self), scratch, used);
-}
-
-status train_read(stage *self, model *shell) {
-    return train_read_knowing(self, &(model){.feedback = open_feedback}, shell);
-}
-
-/* `kept` gets the rows if the kind reads them; otherwise they are freed. */
-static status read_knowing(stage *self, const model *known, model *shell, const table **kept) {
-    SCRATCH(scratch);
-    events used;
-    table *rows;
-    TRY(stage_read(self, "rows", &rows));
-    *shell = empty_shell(self, stage_arena(self));
-    shell->users = known->users;
-    shell->items = known->items;
-    settings with = *(const settings *)stage_settings(self);
-    if (with.feedback == FEEDBACK_AUTO && isnan(with.relevant_from)) {
-        with.feedback = known->feedback.kind;
-        with.relevant_from = known->feedback.relevant_from;
-    }
-    TRY(read_rows(shell, rows, &with, scratch, &used));
-    if (shell->kind->reads_rows)
-        *kept = rows;
-    else
-        free_rows(rows);
-    return OK;
-}
-
-status train_read_knowing(stage *self, const model *known, model *shell) {
-    const table *unused;
-    return read_knowing(self, known, shell, &unused);
-}
-
-static status read_source(stage *self, model *shell) {
-    SCRATCH(scratch);
-    const settings *with = stage_settings(self);
-    model other = {.memory = shell->memory, .kind = shell->kind};
-    events used;
-    table *rows;
-    TRY(stage_read(self, "source", &rows));
-    TRY_AT(number_rows(&other, rows, with, scratch, &used), "the source domain (input 'source')");
-    free_rows(rows);
-    model_set_source(shell, &other, with->shared_items);
-    overlap_report(shell);
-    return OK;
-}
-
-const void *train_own_settings(const void *all) {
-    return (const settings *)all + 1;
 }
 
 static status read_own_inputs(stage *self, const model_kind *kind, training *data) {
@@ -291,14 +73,15 @@ static bool has_source(const model_kind *kind) {
 
 static status read_shell(stage *self, training *data, model *shell) {
     const model_kind *kind = stage_filter(self)->data;
-    model known = {.users = described_ids(kind, data, "users", "user"), .feedback = open_feedback};
+    model known = {.users = described_ids(kind, data, "users", "user"),
+                   .feedback = {FEEDBACK_AUTO, NAN}};
     if (!kind->needs_taken_items)
         known.items = described_ids(kind, data, "items", "item");
-    status read = read_knowing(self, &known, shell, &data->rows);
+    status read = train_read_keeping(self, &known, shell, &data->rows);
     if (!has_source(kind) || !stage_has_input(self, "source"))
         return read;
     TRY_AT(read, "the target domain (input 'rows')");
-    return read_source(self, shell);
+    return train_read_source(self, shell);
 }
 
 static status run(stage *self) {
@@ -319,38 +102,18 @@ static status run(stage *self) {
     if (joins)
         TRY(joined_prepare(&shell, &fitted));
     data.taken = fitted.taken;
+    data.holders = fitted.holders;
     data.users = fitted.users;
     data.items = fitted.items;
     data.source = fitted.source;
     TRY(require_room(kind, &data, own));
-    parts *tree = parts_new(shell.memory);
-    parts *weights = joins ? joined_store(&shell, &fitted, tree) : model_store(&shell, tree);
+    parts *weights = parts_new(shell.memory);
     if (kind->fit)
         TRY(kind->fit(&data, own, weights));
+    /* Only now, when the fit has made room, does the lead gather any ranks' histories. */
+    parts *tree = parts_new(shell.memory);
+    parts_put_all(joins ? joined_store(&shell, &fitted, tree) : model_store(&shell, tree), weights);
     return stage_emit_parts(self, "model", tree);
-}
-
-const option *train_options(arena *memory, const option *own, shared_defaults defaults) {
-    option *all = NULL;
-    int count = 0;
-    size_t size = sizeof(settings) + (own ? own->settings_size : 0);
-    for (const option *each = own; each && each->name; each++) {
-        PUSH(memory, all, count) = *each;
-        all[count - 1].offset += sizeof(settings);
-    }
-    for (int at = 0; at < COUNT_OF(shared_options); at++) {
-        PUSH(memory, all, count) = shared_options[at];
-        if (defaults.feedback && same(shared_options[at].name, "feedback"))
-            all[count - 1].fallback = defaults.feedback;
-        if (defaults.repeats && same(shared_options[at].name, "repeats"))
-            all[count - 1].fallback = defaults.repeats;
-    }
-    if (defaults.has_source)
-        PUSH(memory, all, count) = source_option;
-    for (int at = 0; at < count; at++)
-        all[at].settings_size = size;
-    PUSH(memory, all, count) = (option){0};
-    return all;
 }
 
 static const filter pattern = {
@@ -382,10 +145,11 @@ filter *train_filter(arena *memory, const model_kind *kind) {
     made->summary = kind->summary;
     made->details = kind->details;
     made->inputs = joined_inputs(memory, kind);
-    shared_defaults defaults = {.feedback = needs_ratings(kind) ? "rating" : NULL,
+    shared_defaults defaults = {.feedback = kind_needs_ratings(kind) ? "rating" : NULL,
                                 .has_source = has_source(kind)};
     made->options = train_options(memory, kind->options, defaults);
     made->data = kind;
+    made->takes_ranks = kind->divides == DIVIDES_NOTHING ? NULL : ranks_always;
     return made;
 }
 

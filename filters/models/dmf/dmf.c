@@ -212,6 +212,7 @@ const model_kind dmf_model = {
                "See docs/dmf.md.",
     .options = options,
     .bytes = bytes,
+    .divides = DIVIDES_STEPS,
     .fit = fit,
     .load = load,
     SCORED_BY_FACTORS,

@@ -133,6 +133,8 @@ static status fit(const training *data, const void *given, parts *weights) {
     schooling *self = NEW(data->memory, schooling, 1);
     TRY(prepare(self, data, &with));
     bool whole = self->lesson.network.layers.normalizes;
+    if (whole && ranks_team().followers)
+        report_note("batch normalisation needs whole batches, so ranks gain next to nothing");
     neural_model network = {.kind = model_kind_named("gnn"),
                             .lesson = {.network = self->lesson.network.parameters,
                                        .context = self,
@@ -172,6 +174,7 @@ const model_kind gnn_model = {
     .reads_rows = true,
     .check = check,
     .bytes = bytes,
+    .divides = DIVIDES_STEPS,
     .fit = fit,
     .load = gnn_load,
     .answers = gnn_answers,

@@ -80,6 +80,7 @@ const model_kind neumf_model = {
                "their history, with all else held still. See docs/dmf.md.",
     .options = options,
     .bytes = bytes,
+    .divides = DIVIDES_STEPS,
     .fit = fit,
     .load = neumf_load,
     .rank = neumf_rank,

@@ -266,6 +266,7 @@ const model_kind cross_encoder_model = {
     .reads_grades = true,
     .knows_described = true,
     .check = check,
+    .divides = DIVIDES_STEPS,
     .fit = fit,
     .load = load,
     .answers = answers,

@@ -51,7 +51,7 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
     parts *tree = parts_new(memory);
     parts *weights = joins ? joined_store(&shell, &inner, tree) : model_store(&shell, tree);
     training data = {
-        memory, inner.taken, 1, .users = inner.users, .items = inner.items, .source = inner.source};
+        memory, inner.taken, .seed = 1, .users = inner.users, .items = inner.items, .source = inner.source};
     data.rows = table_new(memory);
     if (same(kind->name, "distance")) {
         data.given[0] = located(memory, "item", inner.items);
