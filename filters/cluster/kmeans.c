@@ -3,6 +3,7 @@
 #include "filters/features/fits.h"
 #include "filters/math/shortlist.h"
 #include "filters/models/features/clusters.h"
+#include "pipes/ranks.h"
 #include "pipes/sharing.h"
 
 #include <math.h>
@@ -65,37 +66,57 @@ static clustering assign(arena *memory, const clusters *fitted, const points *ro
     }
     for (int32_t row = 0; row < rows->rows; row++)
         found.inertia += found.distances[row];
+    found.inertia = team_total(rows->holders, found.inertia);
     return found;
 }
 
 static status emit_clusters(stage *self, const clusters *fitted, const features *rows,
                             const clustering *found) {
     table *result = table_new(stage_arena(self));
-    table_resize(result, rows->values.rows);
+    table_resize(result, rows->count);
     table_share(result, "id", rows->ids);
     int64_t *numbers = table_add(result, "cluster", COLUMN_INTEGER, NULL)->integers;
     column *distances = table_add(result, "distance", COLUMN_NUMBER, NULL);
     distances->single = true;
-    for (int64_t row = 0; row < result->rows; row++) {
-        numbers[row] = found->labels[row];
-        distances->numbers[row] = clusters_scaled(fitted, found->distances[row]);
+    team holders = rows->values.holders;
+    for (int32_t own = 0; own < rows->values.rows; own++) {
+        int32_t row = dealt_row(holders, own);
+        numbers[row] = found->labels[own];
+        distances->numbers[row] = clusters_scaled(fitted, found->distances[own]);
     }
+    team_sum(holders, ELEMENT_I64, numbers, result->rows); /* the others hold zeros there */
+    team_sum(holders, ELEMENT_F64, distances->numbers, result->rows);
     return stage_emit(self, "clusters", result);
 }
 
-static void report_sizes(const int32_t *labels, int32_t rows, int32_t k) {
+static void report_sizes(const int32_t *labels, const features *rows, int32_t k) {
     SCRATCH(scratch);
     int32_t *sizes = NEW(scratch, int32_t, k);
     float *weights = NEW(scratch, float, k);
-    for (int64_t row = 0; row < rows; row++)
-        weights[labels[row]] = (float)++sizes[labels[row]];
+    for (int64_t row = 0; row < rows->values.rows; row++)
+        sizes[labels[row]]++;
+    team_sum(rows->values.holders, ELEMENT_I32, sizes, k);
+    for (int32_t cluster = 0; cluster < k; cluster++)
+        weights[cluster] = (float)sizes[cluster];
     const int32_t *order = best_first(scratch, weights, k);
     for (int32_t at = 0; at < MIN(k, SIZES_REPORTED); at++)
         report_fact(text_format(scratch, "size of cluster %d", order[at]), "%d", sizes[order[at]]);
     report_fact("clusters", "%d", k);
-    report_note("put %s rows in %s clusters, of %s to %s rows", text_count(rows).text,
+    report_note("put %s rows in %s clusters, of %s to %s rows", text_count(rows->count).text,
                 text_count(k).text, text_count(sizes[order[k - 1]]).text,
                 text_count(sizes[order[0]]).text);
+}
+
+/* Fills it for the rows from `first` on, whichever ranks hold them. block: [rows, k] */
+static void measure_block(const clusters *fitted, const points *rows, int32_t first,
+                          matrix *block) {
+    int64_t size = (int64_t)block->rows * block->width;
+    int32_t end = dealt_before(rows->holders, first + block->rows);
+    memset(block->values, 0, (size_t)size * sizeof(float));
+#pragma omp parallel for schedule(dynamic, 16)
+    for (int32_t own = dealt_before(rows->holders, first); own < end; own++)
+        clusters_apply(fitted, rows, own, matrix_row(block, dealt_row(rows->holders, own) - first));
+    team_sum(rows->holders, ELEMENT_F32, block->values, size);
 }
 
 static status emit_distances(stage *self, const clusters *fitted, const features *rows) {
@@ -107,15 +128,13 @@ static status emit_distances(stage *self, const clusters *fitted, const features
     features found = {&ids, {features_numbered(stage_arena(self), "distance_", k)}};
     int32_t first = 0;
     do {
-        block.rows = MIN(block.rows, rows->values.rows - first);
-#pragma omp parallel for schedule(dynamic, 16)
-        for (int32_t row = 0; row < block.rows; row++)
-            clusters_apply(fitted, &rows->values, first + row, matrix_row(&block, row));
+        block.rows = MIN(block.rows, rows->count - first);
+        measure_block(fitted, &rows->values, first, &block);
         found.values = points_of_matrix(block);
         TRY(features_emit(self, "distances", &found));
         first += block.rows;
         ids.codes += block.rows;
-    } while (first < rows->values.rows);
+    } while (first < rows->count);
     return OK;
 }
 
@@ -141,7 +160,7 @@ static status run(stage *self) {
     if (fitted.given)
         placed = assign(stage_arena(self), &found, &rows.values);
     report_metric("inertia", placed.inertia);
-    report_sizes(placed.labels, rows.values.rows, found.centres.rows);
+    report_sizes(placed.labels, &rows, found.centres.rows);
     TRY(emit_clusters(self, &found, &rows, &placed));
     TRY(emit_distances(self, &found, &rows));
     TRY(emit_centres(self, &found, &rows));
@@ -166,4 +185,5 @@ const filter cluster_kmeans = {
     .options = options,
     .run = run,
     .sharing = SHARED_BY_ROUND(),
+    .takes_ranks = ranks_always,
 };

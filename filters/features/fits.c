@@ -34,10 +34,12 @@ status fit_begin_with_vectors(stage *self, fit *found, features *rows) {
     feature_layout layout;
     if (found->given) {
         TRY(get_layout(found->tree, &layout));
-        return features_read(self, "rows", (feature_reading){.known = &layout}, rows);
+        return features_read(self, "rows",
+                             (feature_reading){.known = &layout, .holders = ranks_team()}, rows);
     }
-    TRY(features_read(self, "rows", (feature_reading){.shift = true}, rows));
-    if (rows->values.rows == 0)
+    TRY(features_read(self, "rows", (feature_reading){.shift = true, .holders = ranks_team()},
+                      rows));
+    if (rows->count == 0)
         return refuse("there are no rows to learn from");
     layout = rows->layout;
     parts_put_dictionary(found->tree, "features", layout.names);

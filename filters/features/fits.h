@@ -17,5 +17,5 @@ typedef struct {
 
 /* Refuses what another filter has fitted. */
 status fit_begin(stage *self, fit *found);
-/* The same, and reads the vectors of `rows` in the fit's layout. */
+/* The same, and reads the vectors of `rows` in the fit's layout. They are dealt to any ranks. */
 status fit_begin_with_vectors(stage *self, fit *found, features *rows);

@@ -110,32 +110,50 @@ static status begin_dense(reader *self, const table *batch) {
     return OK;
 }
 
-static status take_dense(reader *self, const table *batch) {
-    SCRATCH(scratch);
+/* Keeps `count` rows of a batch, from `start`, as its own rows from `first`. */
+static status keep_dense(reader *self, const table *batch, const double *const *whole,
+                         int64_t start, int32_t count, int64_t first) {
     int64_t width = self->layout.names->count;
-    int64_t first = self->rows;
-    TRY(take_ids(self, batch, false));
-    const double **columns = NEW(scratch, const double *, width);
+    const double *columns[width + 1];
     for (int32_t at = 0; at < width; at++)
-        TRY(numbers_of(scratch, batch, batch->columns[self->columns[at]], &columns[at]));
-    self->values =
-        arena_reserve(self->memory, self->values, (size_t)(self->rows * width), sizeof(float));
-    matrix added = {(int32_t)batch->rows, (int32_t)width, self->values + first * width};
+        columns[at] = whole[at] + start;
+    matrix added = {count, (int32_t)width, self->values + first * width};
     matrix_from_columns(&added, columns, self->layout.origin);
-    if (floats_finite(added.values, batch->rows * width))
+    if (floats_finite(added.values, count * width))
         return OK;
     int64_t bad = 0;
     while (isfinite(added.values[bad]))
         bad++;
-    return refuse_value(batch, bad / width,
+    return refuse_value(batch, start + bad / width,
                         dictionary_word(self->layout.names, (int32_t)(bad % width)),
                         columns[bad % width][bad / width]);
+}
+
+static status take_dense(reader *self, const table *batch) {
+    SCRATCH(scratch);
+    team holders = self->how.holders;
+    int64_t width = self->layout.names->count;
+    int32_t first = self->rows;
+    TRY(take_ids(self, batch, false));
+    const double **columns = NEW(scratch, const double *, width);
+    for (int32_t at = 0; at < width; at++)
+        TRY(numbers_of(scratch, batch, batch->columns[self->columns[at]], &columns[at]));
+    size_t numbers = (size_t)(dealt_before(holders, self->rows) * width);
+    self->values = arena_reserve(self->memory, self->values, numbers, sizeof(float));
+    for (int32_t row = first, count; row < self->rows; row += count) {
+        count =
+            MIN(self->rows - row, holders.followers ? DEALT_BLOCK - row % DEALT_BLOCK : INT32_MAX);
+        if (dealt_owner(holders, row) == holders.rank)
+            TRY(keep_dense(self, batch, columns, row - first, count, dealt_before(holders, row)));
+    }
+    return OK;
 }
 
 static status take_sparse(reader *self, const table *batch) {
     SCRATCH(scratch);
     if (self->layout.origin)
         return refuse("these vectors are sparse, and those of the fit were dense");
+    team holders = self->how.holders;
     const int32_t *ids = table_find(batch, "id")->codes;
     const column *names = table_find(batch, "feature");
     column *given;
@@ -154,8 +172,12 @@ static status take_sparse(reader *self, const table *batch) {
             return refuse_value(batch, row, dictionary_word(names->words, name), values[row]);
         int32_t feature = aligned_code(&self->names, name);
         self->unknown += feature == NO_CODE;
+        int32_t vector = self->row_of[ids[row]] - 1;
+        if (holders.followers && dealt_owner(holders, vector) != holders.rank)
+            continue;
         if (feature != NO_CODE)
-            cell_list_add(&self->cells, self->row_of[ids[row]] - 1, feature, (float)values[row]);
+            cell_list_add(&self->cells, holders.followers ? dealt_before(holders, vector) : vector,
+                          feature, (float)values[row]);
     }
     return OK;
 }
@@ -171,8 +193,10 @@ static status take_all(reader *self, stage *host, points *values) {
         TRY(stage_next(host, self->input, &batch));
     }
     int32_t width = self->layout.names->count;
-    *values = is_sparse ? points_of_sparse(cell_list_finish(&self->cells, self->rows, width))
-                        : points_of_matrix((matrix){self->rows, width, self->values});
+    int32_t own = dealt_before(self->how.holders, self->rows);
+    *values = is_sparse ? points_of_sparse(cell_list_finish(&self->cells, own, width))
+                        : points_of_matrix((matrix){own, width, self->values});
+    values->holders = self->how.holders;
     if (is_sparse && !floats_finite(values->sparse.values, sparse_entries(&values->sparse)))
         return refuse("the values of one id and feature add up to too large a number");
     return OK;
@@ -194,6 +218,7 @@ status features_read(stage *self, const char *input, feature_reading how, featur
                 input);
     arena_free(work.row_of);
     found->ids = work.ids;
+    found->count = work.rows;
     found->layout = work.layout;
     return OK;
 }

@@ -16,14 +16,16 @@ typedef struct {
 } feature_layout;
 
 typedef struct {
-    const column *ids; /* [values.rows], all different */
+    const column *ids; /* [count], all different */
     feature_layout layout;
     points values;
+    int32_t count; /* as read: values.rows, unless those were dealt to ranks */
 } features;
 
 typedef struct {
     const feature_layout *known; /* to read them into, leaving out other features; or NULL */
     bool shift;                  /* without that: whether dense values may be given an origin */
+    team holders;                /* ranks to deal the values to; each keeps all the ids */
 } feature_reading;
 
 /* Reads this round's vectors. Refuses a value that is missing, or is not a finite number. */

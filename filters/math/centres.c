@@ -10,6 +10,7 @@
 
 status cloud_of(arena *memory, const points *rows, cloud *self) {
     *self = (cloud){.rows = *rows,
+                    .all_rows = (int32_t)team_count(rows->holders, rows->rows),
                     .squares = NEW(memory, double, rows->rows),
                     .blocks = (int32_t)(((int64_t)rows->rows + CLOUD_BLOCK - 1) / CLOUD_BLOCK)};
     if (!rows->is_sparse)
@@ -25,11 +26,12 @@ status cloud_of(arena *memory, const points *rows, cloud *self) {
     for (int32_t row = 0; row < rows->rows; row++) {
         if (!(self->squares[row] <= LONGEST_ROW * LONGEST_ROW))
             return refuse("vector %d has the length %g, and the most is %g; scale the features",
-                          row + 1, sqrt(self->squares[row]), LONGEST_ROW);
+                          dealt_row(rows->holders, row) + 1, sqrt(self->squares[row]), LONGEST_ROW);
         self->total += self->squares[row];
         if (rows->is_sparse)
             terms = MAX(terms, sparse_length(&rows->sparse, row));
     }
+    self->total = team_total(rows->holders, self->total);
     /* Each addition errs by half an epsilon of at most |c|^2 + 2 |x| |c|. */
     self->rounding = (terms + 4.0) * FLT_EPSILON;
     return OK;
@@ -77,7 +79,12 @@ double centres_longest(const centres *self) {
 }
 
 void centres_take_row(centres *self, int32_t centre, int32_t row) {
-    points_copy_row(&self->cloud->rows, row, matrix_row(&self->places, centre));
+    const points *rows = &self->cloud->rows;
+    int owner = dealt_owner(rows->holders, row);
+    float *place = matrix_row(&self->places, centre);
+    if (owner == rows->holders.rank)
+        points_copy_row(rows, dealt_before(rows->holders, row), place);
+    team_broadcast(rows->holders, owner, place, (size_t)rows->width * sizeof(float));
     centres_moved(self, centre);
 }
 
@@ -180,5 +187,6 @@ double centres_farthest(const centres *self) {
                                                  MIN(FLOOR_ROWS, count - at), farthest);
         }
     }
+    team_most(all->rows.holders, ELEMENT_F64, &farthest, 1);
     return farthest;
 }

@@ -9,19 +9,20 @@
 #include "filters/math/sketch.h"
 
 enum {
-    FLOOR_ROWS = 192, /* the most that one call takes */
-    GROUP_STEP = 16,  /* a group's size is a multiple of this */
-    CLOUD_BLOCK = 768 /* rows that a thread takes at a time */
+    FLOOR_ROWS = 192,         /* the most that one call takes */
+    GROUP_STEP = 16,          /* a group's size is a multiple of this */
+    CLOUD_BLOCK = DEALT_BLOCK /* rows that a thread takes at a time */
 };
 
 /* Rows, with what every run over them needs. */
 typedef struct {
     points rows;
-    double *squares; /* [rows]: their squared lengths */
-    double total;    /* of those */
-    double rounding; /* the quick distance errs by less than this share of |x|^2 + |c|^2 */
-    int32_t blocks;  /* of CLOUD_BLOCK rows */
-    sketch sketch;   /* of dense rows */
+    int32_t all_rows; /* of all its holders */
+    double *squares;  /* [rows]: their squared lengths */
+    double total;     /* of those, over all holders */
+    double rounding;  /* the quick distance errs by less than this share of |x|^2 + |c|^2 */
+    int32_t blocks;   /* of CLOUD_BLOCK rows */
+    sketch sketch;    /* of dense rows */
 } cloud;
 
 #define LONGEST_ROW 1e18 /* whose square fits a float */
@@ -49,7 +50,7 @@ typedef struct {
 centres centres_new(arena *memory, const cloud *rows, int32_t k, int32_t most_groups);
 /* Call it after changing a centre's place. Threads may do so for different centres. */
 void centres_moved(centres *self, int32_t centre);
-/* Puts a centre on a row. */
+/* Puts a centre on a row, numbered among those of all holders. */
 void centres_take_row(centres *self, int32_t centre, int32_t row);
 
 /* The greatest of their squared lengths. */

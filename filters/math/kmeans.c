@@ -24,17 +24,19 @@ typedef struct {
     int32_t *counted; /* [rows]: the cluster whose sums hold each, or -1 */
     int32_t *movers;  /* [rows], scratch */
     tally tally;
+    tally total; /* of all holders' shares; for one, the same arrays */
 } share;
+
+static tally tally_new(arena *memory, int64_t k, int32_t width) {
+    return (tally){NEW(memory, double, k *width), NEW(memory, int64_t, k), NEW(memory, int64_t, k)};
+}
 
 static share share_new(arena *memory, const centres *from) {
     const points *rows = &from->cloud->rows;
     int64_t k = from->places.rows;
-    share self = {
-        from->cloud,
-        nearest_new(memory, from),
-        NEW(memory, int32_t, rows->rows),
-        NEW(memory, int32_t, rows->rows),
-        {NEW(memory, double, k * rows->width), NEW(memory, int64_t, k), NEW(memory, int64_t, k)}};
+    share self = {from->cloud, nearest_new(memory, from), NEW(memory, int32_t, rows->rows),
+                  NEW(memory, int32_t, rows->rows), tally_new(memory, k, rows->width)};
+    self.total = rows->holders.followers ? tally_new(memory, k, rows->width) : self.tally;
     memset(self.counted, -1, (size_t)rows->rows * sizeof(int32_t));
     return self;
 }
@@ -68,8 +70,20 @@ static void count_movers(share *self, int32_t movers, int32_t first, int32_t end
     }
 }
 
+static void add_up_shares(share *self, int64_t k) {
+    const points *rows = &self->cloud->rows;
+    if (!rows->holders.followers)
+        return;
+    memcpy(self->total.sums, self->tally.sums, (size_t)(k * rows->width) * sizeof(double));
+    memcpy(self->total.sizes, self->tally.sizes, (size_t)k * sizeof(int64_t));
+    memcpy(self->total.changes, self->tally.changes, (size_t)k * sizeof(int64_t));
+    team_sum(rows->holders, ELEMENT_F64, self->total.sums, k * rows->width);
+    team_sum(rows->holders, ELEMENT_I64, self->total.sizes, k);
+    team_sum(rows->holders, ELEMENT_I64, self->total.changes, k);
+}
+
 /* Brings the sums up to date with the labels, and gives how many rows changed cluster. */
-static int32_t share_count(share *self, int32_t k) {
+static int64_t share_count(share *self, int32_t k) {
     const int32_t *labels = self->nearest.labels;
     int32_t movers = nearest_changed(&self->nearest, self->counted, self->movers);
 #pragma omp parallel
@@ -89,7 +103,8 @@ static int32_t share_count(share *self, int32_t k) {
         self->tally.sizes[labels[row]]++;
         self->tally.changes[labels[row]]++;
     }
-    return movers;
+    add_up_shares(self, k);
+    return team_count(self->cloud->rows.holders, movers);
 }
 
 /* [rows]: the squared distance from each to its centre. */
@@ -101,25 +116,47 @@ static double *share_distances(arena *memory, const share *self) {
     return distances;
 }
 
-/* Each empty cluster takes the row that is furthest from its centre, of those that are not alone
- * there, and not a copy of one just taken. */
+typedef struct {
+    double distance; /* -1 for no row */
+    uint64_t hash;
+    int32_t row; /* among those of all holders */
+} outlier;
+
+/* The first of the rows that are furthest from their centres, and not alone there. */
+static outlier find_outlier(const share *self, const double *distances) {
+    SCRATCH(scratch);
+    const points *rows = &self->cloud->rows;
+    int32_t taken = -1;
+    for (int32_t row = 0; row < rows->rows; row++)
+        if (self->total.sizes[self->counted[row]] > 1 &&
+            (taken < 0 || distances[row] > distances[taken]))
+            taken = row;
+    outlier best = {-1};
+    if (taken >= 0)
+        best =
+            (outlier){distances[taken], points_hash(rows, taken), dealt_row(rows->holders, taken)};
+    team_items all = team_gather(rows->holders, scratch, EVERY_RANK, &best, 1, sizeof best);
+    for (const outlier *each = all.items; each < (const outlier *)all.items + all.count; each++)
+        if (each->distance > best.distance ||
+            (each->distance == best.distance && each->row < best.row))
+            best = *each;
+    return best;
+}
+
+/* Each empty cluster takes such a row, though not a copy of one just taken. */
 static void fill_empty(share *self, int32_t k) {
     SCRATCH(scratch);
     const points *rows = &self->cloud->rows;
     double *distances = share_distances(scratch, self);
     for (int32_t empty = 0; empty < k; empty++) {
-        if (self->tally.sizes[empty])
+        if (self->total.sizes[empty])
             continue;
-        int32_t taken = -1;
+        outlier taken = find_outlier(self, distances);
         for (int32_t row = 0; row < rows->rows; row++)
-            if (self->tally.sizes[self->counted[row]] > 1 &&
-                (taken < 0 || distances[row] > distances[taken]))
-                taken = row;
-        double furthest = distances[taken];
-        for (int32_t row = 0; row < rows->rows; row++)
-            if (distances[row] == furthest && points_equal(rows, row, taken))
+            if (distances[row] == taken.distance && points_hash(rows, row) == taken.hash)
                 distances[row] = 0;
-        nearest_overrule(&self->nearest, taken, empty);
+        if (dealt_owner(rows->holders, taken.row) == rows->holders.rank)
+            nearest_overrule(&self->nearest, dealt_before(rows->holders, taken.row), empty);
         share_count(self, k);
     }
 }
@@ -155,14 +192,13 @@ static void move_centre(centres *self, const tally *total, int32_t cluster, moti
     centres_moved(self, cluster);
 }
 
-static void move_centres(centres *self, tally *total, motion *moves) {
+static void move_centres(centres *self, const tally *total, motion *moves) {
     /* A step's centres share cache lines in their panel. */
 #pragma omp parallel for schedule(dynamic, GROUP_STEP)
     for (int32_t cluster = 0; cluster < self->places.rows; cluster++) {
         moves->drifts[cluster] = 0;
         if (total->changes[cluster])
             move_centre(self, total, cluster, moves);
-        total->changes[cluster] = 0;
     }
 }
 
@@ -175,8 +211,8 @@ static double mean_variance(const cloud *all, const tally *total, int32_t k) {
             sums[at] += total->sums[cluster * width + at];
     double scatter = all->total;
     for (int32_t at = 0; at < width; at++)
-        scatter -= sums[at] * sums[at] / all->rows.rows;
-    return fmax(scatter, 0) / all->rows.rows / width;
+        scatter -= sums[at] * sums[at] / all->all_rows;
+    return fmax(scatter, 0) / all->all_rows / width;
 }
 
 status kmeans_run(arena *memory, centres *self, int64_t most_rounds, double tolerance,
@@ -184,7 +220,7 @@ status kmeans_run(arena *memory, centres *self, int64_t most_rounds, double tole
     SCRATCH(scratch);
     int32_t k = self->places.rows;
     share mine = share_new(scratch, self);
-    tally *total = &mine.tally; /* one share holds every row */
+    const tally *total = &mine.total;
     motion moves = {NEW(scratch, float, k), NEW(scratch, double, k)};
     double least_shift = 0;
     *found = (clustering){0};
@@ -201,6 +237,7 @@ status kmeans_run(arena *memory, centres *self, int64_t most_rounds, double tole
             least_shift = tolerance * mean_variance(self->cloud, total, k);
 
         move_centres(self, total, &moves);
+        memset(mine.tally.changes, 0, (size_t)k * sizeof(int64_t));
         double shift = 0;
         double inertia = self->cloud->total;
         for (int32_t cluster = 0; cluster < k; cluster++) {
@@ -213,6 +250,7 @@ status kmeans_run(arena *memory, centres *self, int64_t most_rounds, double tole
     found->distances = share_distances(memory, &mine);
     for (int32_t row = 0; row < self->cloud->rows.rows; row++)
         found->inertia += found->distances[row];
+    found->inertia = team_total(self->cloud->rows.holders, found->inertia);
     found->labels =
         arena_copy(memory, mine.nearest.labels, (size_t)self->cloud->rows.rows * sizeof(int32_t));
     return OK;

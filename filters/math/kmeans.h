@@ -1,4 +1,5 @@
-/* Lloyd's k-means. All of it uses threads, and gives the same bits with any number of them. */
+/* Lloyd's k-means. All of it uses threads, and gives the same bits with any number of them.
+ * If the rows were dealt to ranks, all call it, and all end with the same centres. */
 #pragma once
 
 #include "filters/math/centres.h"
@@ -13,7 +14,7 @@ void seed_far_apart(centres *self, uint64_t seed);
 typedef struct {
     int32_t *labels;   /* [rows] */
     double *distances; /* [rows]: squared, to the nearest centres */
-    double inertia;    /* their sum */
+    double inertia;    /* their sum, over all holders */
     int32_t rounds;
     bool settled;  /* whether it ended before the rounds ran out */
     double *curve; /* [rounds]: the inertia once each round has moved the centres */

@@ -25,7 +25,8 @@ typedef struct {
 
 int32_t nearest_groups(const points *rows, int32_t k) {
     enum { ALWAYS_AFFORDED = 4, MOST = 64, NARROW = 16 };
-    int64_t held = rows->is_sparse ? 2 * sparse_entries(&rows->sparse) / rows->rows : rows->width;
+    int64_t held =
+        rows->is_sparse ? 2 * sparse_entries(&rows->sparse) / MAX(rows->rows, 1) : rows->width;
     /* Small groups save products, and large ones the keeping of floors. */
     int32_t size = rows->is_sparse || rows->width < NARROW ? 64 : 32;
     int32_t wanted = (k - 1) / size + 1;

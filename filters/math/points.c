@@ -19,27 +19,14 @@ void points_copy_row(const points *self, int32_t row, float *values) {
         values[point_column(held, at)] = point_value(held, at);
 }
 
-bool points_equal(const points *self, int32_t row, int32_t other) {
-    point left = points_row(self, row);
-    point right = points_row(self, other);
-    for (int32_t here = 0, there = 0;; here++, there++) {
-        here = next_filled(left, here);
-        there = next_filled(right, there);
-        if (here == left.count || there == right.count)
-            return here == left.count && there == right.count;
-        if (point_column(left, here) != point_column(right, there) ||
-            point_value(left, here) != point_value(right, there))
-            return false;
-    }
-}
-
-static uint64_t hash_of(point self) {
+uint64_t points_hash(const points *self, int32_t row) {
+    point held = points_row(self, row);
     uint64_t hash = 0;
-    for (int32_t at = next_filled(self, 0); at < self.count; at = next_filled(self, at + 1)) {
-        float value = point_value(self, at);
+    for (int32_t at = next_filled(held, 0); at < held.count; at = next_filled(held, at + 1)) {
+        float value = point_value(held, at);
         uint32_t bits;
         memcpy(&bits, &value, sizeof bits);
-        hash = random_hash(hash, (uint64_t)point_column(self, at) << 32 | bits);
+        hash = random_hash(hash, (uint64_t)point_column(held, at) << 32 | bits);
     }
     return hash;
 }
@@ -48,9 +35,14 @@ int32_t points_distinct(const points *self, int32_t enough) {
     SCRATCH(scratch);
     dictionary *hashes = dictionary_new(scratch, "");
     for (int32_t row = 0; row < self->rows && hashes->count < enough; row++) {
-        uint64_t hash = hash_of(points_row(self, row));
+        uint64_t hash = points_hash(self, row);
         dictionary_add(hashes, (span){(const char *)&hash, sizeof hash});
     }
+    size_t size = sizeof(uint64_t);
+    team_items all =
+        team_gather(self->holders, scratch, EVERY_RANK, hashes->bytes, hashes->count, size);
+    for (int32_t at = 0; at < all.count && hashes->count < enough; at++)
+        dictionary_add(hashes, (span){(const char *)all.items + at * size, size});
     return hashes->count;
 }
 

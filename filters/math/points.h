@@ -1,6 +1,7 @@
 /* Vectors of one width, held densely or sparsely. All values are finite. */
 #pragma once
 
+#include "filters/math/dealing.h"
 #include "filters/math/matrix.h"
 #include "filters/math/sparse.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     bool is_sparse;
     matrix dense;  /* [rows, width], unless `is_sparse` */
     sparse sparse; /* [rows, width], if so */
+    team holders;  /* if there are several, these are the rows that were dealt to this one */
 } points;
 
 /* Neither copies. */
@@ -47,9 +49,10 @@ static inline float point_value(point self, int32_t at) {
 
 /* Writes out one row in full. values: [width] */
 void points_copy_row(const points *self, int32_t row, float *values);
-/* How many different rows there are, counting no further than `enough`. */
+/* How many different rows the holders have, counting no further than `enough`. */
 int32_t points_distinct(const points *self, int32_t enough);
-bool points_equal(const points *self, int32_t row, int32_t other);
+/* The same for equal rows, however they are held. */
+uint64_t points_hash(const points *self, int32_t row);
 /* A row's squared length. */
 double points_square(const points *self, int32_t row);
 /* sums += weight * the row. sums: [width] */

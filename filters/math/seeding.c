@@ -13,12 +13,13 @@ typedef struct {
     centres trials;  /* the rows that may become the next centre */
     double *closest; /* [rows]: the squared distance to the nearest centre */
     uint16_t *won;   /* [rows]: a bit for each trial that may be nearer still */
-    double *masses;  /* [blocks]: the sums of `closest` */
-    double *gains;   /* [blocks, MOST_TRIALS]: what each trial would take off them */
+    int32_t all_blocks;
+    double *masses; /* [all_blocks]: the sums of `closest`, for the blocks of all holders */
+    double *gains;  /* [blocks, MOST_TRIALS]: what each trial would take off a block's mass */
 } seeding;
 
 void seed_at_random(centres *self, uint64_t seed) {
-    permutation order = permutation_new(seed, (uint64_t)self->cloud->rows.rows);
+    permutation order = permutation_new(seed, (uint64_t)self->cloud->all_rows);
     for (int32_t centre = 0; centre < self->places.rows; centre++)
         centres_take_row(self, centre, (int32_t)permutation_at(&order, (uint64_t)centre));
 }
@@ -39,9 +40,15 @@ static int32_t locate(const double *weights, int32_t count, double *share) {
 
 static int32_t draw_row(const seeding *self, generator *draws) {
     double share = random_uniform(draws);
-    int32_t block = locate(self->masses, self->cloud->blocks, &share);
-    int32_t first = block * CLOUD_BLOCK;
-    return first + locate(self->closest + first, cloud_block_rows(self->cloud, block), &share);
+    team holders = self->cloud->rows.holders;
+    int32_t row = locate(self->masses, self->all_blocks, &share) * CLOUD_BLOCK;
+    int owner = dealt_owner(holders, row);
+    int32_t first = dealt_before(holders, row);
+    if (owner == holders.rank)
+        row += locate(self->closest + first, cloud_block_rows(self->cloud, first / CLOUD_BLOCK),
+                      &share);
+    team_broadcast(holders, owner, &row, sizeof row);
+    return row;
 }
 
 static void try_rows(seeding *self, float *room, int32_t first, int32_t count, double *gains) {
@@ -130,17 +137,20 @@ static int best_trial(seeding *self) {
             try_block(self, room, block);
     }
     double totals[MOST_TRIALS] = {0};
-    int best = 0;
-    for (int trial = 0; trial < trials; trial++) {
+    for (int trial = 0; trial < trials; trial++)
         for (int64_t block = 0; block < self->cloud->blocks; block++)
             totals[trial] += self->gains[block * MOST_TRIALS + trial];
+    team_sum(self->cloud->rows.holders, ELEMENT_F64, totals, trials);
+    int best = 0;
+    for (int trial = 0; trial < trials; trial++)
         best = totals[trial] > totals[best] ? trial : best;
-    }
     return best;
 }
 
 /* Makes a trial the next centre. The first takes every row. */
 static void adopt(seeding *self, int trial, int32_t centre) {
+    team holders = self->cloud->rows.holders;
+    memset(self->masses, 0, (size_t)self->all_blocks * sizeof(double));
 #pragma omp parallel for schedule(guided, 2)
     for (int32_t block = 0; block < self->cloud->blocks; block++) {
         int32_t first = block * CLOUD_BLOCK;
@@ -160,8 +170,9 @@ static void adopt(seeding *self, int trial, int32_t centre) {
         double mass = 0;
         for (int32_t row = first; row < end; row++)
             mass += self->closest[row];
-        self->masses[block] = mass;
+        self->masses[dealt_row(holders, first) / CLOUD_BLOCK] = mass;
     }
+    team_sum(holders, ELEMENT_F64, self->masses, self->all_blocks);
 }
 
 void seed_far_apart(centres *self, uint64_t seed) {
@@ -169,18 +180,20 @@ void seed_far_apart(centres *self, uint64_t seed) {
     const cloud *all = self->cloud;
     int32_t k = self->places.rows;
     int trials = MIN(2 + (int)log(k), MOST_TRIALS);
+    int32_t all_blocks = (int32_t)howmany((int64_t)all->all_rows, CLOUD_BLOCK);
     seeding work = {.cloud = all,
                     .trials = centres_new(scratch, all, trials, 1),
                     .closest = NEW(scratch, double, all->rows.rows),
                     .won = NEW(scratch, uint16_t, all->rows.rows),
-                    .masses = NEW(scratch, double, all->blocks),
+                    .all_blocks = all_blocks,
+                    .masses = NEW(scratch, double, all_blocks),
                     .gains = NEW(scratch, double, (int64_t)all->blocks *MOST_TRIALS)};
     generator draws = random_stream(seed, 0);
     for (int32_t centre = 0; centre < k; centre++) {
         int32_t drawn[MOST_TRIALS] = {0};
         for (int trial = 0; trial < (centre ? trials : 1); trial++) {
             drawn[trial] = centre ? draw_row(&work, &draws)
-                                  : (int32_t)random_below(&draws, (uint64_t)all->rows.rows);
+                                  : (int32_t)random_below(&draws, (uint64_t)all->all_rows);
             centres_take_row(&work.trials, trial, drawn[trial]);
         }
         int best = centre ? best_trial(&work) : 0;

@@ -10,21 +10,21 @@
 const char *const cluster_start_names[] = {"k-means++", "random", NULL};
 
 static status require_room(const cluster_settings *with, const points *rows) {
-    if (rows->rows == 0)
+    int64_t count = team_count(rows->holders, rows->rows);
+    if (count == 0)
         return refuse("there are no rows to cluster");
     if (rows->width == 0)
         return refuse("the rows have no features to cluster by");
     for (int64_t at = 0; with->given && at < with->k; at++)
         if (vector_norm(with->given + at * rows->width, rows->width) > LONGEST_ROW)
             return refuse("centre %d starts more than %g from the rows", (int)at, LONGEST_ROW);
-    if (with->k > rows->rows)
+    if (with->k > count)
         return refuse("k is %s, above the number of rows, %s", text_count(with->k).text,
-                      text_count(rows->rows).text);
+                      text_count(count).text);
     int32_t distinct = points_distinct(rows, (int32_t)with->k);
     if (distinct < with->k)
         return refuse("k is %s, above the number of different rows, %s of %s",
-                      text_count(with->k).text, text_count(distinct).text,
-                      text_count(rows->rows).text);
+                      text_count(with->k).text, text_count(distinct).text, text_count(count).text);
     /* A centre is a place, a column of a panel, sums in double, and the copy that is saved. */
     double centres_bytes = 20.0 * (double)(with->k + GROUP_STEP) * rows->width;
     double row_bytes = 48 + 4.0 * nearest_groups(rows, (int32_t)with->k) +
