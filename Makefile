@@ -206,6 +206,7 @@ TORCH = $(if $(ROWS),$(strip $(foreach row,$(TORCH_ROWS),$(findstring $(row),$(R
 GEOMETRIC = $(if $(ROWS),$(findstring gnn,$(ROWS)),all)
 TRANSFORMERS = $(if $(ROWS),$(findstring electra,$(ROWS)),all)
 BENCH_FLAGS = $(if $(ROWS),--rows $(ROWS)) $(if $(REPEATS),--repeats $(REPEATS)) \
+	$(if $(AVX2),--avx2) \
 	$(if $(TORCH),--torch $(TORCH_PEERS)/bin/python) \
 	$(if $(GEOMETRIC),--geometric $(GEOMETRIC_PEERS)/bin/python) \
 	$(if $(TRANSFORMERS),--transformers $(TRANSFORMERS_PEERS)/bin/python) \
@@ -222,12 +223,20 @@ $(addprefix $(BUILD)/,peers recbole torch geometric transformers schemathesis):
 	@touch $@
 
 .PHONY: bench
-bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 choose how
+bench: ## time Sluice against its peers; ROWS=ials,read REPEATS=3 RECBOLE=1 AVX2=1 choose how
 	@$(PACKAGES) install build boosting bench
 	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS) $(if $(TORCH),$(TORCH_PEERS)) \
 		$(if $(GEOMETRIC),$(GEOMETRIC_PEERS)) $(if $(RECBOLE),$(RECBOLE_PEERS)) \
 		$(if $(TRANSFORMERS),$(TRANSFORMERS_PEERS))
 	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench $(BUILD) $(BENCH_FLAGS)
+
+.PHONY: survey
+survey: ## time every filter at two sizes; PARTS=rows,models SHAPES=usual SCALE=10 AVX2=1 choose how
+	@$(PACKAGES) install build boosting bench
+	@$(PARALLEL) --silent $(BUILD)/sluice $(PEERS)
+	@PYTHONPATH=$(CURDIR)/tools $(PEERS)/bin/python -m bench.survey $(BUILD) \
+		$(if $(PARTS),--parts $(PARTS)) $(if $(SHAPES),--shapes $(SHAPES)) \
+		$(if $(SCALE),--scale $(SCALE)) $(if $(AVX2),--avx2)
 
 .PHONY: parity
 parity: ## compare with Transformers and Pillow; ENCODERS="FOLDER ..." names real checkpoints

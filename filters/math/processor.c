@@ -1,16 +1,12 @@
 #include "filters/math/processor.h"
 
+#include "filters/math/instructions.h"
+
 #include <cblas.h>
 #include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-#ifdef __x86_64__
-#define SUPPORTS(feature) (__builtin_cpu_supports(feature) != 0)
-#else
-#define SUPPORTS(feature) 0
-#endif
 
 int processor_count(void) {
     int count = omp_get_max_threads();
@@ -25,13 +21,13 @@ int processor_count(void) {
 }
 
 const char *processor_better_blas_kernel(void) {
-    if (!same(openblas_get_corename(), "Prescott") || !SUPPORTS("avx2"))
+    if (!same(openblas_get_corename(), "Prescott") || !MAY_USE("avx2"))
         return NULL;
-    return SUPPORTS("avx512vl") ? "SkylakeX" : "Haswell";
+    return MAY_USE_AVX512("vl") ? "SkylakeX" : "Haswell";
 }
 
 const char *processor_description(arena *memory) {
     return text_format(memory, "%s, avx2 %d, avx512 %d, vnni %d, bf16 %d", openblas_get_config(),
-                       SUPPORTS("avx2"), SUPPORTS("avx512f"), SUPPORTS("avx512vnni"),
-                       SUPPORTS("avx512bf16"));
+                       MAY_USE("avx2"), MAY_USE_AVX512("f"), MAY_USE_AVX512("vnni"),
+                       MAY_USE_AVX512("bf16"));
 }

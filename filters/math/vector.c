@@ -1,5 +1,7 @@
 #include "filters/math/vector.h"
 
+#include "filters/math/instructions.h"
+
 #include <math.h>
 #include <stdbool.h>
 
@@ -8,10 +10,10 @@ vector_level vector_level_in_use = LEVEL_PLAIN;
 #ifdef __x86_64__
 __attribute__((constructor)) static void choose_level(void) {
     __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma"))
+    if (!MAY_USE("avx2") || !MAY_USE("fma"))
         return;
-    bool wide = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vnni");
+    bool wide = MAY_USE_AVX512("vl") && MAY_USE_AVX512("bw") && MAY_USE_AVX512("dq") &&
+                MAY_USE_AVX512("vnni");
     vector_level_in_use = wide ? LEVEL_AVX512 : LEVEL_AVX2;
 }
 #endif

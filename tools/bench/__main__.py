@@ -24,6 +24,7 @@ def read_arguments() -> argparse.Namespace:
     parser.add_argument("--geometric", type=Path, help="a Python that has PyTorch Geometric")
     parser.add_argument("--transformers", type=Path, help="a Python that has Transformers")
     parser.add_argument("--recbole", type=Path, help="a Python that has RecBole")
+    parser.add_argument("--avx2", action="store_true", help="leave AVX-512 unused on both sides")
     arguments = parser.parse_args()
     arguments.rows = list(dict.fromkeys(arguments.rows.split(",")))
     if unknown := [row for row in arguments.rows if row not in ROWS]:
@@ -53,6 +54,8 @@ def measure(row: str, shop: Workshop, repeats: int, report: Report) -> None:
 def main() -> int:
     arguments = read_arguments()
     confine()
+    if arguments.avx2:
+        machine.keep_to_avx2()
     build = arguments.build.resolve()
     data = Path(os.environ.get("SLUICE_DATA", "data")).resolve()
     timing = {"timed runs of each side": str(arguments.repeats)}

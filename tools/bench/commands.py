@@ -2,11 +2,13 @@
 
 import json
 import sys
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench.machine import sluice_kernel_setting
 from bench.processes import THREADS, Command
+from bench.traffic import Server, serving
 
 Options = dict[str, object]
 
@@ -31,6 +33,15 @@ class Sluice:
     @property
     def out(self) -> Path:
         return self.folder / "out"
+
+    @property
+    def key(self) -> Path:
+        return self.folder / "state" / "api-key"
+
+    def serving(self, model: Path) -> AbstractContextManager[Server]:
+        words: list[str | Path] = [self.binary, "serve", model, "--port", "0"]
+        words += ["--threads", str(THREADS), "--state", self.key.parent]
+        return serving("Sluice", Command(words), self.key)
 
     def command(self, *words: str | Path, cache: bool = False) -> Command:
         flags = ["--threads", str(THREADS), *([] if cache else ["--no-cache"])]

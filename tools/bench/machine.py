@@ -19,6 +19,29 @@ for pool in threadpoolctl.threadpool_info():
     if pool["user_api"] == "blas":
         print(pathlib.Path(pool["filepath"]).parent.stem, pool.get("architecture"))
 """
+# Each library's own switch. Sluice follows the C library's, which is also that of libm and libmvec.
+AVX2_ALONE = {
+    "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW,-AVX512DQ,-AVX512CD",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
+    "FAISS_OPT_LEVEL": "avx2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "ARROW_USER_SIMD_LEVEL": "AVX2",
+}
+
+
+def keep_to_avx2() -> None:
+    """For all later processes. A library without a switch, such as ONNX Runtime, keeps AVX-512."""
+    os.environ.update(AVX2_ALONE)
+
+
+def has_avx512() -> bool:
+    withheld = os.environ.get("GLIBC_TUNABLES") == AVX2_ALONE["GLIBC_TUNABLES"]
+    return "avx512vl" in processor_field("flags").split() and not withheld
 
 
 def processor_field(name: str) -> str:
@@ -28,10 +51,9 @@ def processor_field(name: str) -> str:
 
 def best_kernel_setting() -> dict[str, str]:
     """For an OpenBLAS that is older than the processor, and so picks a slow kernel."""
-    flags = processor_field("flags").split()
-    if "avx2" not in flags:
+    if "avx2" not in processor_field("flags").split():
         return {}
-    return {"OPENBLAS_CORETYPE": "SkylakeX" if "avx512vl" in flags else "Haswell"}
+    return {"OPENBLAS_CORETYPE": "SkylakeX" if has_avx512() else "Haswell"}
 
 
 @cache
@@ -54,6 +76,7 @@ def describe(binary: Path) -> dict[str, str]:
     versions = [run(Command([binary, "--version"])).strip(), f"Python {platform.python_version()}"]
     return {
         "machine": f"{processor}, {THREADS} of {os.cpu_count()} processors, {memory:.0f} GB",
+        "AVX-512": "used" if has_avx512() else "not used",
         "load at the start": f"{os.getloadavg()[0]:.1f}",
         "versions": ", ".join(versions + [f"{name} {version(name)}" for name in PEERS]),
         "default BLAS kernels": ", ".join([f"sluice {kernel}", *kernels]),

@@ -55,10 +55,10 @@ def cells(outcome: Outcome) -> list[str]:
     ]
 
 
-def table(rows: list[list[str]]) -> list[str]:
+def table(headings: list[str], rows: list[list[str]]) -> list[str]:
     """Padded, so that it reads in a terminal too."""
-    widths = [max(map(len, column)) for column in zip(HEADINGS, *rows, strict=True)]
-    lines = [HEADINGS, ["-" * width for width in widths], *rows]
+    widths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+    lines = [headings, ["-" * width for width in widths], *rows]
     return [f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines]
 
 
@@ -85,7 +85,7 @@ class Report:
         notes += [f"skipped in `{row}`: {why}" for row, why in self.skipped.items()]
         notes += [f"FAILED in `{row}`: {why.splitlines()[0]}" for row, why in self.failed.items()]
         notes += [f"{name}: {value}" for name, value in self.conditions.items()]
-        lines = table([cells(outcome) for outcome in self.outcomes])
+        lines = table(HEADINGS, [cells(outcome) for outcome in self.outcomes])
         return "\n".join([*lines, "", *(f"- {note}" for note in notes)]) + "\n"
 
     def save(self, folder: Path) -> None:

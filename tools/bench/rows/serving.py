@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -12,7 +12,6 @@ import numpy as np
 from bench import streams
 from bench.commands import ONE_BLAS_THREAD, peer
 from bench.contest import Outcome, Result, Target
-from bench.processes import THREADS, Command
 from bench.rows.settings import IALS, SLOWEST_SERVED
 from bench.traffic import Burst, Server, serving
 from bench.workshop import Log, Workshop
@@ -59,16 +58,6 @@ def in_turns(servers: list[Server], requests: Path) -> list[Trial]:
     return trials
 
 
-def key_of(shop: Workshop) -> Path:
-    return shop.path("state") / "api-key"
-
-
-def ours(shop: Workshop, model: Path) -> AbstractContextManager[Server]:
-    words: list[str | Path] = [shop.sluice.binary, "serve", model, "--port", "0"]
-    words += ["--threads", str(THREADS), "--state", key_of(shop).parent]
-    return serving("Sluice", Command(words), key_of(shop))
-
-
 def save_lines(shop: Workshop, lines: list[str]) -> Path:
     shop.path("requests.txt").write_text("\n".join(lines) + "\n")
     return shop.path("requests.txt")
@@ -102,9 +91,9 @@ def against_peers(shop: Workshop, log: Log, server: Server, arrays: Path, ratio:
     with ExitStack() as running:
         servers = [server]
         for name, (workers, environment) in PEERS.items():
-            arguments = {"arrays": arrays, "key": key_of(shop), "workers": workers}
+            arguments = {"arrays": arrays, "key": shop.sluice.key, "workers": workers}
             command = peer("server", arguments, environment)
-            servers.append(running.enter_context(serving(name, command, key_of(shop), workers)))
+            servers.append(running.enter_context(serving(name, command, shop.sluice.key, workers)))
         own, *others = trials = in_turns(servers, save_lines(shop, paths))
         best = min(others, key=lambda trial: median(trial.timings))
         right = same_lists(server, best.server, paths)
@@ -149,7 +138,7 @@ def long_run(log: Log, server: Server, requests: Path) -> Outcome:
 def from_vectors(shop: Workshop, log: Log, ratio: float, long: bool) -> Iterator[Outcome]:
     model = shop.fit(log, IALS.model, IALS.sluice)
     factors = streams.read_factors(model)
-    with ours(shop, model) as server:
+    with shop.sluice.serving(model) as server:
         yield against_peers(shop, log, server, shop.save_arrays("factors", factors), ratio)
         if long:
             yield long_run(log, server, save_lines(shop, user_paths(log)))
@@ -161,6 +150,6 @@ def top_ten(shop: Workshop) -> Iterator[Outcome]:
     yield from from_vectors(shop, shop.million, ratio=8, long=True)
     log = shop.gowalla
     yield from from_vectors(shop, log, ratio=4, long=False)
-    with ours(shop, shop.fit(log, SLOWEST_SERVED.model, SLOWEST_SERVED.sluice)) as server:
+    with shop.sluice.serving(shop.fit(log, SLOWEST_SERVED.model, SLOWEST_SERVED.sluice)) as server:
         work = f"HTTP top 10 from {SLOWEST_SERVED.model}, {log.name}"
         yield alone(work, server, save_lines(shop, user_paths(log)))

@@ -11,7 +11,7 @@ import numpy as np
 from bench.commands import ROOT, Options
 from bench.contest import Outcome
 from bench.processes import Command, run
-from bench.rows.serving import alone, ours, save_lines
+from bench.rows.serving import alone, save_lines
 from bench.workshop import Workshop
 
 PAPER_TRAVELLERS = 16_000
@@ -32,7 +32,7 @@ def trip(places: list[dict[str, Any]], draws: np.random.Generator, whole: bool) 
 
 def in_each_radius(shop: Workshop, name: str, model: Path) -> Iterator[Outcome]:
     draws = np.random.default_rng(0)
-    with ours(shop, model) as server:
+    with shop.sluice.serving(model) as server:
         places = [it for it in server.get("/v1/items?k=1000")["items"] if "latitude" in it]
         whole = bool(server.get("/v1/model")["profile"])
         trips = [trip(places, draws, whole) for _ in range(REQUESTS)]
