@@ -19,6 +19,11 @@ INLINE void sum_row(sum_terms row, const matrix *dense, sums_writing how, float 
         strip_sum(row, dense->values, WIDEST_STRIP, WIDEST_STRIP, how, sums);
         return;
     }
+    if (dense->width == 1 && row.weights && how == SUMS_WRITE) {
+        row.readable = 0;
+        strip_sum(row, dense->values, 1, 1, SUMS_WRITE, sums);
+        return;
+    }
     strips_sum(row, dense->values, dense->width, dense->width, how, sums);
 }
 

@@ -21,7 +21,7 @@ static void column_dots(const matrix *left, const matrix *right, double *sums) {
 
 /* out = base + more * scales, column by column. `out` may be either. */
 static void add_scaled(const matrix *base, const matrix *more, const float *scales, matrix *out) {
-#pragma omp parallel for
+#pragma omp parallel for if ((int64_t)out->rows * out->width > 1 << 16)
     for (int32_t row = 0; row < out->rows; row++)
         for (int32_t at = 0; at < out->width; at++)
             matrix_row(out, row)[at] =
@@ -46,25 +46,82 @@ static void add_penalty(const regression *self, const matrix *direction, matrix 
     add_scaled(bent, direction, self->penalties, bent);
 }
 
+/* The features as one or two factors, each beside its transpose. */
+typedef struct {
+    const sparse *outer;
+    sparse outer_transposed;
+    const sparse *inner; /* or NULL */
+    sparse inner_transposed;
+    matrix between; /* [inner->rows, width] */
+} design;
+
+static design design_of(arena *memory, const regression *job) {
+    design self = {job->features, sparse_transpose(memory, job->features), job->basis};
+    if (job->basis) {
+        self.inner_transposed = sparse_transpose(memory, job->basis);
+        self.between = matrix_new(memory, job->basis->rows, job->targets->width);
+    }
+    return self;
+}
+
+static void times(design *self, const matrix *weights, matrix *image) {
+    if (self->inner)
+        sparse_times_dense(self->inner, weights, &self->between);
+    sparse_times_dense(self->outer, self->inner ? &self->between : weights, image);
+}
+
+static void transposed_times(design *self, const matrix *image, matrix *weights) {
+    sparse_times_dense(&self->outer_transposed, image, self->inner ? &self->between : weights);
+    if (self->inner)
+        sparse_times_dense(&self->inner_transposed, &self->between, weights);
+}
+
+/* [the basis's columns]: about the diagonal of X'X. These differ as much as the users' and the
+ * terms' counts do, and steps that are divided by them settle several times sooner. */
+static const float *diagonal_of(arena *memory, const design *self) {
+    SCRATCH(scratch);
+    float *uses = NEW(scratch, float, self->inner->rows);
+    float *diagonal = NEW(memory, float, self->inner->columns);
+    for (int64_t at = 0; at < sparse_entries(self->outer); at++)
+        uses[self->outer->indices[at]] +=
+            sparse_value(self->outer, at) * sparse_value(self->outer, at);
+    for (int32_t row = 0; row < self->inner->rows; row++)
+        FOR_ENTRIES (at, self->inner, row)
+            diagonal[self->inner->indices[at]] +=
+                uses[row] * sparse_value(self->inner, at) * sparse_value(self->inner, at);
+    return diagonal;
+}
+
+static void precondition(const regression *self, const float *diagonal, const matrix *residual,
+                         matrix *eased) {
+    for (int32_t row = 0; diagonal && row < residual->rows; row++)
+        for (int32_t at = 0; at < residual->width; at++)
+            matrix_row(eased, row)[at] =
+                matrix_row(residual, row)[at] / (diagonal[row] + self->penalties[at]);
+}
+
 void regression_solve(const regression *self, matrix *weights) {
     SCRATCH(scratch);
-    const sparse *features = self->features;
     const matrix *targets = self->targets;
     int32_t width = targets->width;
-    sparse transposed = sparse_transpose(scratch, features);
-    matrix residual = matrix_new(scratch, features->columns, width);
-    matrix direction = matrix_new(scratch, features->columns, width);
-    matrix bent = matrix_new(scratch, features->columns, width); /* (X'X + penalty) direction */
-    matrix image = matrix_new(scratch, features->rows, width);
+    design features = design_of(scratch, self);
+    matrix residual = matrix_new(scratch, weights->rows, width);
+    matrix direction = matrix_new(scratch, weights->rows, width);
+    matrix bent = matrix_new(scratch, weights->rows, width); /* (X'X + penalty) direction */
+    matrix image = matrix_new(scratch, targets->rows, width);
+    const float *diagonal = self->basis ? diagonal_of(scratch, &features) : NULL;
+    matrix eased = diagonal ? matrix_new(scratch, weights->rows, width) : residual;
     double *first = NEW(scratch, double, width);
     double *squares = NEW(scratch, double, width);
     double *dots = NEW(scratch, double, width);
     float *scales = NEW(scratch, float, width);
 
-    sparse_times_dense(&transposed, targets, &residual);
-    column_dots(&residual, &residual, first);
+    transposed_times(&features, targets, &residual);
     for (int step = 0; step < MOST_STEPS; step++) {
-        column_dots(&residual, &residual, dots);
+        precondition(self, diagonal, &residual, &eased);
+        column_dots(&residual, &eased, dots);
+        if (step == 0)
+            memcpy(first, dots, (size_t)width * sizeof *first);
         int32_t unsettled = 0;
         for (int32_t at = 0; at < width; at++) {
             scales[at] = squares[at] > 0 ? (float)(dots[at] / squares[at]) : 0;
@@ -73,9 +130,9 @@ void regression_solve(const regression *self, matrix *weights) {
         }
         if (unsettled == 0)
             return;
-        add_scaled(&residual, &direction, scales, &direction);
-        sparse_times_dense(features, &direction, &image);
-        sparse_times_dense(&transposed, &image, &bent);
+        add_scaled(&eased, &direction, scales, &direction);
+        times(&features, &direction, &image);
+        transposed_times(&features, &image, &bent);
         add_penalty(self, &direction, &bent);
 
         column_dots(&direction, &bent, dots);

@@ -13,6 +13,9 @@ typedef struct {
     const float *penalties; /* [width], above 0 */
     const matrix *favoured; /* [features->columns, any]: orthonormal columns */
     float relief;           /* from 0 to below 1 */
+    /* Or NULL. With it, the features are the product  features basis, which is never formed, and
+     * `favoured` and the weights have a row for each of its columns. */
+    const sparse *basis;
 } regression;
 
 /* weights: [features->columns, width], zeros on entry. Uses threads, which change no bit. */

@@ -40,6 +40,18 @@ typedef struct {
     float l2;
 } lesson;
 
+/* An example is the sum of three of these rows, so no description is copied for each of its pairs.
+ * [descriptions + 1 + users, terms + 1 + users]: each description, the match, each user's level */
+static sparse basis_of(arena *memory, const sparse *items, int32_t users) {
+    cell_list cells = {.memory = memory};
+    for (int32_t item = 0; item < items->rows; item++)
+        FOR_ENTRIES (at, items, item)
+            cell_list_add(&cells, item, items->indices[at], items->values[at]);
+    for (int32_t at = 0; at <= users; at++)
+        cell_list_add(&cells, items->rows + at, items->columns + at, 1);
+    return cell_list_finish(&cells, items->rows + 1 + users, items->columns + 1 + users);
+}
+
 /* Ridge regression on the requests outside one fold. weights: [terms + 1] */
 static void solve(const lesson *self, int left_out, float *weights) {
     SCRATCH(scratch);
@@ -56,18 +68,19 @@ static void solve(const lesson *self, int left_out, float *weights) {
         FOR_ENTRIES (pair, grades, user) {
             int32_t row = targets.rows++;
             int32_t item = self->judge.texts->descriptions.codes[grades->indices[pair]];
-            FOR_ENTRIES (at, items, item)
-                cell_list_add(&cells, row, items->indices[at], items->values[at]);
-            cell_list_add(&cells, row, terms,
+            cell_list_add(&cells, row, item, 1);
+            cell_list_add(&cells, row, items->rows,
                           match_scale * cosine(&self->requests, request, items, item));
-            cell_list_add(&cells, row, terms + 1 + user, level_scale);
+            cell_list_add(&cells, row, items->rows + 1 + user, level_scale);
             targets.values[row] = grades->values[pair] - 0.5F;
         }
     }
-    sparse features = cell_list_finish(&cells, targets.rows, terms + 1 + grades->rows);
-    matrix solved = matrix_new(scratch, features.columns, 1);
-    matrix favoured = matrix_new(scratch, features.columns, 1); /* none */
-    regression_solve(&(regression){&features, &targets, &self->l2, &favoured}, &solved);
+    sparse basis = basis_of(scratch, items, grades->rows);
+    sparse features = cell_list_finish(&cells, targets.rows, basis.rows);
+    matrix solved = matrix_new(scratch, basis.columns, 1);
+    matrix favoured = matrix_new(scratch, basis.columns, 1); /* none */
+    regression_solve(&(regression){&features, &targets, &self->l2, &favoured, .basis = &basis},
+                     &solved);
     solved.values[terms] *= match_scale;
     memcpy(weights, solved.values, ((size_t)terms + 1) * sizeof *weights);
 }
@@ -106,10 +119,8 @@ static status open_vectors(arena *memory, const parts *saved, const texts *given
 
 /* The rows of the regression, and their transpose. */
 static double lesson_bytes(const wording *judge, const sparse *grades) {
-    double cells = 0;
-    for (int64_t at = 0; at < sparse_entries(grades); at++)
-        cells += 2 + sparse_length(&judge->descriptions,
-                                   judge->texts->descriptions.codes[grades->indices[at]]);
+    double cells =
+        3 * (double)sparse_entries(grades) + (double)sparse_entries(&judge->descriptions);
     return cells * (3 * sizeof(int32_t) + 2 * sizeof(float));
 }
 
