@@ -36,6 +36,7 @@ typedef struct {
     const int32_t *group_of; /* [rows] */
     sparse true_items;       /* [groups, items] */
     int32_t *taken_by;       /* [items]: the latest user, from 1, who has the item or drew it */
+    int64_t *emptied_by;     /* [types]: the latest user and group that found none of it left */
 
     /* For each false item: the true row that it copies, and itself. */
     int64_t *sources;
@@ -65,6 +66,7 @@ static status read_types(stage *self, sampler *job) {
         kinds += named->words->count;
     }
     job->by_type = groups_by_code(memory, job->type_of, count, kinds);
+    job->emptied_by = NEW(memory, int64_t, kinds);
     return OK;
 }
 
@@ -98,6 +100,9 @@ static status find_true_items(stage *self, sampler *job) {
 static bool draw_for_row(sampler *job, int32_t user, int32_t row, int64_t wanted, uint64_t seed) {
     int32_t type = job->type_of[job->item_of[row]];
     int32_t group = job->group_of[row];
+    int64_t asker = ((int64_t)user + 1) << 32 | (uint32_t)group;
+    if (job->emptied_by[type] == asker)
+        return false;
     const int32_t *alike = job->by_type.rows + job->by_type.starts[type];
     uint64_t count = (uint64_t)(job->by_type.starts[type + 1] - job->by_type.starts[type]);
     permutation order = permutation_new(random_hash(seed, (uint64_t)job->item_of[row]), count);
@@ -111,6 +116,8 @@ static bool draw_for_row(sampler *job, int32_t user, int32_t row, int64_t wanted
         job->drawn[job->count++] = item;
         wanted--;
     }
+    if (wanted > 0)
+        job->emptied_by[type] = asker;
     return wanted == 0;
 }
 

@@ -6,6 +6,8 @@
 
 #include <sys/param.h>
 
+enum { DWARFS = 8 }; /* times as long */
+
 /* An entry as one integer: its value's bits, which order as positive floats do, above its column's
  * complement. The larger key is the better entry, and no two keys of a row are equal. */
 typedef union {
@@ -71,18 +73,115 @@ static void write_in_order(uint64_t *keys, int32_t count, int32_t *columns, floa
     }
 }
 
-/* Fills the head of the row's room in `result`, and gives how much. keys: [columns + 1] */
-static int32_t find_row(row_multiplier *product, int32_t row, const float *scales, uint64_t *keys,
-                        sparse *result) {
+typedef struct {
+    const sparse *left;
+    const sparse *right;
+    const float *scales;
+    int64_t leading;               /* columns in each list of leaders */
+    const int32_t *const *leaders; /* [right->rows]: a huge row's best columns, or NULL */
+} search;
+
+/* Adds the key of a sum, if it can be an entry of the row. */
+static inline int32_t add_key(const search *self, int32_t row, int32_t column, float sum,
+                              uint64_t *keys, int32_t count) {
+    float value = sum * self->scales[column];
+    keys[count] = key_of(value, column);
+    return count + ((value > 0) & (column != row));
+}
+
+static int32_t all_keys(const search *self, row_multiplier *product, int32_t row, uint64_t *keys) {
     int32_t reached = row_multiplier_run(product, row);
     int32_t count = 0;
     for (int32_t at = 0; at < reached; at++) {
         int32_t column = product->columns[at];
-        float value = product->sums[column] * scales[column];
+        count = add_key(self, row, column, product->sums[column], keys, count);
         product->sums[column] = 0;
-        keys[count] = key_of(value, column);
-        count += (value > 0) & (column != row);
     }
+    return count;
+}
+
+static const int32_t *const *leaders_of(arena *memory, const search *self) {
+    SCRATCH(scratch);
+    const sparse *right = self->right;
+    const int32_t **leaders = NEW(memory, const int32_t *, right->rows);
+    uint64_t *keys = NEW(scratch, uint64_t, right->columns);
+    for (int32_t row = 0; row < right->rows; row++) {
+        if (sparse_length(right, row) < DWARFS * self->leading)
+            continue;
+        int32_t count = 0;
+        FOR_ENTRIES (at, right, row) {
+            int32_t column = right->indices[at];
+            keys[count++] = key_of(sparse_value(right, at) * self->scales[column], column);
+        }
+        move_largest_to_front(keys, count, (int32_t)self->leading);
+        int32_t *best = NEW(memory, int32_t, self->leading);
+        for (int64_t at = 0; at < self->leading; at++)
+            best[at] = (int32_t)~keys[at];
+        leaders[row] = best;
+    }
+    return leaders;
+}
+
+/* The entry of `left` whose row of `right` dwarfs the others together, or -1. */
+static int64_t huge_entry(const search *self, int32_t row) {
+    int64_t work = -1;
+    FOR_ENTRIES (at, self->left, row) {
+        int32_t inner = self->left->indices[at];
+        if (!self->leaders[inner])
+            continue;
+        int64_t length = sparse_length(self->right, inner);
+        work = work < 0 ? sparse_product_work(self->left, row, self->right) : work;
+        if (length > DWARFS * (work - length))
+            return at;
+    }
+    return -1;
+}
+
+static inline float cell_of(const sparse *self, int32_t row, int32_t column) {
+    int64_t at = sparse_find(self, row, column);
+    return at < 0 ? 0 : sparse_value(self, at);
+}
+
+/* Of the columns that only the huge row reaches, none can beat its leaders, so those are never
+ * read. Otherwise a user with n items would cost n^2. sums: zeros before and after */
+static int32_t keys_beside(const search *self, int32_t row, int64_t huge, float *sums,
+                           uint64_t *keys) {
+    const sparse *left = self->left;
+    const sparse *right = self->right;
+    int32_t long_row = left->indices[huge];
+    float weight = sparse_value(left, huge);
+    FOR_ENTRIES (at, left, row)
+        if (at != huge)
+            sparse_add_row(right, left->indices[at], sparse_length(right, left->indices[at]),
+                           sparse_value(left, at), sums);
+    int32_t count = 0;
+    for (int64_t at = 0; at < self->leading; at++) {
+        int32_t column = self->leaders[long_row][at];
+        if (sums[column] == 0)
+            count =
+                add_key(self, row, column, weight * cell_of(right, long_row, column), keys, count);
+    }
+    FOR_ENTRIES (entry, left, row) {
+        if (entry == huge)
+            continue;
+        FOR_ENTRIES (at, right, left->indices[entry]) {
+            int32_t column = right->indices[at];
+            if (sums[column] != 0)
+                count =
+                    add_key(self, row, column,
+                            sums[column] + weight * cell_of(right, long_row, column), keys, count);
+            sums[column] = 0;
+        }
+    }
+    return count;
+}
+
+/* Fills the head of the row's room in `result`, and gives how much. keys: [columns + 1] */
+static int32_t find_row(const search *self, row_multiplier *product, int32_t row, uint64_t *keys,
+                        sparse *result) {
+    int64_t huge = huge_entry(self, row);
+    int32_t count = huge < 0 ? all_keys(self, product, row, keys)
+                             : keys_beside(self, row, huge, product->sums, keys);
     int32_t kept = MIN(count, sparse_length(result, row));
     move_largest_to_front(keys, count, kept);
     for (int32_t at = 0; at < kept; at++)
@@ -116,6 +215,9 @@ sparse nearest_neighbors(arena *memory, const sparse *left, const sparse *right,
     result.values = NEW(memory, float, sparse_entries(&result));
     int32_t *lengths = NEW(scratch, int32_t, left->rows);
     const uint32_t *const *bits = sparse_long_rows_as_bits(scratch, right);
+    /* One more leader, since the row itself may be among them. */
+    search job = {left, right, scales, MIN(most, right->columns) + 1};
+    job.leaders = leaders_of(scratch, &job);
 #pragma omp parallel
     {
         SCRATCH(own);
@@ -124,7 +226,7 @@ sparse nearest_neighbors(arena *memory, const sparse *left, const sparse *right,
         uint64_t *keys = NEW(own, uint64_t, (int64_t)right->columns + 1);
 #pragma omp for schedule(dynamic, 32)
         for (int32_t row = 0; row < left->rows; row++)
-            lengths[row] = find_row(&product, row, scales, keys, &result);
+            lengths[row] = find_row(&job, &product, row, keys, &result);
     }
     close_gaps(&result, lengths);
     return result;

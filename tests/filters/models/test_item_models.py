@@ -44,6 +44,21 @@ def test_item_knn_is_its_formula(sluice, feedback, density, neighbors, discounts
     np.testing.assert_allclose(found, np.where(expected > 0, expected, np.nan), rtol=1e-5)
 
 
+@pytest.mark.parametrize("feedback", ["binary", "count"])
+def test_item_knn_is_its_formula_beside_a_huge_user(sluice, feedback):
+    counts = random_counts(60, 300, 0.02, seed=7)
+    counts[0, :280] = 1 + np.arange(280) % 5
+    counts[1, 280:] = 1
+    options = {"neighbors": 4, "user_discount": 0.1, "item_discount": 0.4}
+    histories = np.eye(300, dtype=counts.dtype)[::3]
+    found = all_scores(sluice, counts, histories, "item_knn", feedback=feedback, **options)
+    weights = knn_weights(strengths(counts, feedback), **options)
+    expected = strengths(histories, feedback) @ weights
+    # Sorted, since rounding decides between neighbours that tie.
+    found = np.sort(np.nan_to_num(found[len(counts) :]))
+    np.testing.assert_allclose(found, np.sort(expected), rtol=1e-5)
+
+
 def test_popular_counts_users_and_not_rows(sluice):
     counts = random_counts(20, 9, 0.4, seed=5)
     found = all_scores(sluice, counts, counts[:1], "popular", feedback="count")
