@@ -22,7 +22,7 @@
                 .help = "further columns to carry along, or all, or none; by default none for " \
                         "interactions and all otherwise"), \
     OPTION_MAP(reader_settings, types, \
-               .help = "for a further column: text (the default), integer, number or time"), \
+               .help = "for a further column: text (the default), integer, number or time; \"*\" stands for all that are not named"), \
     OPTION_TEXT(reader_settings, catalogue, "item", \
                 .help = "what the item ids name, such as book, where a pipeline has several kinds"), \
     OPTION_TEXT(reader_settings, separator, NULL, \

@@ -270,8 +270,9 @@ status format_arrange(const char *const *names, const char *key, const table *ba
                               "clean.select");
             continue;
         }
-        column *source;
-        TRY(table_require(batch, name, &source));
+        column *source = names ? NULL : batch->columns[at];
+        if (!source)
+            TRY(table_require(batch, name, &source));
         table_share(shown, name, source);
     }
     return OK;

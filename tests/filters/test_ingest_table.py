@@ -153,6 +153,35 @@ def test_further_columns(ingest):
     assert result.rows == [{"user": "a", "item": "x", "name": name, "big": 2**53 + 1, "at": None}]
 
 
+def test_a_star_types_the_columns_that_are_not_named(ingest):
+    header = ",".join(["id", "code", *(f"x{at}" for at in range(60))])
+    text = f"{header}\n007,08{',1.50' * 60}\n"
+    as_text = ingest(text, **{"as": "table"})
+    assert as_text.rows[0]["x59"] == "1.50" and '{"*": number}' in as_text.notes
+    typed = ingest(text, types={"*": "number", "code": "text"}, **{"as": "table"})
+    assert typed.rows == [{"id": "007", "code": "08"} | {f"x{at}": 1.5 for at in range(60)}]
+    assert '{"*": number}' not in typed.notes
+
+
+def test_json_lines_read_alike_in_any_order_of_keys(ingest):
+    """Keys in the first line's order take the quick path, and others the full parser."""
+    values = '"" "a\\tb" 0 -0 -12 1234567890123456789 4.50 -0.0 0.0000001 1e3 1.5e1'
+    values = ['"é x"', *values.split(), "true", "false", "null", "[1]"]
+    ordered = [f'{{ "a" : "{at}",\t"b":{value} }} ' for at, value in enumerate(values)]
+    turned = [f'{{"b": {value}, "a": "{at}"}}' for at, value in enumerate(values)]
+    first = '{"a": "a", "gap": 1, "b": "b"}'
+    rows = ingest("\n".join([first, *ordered, *turned]), **{"as": "table"}).rows[1:]
+    assert rows[: len(values)] == rows[len(values) :] and rows[0]["b"] == "é x"
+
+
+@pytest.mark.parametrize(
+    "rest", ["01}", "1.}", "-}", "tru}", "1,}", "1} x", "1", '1, "b": 2}', '"\t"}', '"x}', "1 2}"]
+)
+def test_a_broken_json_line_is_refused_beyond_the_sample(ingest, rest):
+    good = f'{{"a": "{"x" * 1000}", "b": 1}}\n' * 1200
+    assert ":1201:" in ingest(f'{good}{{"a": "x", "b": {rest}\n', **{"as": "table"}).refusal
+
+
 def test_other_meanings_keep_every_column_as_text(ingest):
     text = "id,title,rating\n1,Heat,04\n"
     assert ingest(text, **{"as": "items"}).rows == [{"item": "1", "name": "Heat", "rating": "04"}]

@@ -3,6 +3,8 @@
 #include "filters/ingest/reader/roles.h"
 #include "pipes/report.h"
 
+enum { MANY_COLUMNS = 50 };
+
 typedef struct {
     arena *memory;
     const char **each;
@@ -92,6 +94,15 @@ static void record_roles(arena *memory, const recipe *how) {
     }
 }
 
+static int numbers_read_as_text(const recipe *how) {
+    int count = 0;
+    double number = 0;
+    for (const field *each = how->fields.each; each < how->fields.each + how->fields.count; each++)
+        count += each->carried && each->type == COLUMN_TEXT &&
+                 value_any_number(how->form.examples[each->position], &number);
+    return count;
+}
+
 void account_for_file(const recipe *how, dictionary *told) {
     SCRATCH(scratch);
     phrases form = {scratch};
@@ -110,6 +121,10 @@ void account_for_file(const recipe *how, dictionary *told) {
     bool is_first = told->count == 0;
     bool repeats = dictionary_add(told, span_of(said)) == 0 && !is_first;
     report_note("%s: %s", name, repeats ? "the same columns as the first" : said);
+    if (is_first && numbers_read_as_text(how) > MANY_COLUMNS)
+        report_note("%d columns look like numbers but are read as text, which is slow; see the "
+                    "option 'types', as in {\"*\": number}",
+                    numbers_read_as_text(how));
 }
 
 void account_for_rows(const row_tally *tally, const reader_settings *with) {

@@ -89,9 +89,21 @@ static status add_optional(casting *self, field_list *chosen) {
     return OK;
 }
 
+static bool names_rows(const char *name) {
+    return text_position(NAMES("id", "user", "item", "feature"), name) >= 0;
+}
+
 static status apply_types(const casting *self, field_list *chosen) {
     const text_map *types = &self->with->types;
+    const char *usual = text_map_get(types, "*");
+    for (int each = 0; usual && each < chosen->count; each++) {
+        field *target = &chosen->each[each];
+        if (target->carried && !names_rows(target->name))
+            target->type = text_position(column_type_names, usual);
+    }
     for (int each = 0; each < types->count; each++) {
+        if (same(types->keys[each], "*"))
+            continue;
         field *target = fields_find(chosen, types->keys[each]);
         for (int other = 0; !target && other < chosen->count; other++)
             if (chosen->each[other].carried &&

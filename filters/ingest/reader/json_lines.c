@@ -1,6 +1,6 @@
 #include "filters/ingest/reader/json_lines.h"
 
-#include "filters/math/digits.h"
+#include "filters/ingest/reader/flat_json.h"
 #include "pipes/table.h"
 
 #include <stdlib.h>
@@ -11,9 +11,10 @@ static bool next_line(const chunk *text, span *line) {
     const char *end = text->text + text->length;
     while (at < end && (is_blank(*at) || is_line_end(*at)))
         at++;
-    *line = (span){at, 0};
-    while (at < end && !is_line_end(at[line->length]))
-        line->length++;
+    const char *stop = at;
+    while (stop < end && !is_line_end(*stop))
+        stop++;
+    *line = (span){at, (size_t)(stop - at)};
     return at < end;
 }
 
@@ -47,11 +48,6 @@ static status parse_line(arena *memory, const chunk *text, span line, json_t **o
     return OK;
 }
 
-static span real_text(arena *memory, double value) {
-    char *text = NEW(memory, char, LONGEST_DIGITS);
-    return (span){text, (size_t)(digits_number(text, value, false) - text)};
-}
-
 static span cell_of(arena *memory, const json_t *value) {
     if (!value || json_is_null(value))
         return span_of("");
@@ -60,7 +56,7 @@ static span cell_of(arena *memory, const json_t *value) {
     if (json_is_integer(value))
         return span_of(text_format(memory, "%lld", (long long)json_integer_value(value)));
     if (json_is_real(value))
-        return real_text(memory, json_real_value(value));
+        return flat_json_real(memory, json_real_value(value));
     char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
     arena_defer(memory, free, text);
     return span_of(text);
@@ -93,16 +89,18 @@ status json_lines_split(records *self, const layout *form) {
     arena_clear(self->values);
     self->place = form->width;
     for (span line = {text->text, 0}; next_line(text, &line);) {
+        span *cells = records_add(self, form->width + 1);
+        cells[self->place] = line;
+        if (flat_json_split(self->values, line, form->names, form->width, cells))
+            continue;
         json_t *object = NULL;
         TRY(parse_line(self->values, text, line, &object));
-        span *cells = records_add(self, form->width + 1);
         size_t matched = 0;
         for (int each = 0; each < form->width; each++) {
             const json_t *value = json_object_get(object, form->names[each].start);
             cells[each] = cell_of(self->values, value);
             matched += value != NULL;
         }
-        cells[self->place] = line;
         self->tally.with_new_keys += matched < json_object_size(object);
     }
     return OK;

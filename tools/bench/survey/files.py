@@ -102,9 +102,9 @@ def requests(log: Log, folder: Path) -> None:
 
 def pictures_and_encoder(log: Log, folder: Path) -> None:
     """By the tests' own makers. The encoder has two layers of width 32, and random weights."""
-    pixels = np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    picture = runpy.run_path(str(ROOT / "tests" / "photos.py"))["png_bytes"](pixels)
+    png_bytes = runpy.run_path(str(ROOT / "tests" / "photos.py"))["png_bytes"]
     (folder / "pictures").mkdir()
     for item in range(log.items):
-        (folder / "pictures" / f"{item}.png").write_bytes(picture)
+        pixels = np.random.default_rng(item).integers(256, size=(64, 64, 3), dtype=np.uint8)
+        (folder / "pictures" / f"{item}.png").write_bytes(png_bytes(pixels))
     run(Command([sys.executable, ROOT / "tests" / "tiny_encoder.py", folder / "encoder"]))

@@ -117,7 +117,7 @@ VECTORS = [
 ]
 
 WIDE = [
-    table("wide", "table"),
+    table("wide", "table", **{"*": "number"}),
     step("columns", "features.columns", "wide"),
     step("scale", "features.scale", "columns"),
     step("kmeans", "cluster.kmeans", "scale", k=8, rounds=10),

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 
 from bench.commands import Options, Sluice
-from bench.processes import BenchError, finish, run, start
+from bench.processes import BenchError, run, watch
 from bench.survey.parts import FITTING, Part, Step
 from bench.survey.shapes import Log, Need, each_row, each_score, items_squared
 from bench.traffic import HOST, PATIENCE, Server
@@ -26,7 +26,7 @@ MOST_CANDIDATES = 20
 class Cost:
     name: str
     seconds: float  # of processor time
-    megabytes: float  # the most that one process held
+    megabytes: float  # the peak of one process, or for `recommend` of all together
     needs: list[float]  # the size of the job, by each measure that it may grow with
 
 
@@ -56,15 +56,12 @@ class Trial:
         folder = self.sluice.folder
         words: list[str | Path] = ["recommend", folder / "log.csv", "--output", folder / "top.csv"]
         words += ["--model", model] * (model != "auto")
-        command = self.sluice.command(*words)
-        process = start(command)
-        _, status, usage = os.wait4(process.pid, 0)  # it prints less than a pipe holds
-        process.returncode = os.waitstatus_to_exitcode(status)
-        finish(command, process)
+        before = sum(os.times()[2:4])  # of the children that have ended
+        _, megabytes = watch(self.sluice.command(*words), share=0.2)
+        seconds = sum(os.times()[2:4]) - before
         fitted = FITTING if model == "auto" else [model]
         needs = [need for name in fitted for need in FITTING.get(name, ())]
-        seconds, memory = usage.ru_utime + usage.ru_stime, 1024 * usage.ru_maxrss
-        return self.cost(f"recommend {model}", seconds, memory, each_score, *needs)
+        return self.cost(f"recommend {model}", seconds, 1e6 * megabytes, each_score, *needs)
 
     def requests(self, by_text: bool) -> dict[str, list[tuple[str, Options]]]:
         log, some = self.log, self.log.asked[:MOST_ASKED]
