@@ -29,6 +29,7 @@ class Target:
     ratio: float | None = None  # the least of the fastest peer's time over Sluice's
     seconds: float | None = None
     megabytes: float | None = None
+    memory_share: float | None = MOST_MEMORY_SHARE  # of the peer's; None if that is Sluice too
     tolerance: float = 0  # the share of the peer's accuracy that Sluice may fall short by
     lower_is_better: bool = False  # accuracy is an error
 
@@ -85,7 +86,8 @@ class Outcome:
         worse = ours.accuracy is False
         if peer:
             slow |= target.ratio is not None and peer.seconds < target.ratio * ours.seconds
-            large |= ours.megabytes > MOST_MEMORY_SHARE * peer.megabytes
+            if target.memory_share is not None:
+                large |= ours.megabytes > target.memory_share * peer.megabytes
             if ours.accuracy is not None and peer.accuracy is not None:
                 gap = ours.accuracy - peer.accuracy
                 shortfall = gap if target.lower_is_better else -gap

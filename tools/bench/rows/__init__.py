@@ -13,6 +13,7 @@ from bench.rows import (
     python_filter,
     reading,
     retail,
+    scale,
     serving,
     serving_places,
     top,
@@ -49,4 +50,6 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Comparison | Outcome]]] 
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,
     "tiny": jobs.tiny,
+    "ranks": scale.two_ranks,
+    "long": scale.long_job,
 }

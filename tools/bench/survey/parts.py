@@ -222,7 +222,14 @@ PARTS = {
     "places": Part(
         10_000,
         [files.interactions, files.attributes],
-        [LOG, ASKED, ITEMS, USERS, *model("distance", PLACES, {}), *model("gnn", PLACES, ONE_EPOCH)],
+        [
+            LOG,
+            ASKED,
+            ITEMS,
+            USERS,
+            *model("distance", PLACES, {}),
+            *model("gnn", PLACES, ONE_EPOCH),
+        ],
         served=["distance", "gnn"],
     ),
     "domains": Part(

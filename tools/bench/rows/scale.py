@@ -1,0 +1,76 @@
+"""Training over two ranks, and the memory that a very long log takes."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from bench import long_log, streams
+from bench.commands import PIPELINES
+from bench.contest import Contest, Outcome, Result, Side, Target
+from bench.processes import LIGHT_WATCH, run, watch
+from bench.scoring import K
+from bench.workshop import AbsentError, Workshop
+
+RANKED_ROWS = 20_000_000
+LONG_ROWS = 100_000_000
+SAMPLED = 1000  # users, and items, whose scores are compared
+SAME_SCORE = 0.001  # of the scores' root mean square
+AS_ROOT = {"OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
+
+
+def generated(shop: Workshop, rows: int) -> Path:
+    long_log.write(shop.path("long.csv"), rows)
+    return shop.path("long.csv")
+
+
+def scores_agree(models: list[Path]) -> bool:
+    one, other = (
+        each["weights/users"][:SAMPLED] @ each["weights/items"][:SAMPLED].T
+        for each in map(streams.read_tensors, models)
+    )
+    return bool(np.linalg.norm(one - other) < SAME_SCORE * np.linalg.norm(one))
+
+
+def two_ranks(shop: Workshop) -> Iterator[Contest]:
+    if not shutil.which("mpirun"):
+        raise AbsentError("mpirun is not installed (openmpi-bin)")
+    inputs = {"rows": shop.read(generated(shop, RANKED_ROWS), {})}
+    models = [shop.path("alone.sluice"), shop.path("ranked.sluice")]
+    alone, ranked = (
+        replace(it, environment=it.environment | AS_ROOT | {"OMP_NUM_THREADS": "1"})
+        for it in (shop.sluice.stage("train.ials", {}, inputs, model=model) for model in models)
+    )
+    launch = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", "2"]
+    ranked = replace(ranked, words=[*launch, *ranked.words, "--ranked", "--members", "2"])
+    yield Contest(
+        f"iALS on two ranks, one thread each, {RANKED_ROWS:,} generated rows",
+        Target(ratio=1.7, memory_share=None),
+        Side("two ranks", replace(ranked, times_itself=False), lambda: scores_agree(models)),
+        [Side("one process", replace(alone, times_itself=False))],
+        metric="scores",
+        note="whole processes, from a saved stream to a saved model, with the start of MPI",
+        long_turns=3,
+    )
+
+
+def long_job(shop: Workshop) -> Iterator[Outcome]:
+    log = generated(shop, LONG_ROWS)
+    command = shop.sluice.pipeline(PIPELINES / "long.yaml", {"data": log}, cache=True)
+    seconds, megabytes = watch(command, LIGHT_WATCH)
+    log.unlink()
+    run(replace(command, words=[shop.sluice.binary, "cache", "clear"]))
+    with (shop.sluice.out / "lists.csv").open("rb") as lists:
+        listed = sum(line.split(b",")[1] == b"%d" % K for line in lists)
+    users = LONG_ROWS // long_log.ROWS_PER_USER
+    yield Outcome(
+        f"file, iALS, top {K}, {LONG_ROWS:,} generated rows",
+        Target(megabytes=4000),
+        "lists",
+        f"one run, with the cache on; {listed:,} users got a whole list",
+        Result("Sluice", seconds, megabytes, listed > 0.99 * users),  # a few draw no row
+        None,
+        {"Sluice": [seconds]},
+    )
