@@ -8,10 +8,12 @@
 typedef struct {
     text_list set;
     bool print;
+    place_flags place;
 } settings;
 
 static const option options[] = {
     OPTION_SET(settings),
+    OPTIONS_PLACE(settings),
     OPTION_FLAG(settings, print, false,
                 .help = "print the pipeline as it would run: bases, params and defaults filled in"),
     {0},
@@ -21,10 +23,13 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     plan *checked = NULL;
     draft written;
+    placement *where;
+    TRY(place_open(memory, with->place, &where));
     TRY(draft_load(memory, operands.values[0], with->set, &written));
     TRY(plan_from_draft(memory, &written, NULL, &checked));
     plan_print_notes(checked);
     TRY(publish_check(checked));
+    TRY(place_check(where, checked, 0));
     TRY(serve_stage_of(checked, &(const planned_stage *){0}));
     if (written.sweep)
         TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));

@@ -12,6 +12,7 @@ typedef struct {
     int64_t threads;
     bool no_cache;
     bool dry_run;
+    place_flags place;
 } settings;
 
 static const option options[] = {
@@ -19,6 +20,8 @@ static const option options[] = {
     OPTION_OUTPUT(settings, out, NULL,
                   .help = "the folder for results; by default, a fresh one under runs/"),
     OPTIONS_RUN(settings),
+    OPTIONS_PLACE(settings),
+    OPTION_SBATCH(settings),
     OPTION_FLAG(settings, dry_run, false, .help = "say which stages would run, and why"),
     {0},
 };
@@ -26,20 +29,29 @@ static const option options[] = {
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     plan *planned;
+    placement *where;
     programs_ignore_cache(with->no_cache);
+    TRY(place_open(memory, with->place, &where));
     TRY(plan_load(memory, operands.values[0], with->set, &planned));
     plan_print_notes(planned);
     run_settings how = {.seed = with->seed,
                         .threads = with->threads,
                         .no_cache = with->no_cache,
                         .out = with->out,
+                        .placement = where,
                         .show = SHOW_ALL};
     const planned_stage *server;
     TRY(serve_stage_of(planned, &server));
-    if (with->dry_run)
+    if (with->place.sbatch)
+        return place_print_script(where, planned, with->threads);
+    if (with->dry_run) {
+        TRY(place_check(where, planned, with->threads));
         return run_explain(memory, planned, &how);
+    }
+    TRY(place_acquire(where, planned, with->threads));
     json_t *record;
     TRY(run_plan(memory, planned, &how, &record));
+    place_release(where); /* a server runs on this machine */
     const char *folder = json_string_value(json_object_get(record, "folder"));
     return server ? serve_after_run(memory, server, folder) : OK;
 }

@@ -21,6 +21,7 @@ typedef struct {
     int64_t seed;
     int64_t threads;
     bool no_cache;
+    place_flags place;
 } settings;
 
 static const option options[] = {
@@ -38,6 +39,8 @@ static const option options[] = {
     OPTION_OUTPUT(settings, out, NULL,
                   .help = "the folder for the results; by default, a fresh one under runs/"),
     OPTIONS_RUN(settings),
+    OPTIONS_PLACE(settings),
+    OPTION_SBATCH(settings),
     {0},
 };
 
@@ -60,6 +63,24 @@ static status enter_all(comparison *self, const settings *with, text_list operan
     if (with->set.count && !any_pipeline)
         return refuse("--set changes pipeline files; use --try for a variant of a finished run");
     return with->seeds > 0 ? seeds_prepare(self) : OK;
+}
+
+/* The pipeline with the most stages stands for all. */
+static status find_room(comparison *self, placement *where, const settings *with) {
+    plan *largest = NULL;
+    for (const entrant *each = self->entrants; each < self->entrants + self->count; each++) {
+        plan *planned;
+        if (each->record && with->seeds < 1)
+            continue;
+        TRY(plan_from_json(self->memory, each->pipeline, (text_list){0}, &planned));
+        if (!largest || planned->stage_count > largest->stage_count)
+            largest = planned;
+    }
+    if (!largest)
+        return refuse("these runs are finished, so there is nothing to place");
+    self->placement = where;
+    return with->place.sbatch ? place_print_script(where, largest, with->threads)
+                              : place_acquire(where, largest, with->threads);
 }
 
 static status choose_metrics(const comparison *self, text_list wanted, text_list *chosen) {
@@ -129,7 +150,13 @@ static status run(arena *memory, const void *given, text_list operands) {
     comparison self = {.memory = memory, .stage = with->stage, .threads = with->threads};
     TRY(check_out(memory, with->out));
     programs_ignore_cache(with->no_cache);
+    placement *where;
+    TRY(place_open(memory, with->place, &where));
     TRY(enter_all(&self, with, operands));
+    if (where)
+        TRY(find_room(&self, where, with));
+    if (with->place.sbatch)
+        return OK;
     TRY(series_start(memory, with->no_cache, &self.runs));
     for (int i = 0; i < self.count; i++) {
         TRY(entrant_run(&self, &self.entrants[i], true));

@@ -19,6 +19,7 @@ typedef struct {
     arena *memory;
     const char *stage; /* the judge that the user named, or NULL */
     int64_t threads;
+    const placement *placement;
     series *runs;
     entrant *entrants; /* the first is the baseline */
     int count;

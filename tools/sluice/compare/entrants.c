@@ -146,6 +146,7 @@ status entrant_run(comparison *self, entrant *each, bool keep_users) {
     each->folder = keep_users ? series_temporary(self->runs) : NULL;
     run_settings with = {.seed = each->seed,
                          .threads = self->threads,
+                         .placement = self->placement,
                          .out = each->folder,
                          .no_folder = !keep_users,
                          .show = each == self->entrants ? SHOW_NOTES : SHOW_PROGRESS};

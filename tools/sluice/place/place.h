@@ -5,6 +5,46 @@
 
 typedef struct placement placement;
 
+typedef enum { ON_NOTHING = -1, ON_SLURM, ON_MPI } engine_kind;
+extern const char *const place_engines[];
+
+typedef struct {
+    engine_kind on;
+    const char *hostfile;
+    const char *placement;
+    bool sbatch;
+} place_flags;
+
+/* The flags of a command whose settings have `place_flags place`. */
+#define OPTION_PLACE(of_kind, type, field, ...)                                                    \
+    {                                                                                              \
+        .name = #field, .kind = (of_kind), .offset = offsetof(type, place.field),                  \
+        .settings_size = sizeof(type), __VA_ARGS__                                                 \
+    }
+#define OPTIONS_PLACE(type)                                                                        \
+    OPTION_PLACE(KIND_CHOICE, type, on, .choices = place_engines,                                  \
+                 .help = "the engine that starts the stages on other machines"),                   \
+        OPTION_PLACE(KIND_INPUT, type, hostfile,                                                   \
+                     .help = "with --on mpi, the hosts to use; by default, this machine"),         \
+        OPTION_PLACE(KIND_INPUT, type, placement,                                                  \
+                     .help =                                                                       \
+                         "a YAML file of the stages' threads, memory, hosts, replicas and ranks")
+#define OPTION_SBATCH(type)                                                                        \
+    OPTION_PLACE(KIND_FLAG, type, sbatch, .fallback = "false",                                     \
+                 .help = "with --on slurm, print a script for sbatch, and run nothing")
+
+/* Call it before the pipeline is read. Gives NULL if no flag was given; the functions below take
+ * that to mean that all stages run here. `threads` is --threads, or below 1. */
+status place_open(arena *memory, place_flags flags, placement **result);
+/* Refuses a placement that does not suit the plan, or stages that cannot all run at once. */
+status place_check(const placement *self, const plan *planned, int64_t threads);
+/* The same, and then asks Slurm for an allocation if that is needed. It lasts as long as `self`. */
+status place_acquire(placement *self, const plan *planned, int64_t threads);
+/* Gives it back early. */
+void place_release(placement *self);
+/* For --sbatch. */
+status place_print_script(const placement *self, const plan *planned, int64_t threads);
+
 typedef enum { START_HERE, START_BY_ENGINE, START_BY_HAND } stage_start;
 
 typedef struct {
@@ -32,7 +72,7 @@ static inline int place_members(int replicas) {
     return replicas > 1 ? replicas + 1 : 1;
 }
 
-/* `self` may be NULL: all run here. `threads` is --threads, or below 1. */
+/* For each run. Its plan need not have all the stages that the placement names. */
 status place_plan(arena *memory, const placement *self, const plan *planned, int64_t threads,
                   layout *result);
 /* In `sluice join`: this process's number among those that its engine started. */

@@ -93,6 +93,31 @@ static json_t *build_json(const node *self, bool in_list) {
     return built;
 }
 
+status node_read_options(arena *memory, const node *map, const option *options,
+                         const char *const *others, void **settings) {
+    const char **known = NULL;
+    int count = 0;
+    for (const option *each = options; each->name; each++)
+        PUSH(memory, known, count) = each->name;
+    for (; others && *others; others++)
+        PUSH(memory, known, count) = *others;
+    PUSH(memory, known, count) = NULL;
+
+    json_t *given = json_keep(memory, json_object());
+    for (int i = 0; i < map->count; i++) {
+        const option *found;
+        json_t *typed;
+        TRY(node_require_known(map->keys[i], "key", known));
+        if (option_find(options, map->keys[i]->text, &found) != OK)
+            continue;
+        TRY_AT(option_check(memory, found, node_to_json(memory, map->values[i]), &typed), "%s: %s",
+               map->values[i]->origin.place, found->name);
+        json_object_set(given, found->name, typed);
+    }
+    TRY_NODE(options_read(memory, options, given, settings, NULL), map);
+    return OK;
+}
+
 json_t *node_to_json(arena *memory, const node *self) {
     return json_keep(memory, build_json(self, false));
 }

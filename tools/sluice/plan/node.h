@@ -52,6 +52,10 @@ status node_require(const node *self, node_kind kind, const char *what);
 /* Refuses a key that is none of `known`, with a suggestion. */
 status node_require_known(const node *key, const char *what, const char *const *known);
 
+/* Fills a struct from a map, which may also hold the keys `others`. */
+status node_read_options(arena *memory, const node *map, const option *options,
+                         const char *const *others, void **settings);
+
 /* Every scalar becomes a string or null. The arena owns the result. */
 json_t *node_to_json(arena *memory, const node *self);
 /* The nodes borrow their text from `value`. */

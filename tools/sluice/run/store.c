@@ -2,10 +2,10 @@
 
 #include "pipes/checkpoint.h"
 #include "pipes/files.h"
+#include "tools/sluice/size.h"
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <math.h>
 #include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -34,17 +34,8 @@ status store_folder(arena *memory, const char **folder) {
 
 status store_limit(int64_t *bytes) {
     const char *text = variable("SLUICE_CACHE_LIMIT") ? variable("SLUICE_CACHE_LIMIT") : "5GB";
-    char *unit;
-    double amount = strtod(text, &unit);
-    bool has_number = unit > text && amount >= 0;
-    unit += strspn(unit, " ");
-    const char *const *units = NAMES("", "B", "K", "KB", "M", "MB", "G", "GB", "T", "TB");
-    for (int i = 0; has_number && units[i]; i++)
-        if (strcasecmp(unit, units[i]) == 0) {
-            int thousands = i / 2;
-            *bytes = (int64_t)fmin(amount * pow(1000, thousands), 0x1p62);
-            return OK;
-        }
+    if (size_read(text, bytes))
+        return OK;
     return refuse("SLUICE_CACHE_LIMIT is '%.80s'; write a size such as 500MB or 20GB", text);
 }
 

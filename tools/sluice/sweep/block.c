@@ -37,35 +37,9 @@ static const option budget_options[] = {
     {0},
 };
 
-/* Fills a struct from a map, which may also hold the keys `others`. */
-static status read_map(arena *memory, const node *map, const option *options,
-                       const char *const *others, void **settings) {
-    const char **known = NULL;
-    int count = 0;
-    for (const option *each = options; each->name; each++)
-        PUSH(memory, known, count) = each->name;
-    for (; others && *others; others++)
-        PUSH(memory, known, count) = *others;
-    PUSH(memory, known, count) = NULL;
-
-    json_t *given = json_keep(memory, json_object());
-    for (int i = 0; i < map->count; i++) {
-        const option *found;
-        json_t *typed;
-        TRY(node_require_known(map->keys[i], "key", known));
-        if (option_find(options, map->keys[i]->text, &found) != OK)
-            continue;
-        TRY_AT(option_check(memory, found, node_to_json(memory, map->values[i]), &typed), "%s: %s",
-               map->values[i]->origin.place, found->name);
-        json_object_set(given, found->name, typed);
-    }
-    TRY_NODE(options_read(memory, options, given, settings, NULL), map);
-    return OK;
-}
-
 static status read_range(arena *memory, const node *map, const range **result) {
     void *settings;
-    TRY(read_map(memory, map, range_options, NULL, &settings));
+    TRY(node_read_options(memory, map, range_options, NULL, &settings));
     const range *self = *result = settings;
     if (self->min >= self->max)
         return refuse_at(map, "a range's min must be below its max");
@@ -127,7 +101,7 @@ static status read_budget(arena *memory, sweep_block *self) {
                          "halving needs a 'budget', such as {option: fit.epochs, min: 2, max: 18}");
     void *settings;
     TRY(node_require(map, NODE_MAP, "'budget'"));
-    TRY(read_map(memory, map, budget_options, NULL, &settings));
+    TRY(node_read_options(memory, map, budget_options, NULL, &settings));
     self->budget = settings;
     self->budget_name = node_get(map, "option");
     if (self->budget->min >= self->budget->max)
@@ -144,7 +118,7 @@ status block_read(arena *memory, const draft *pipeline, sweep_block **result) {
     TRY(params_expand(&(expander){.memory = memory, .params = pipeline->params}, pipeline->sweep,
                       &written));
     TRY(node_require(written, NODE_MAP, "'sweep'"));
-    TRY(read_map(memory, written, block_options, NAMES("space", "budget"), &settings));
+    TRY(node_read_options(memory, written, block_options, NAMES("space", "budget"), &settings));
     sweep_block *self = *result = settings;
     self->written = written;
 

@@ -13,6 +13,7 @@ typedef struct {
     int64_t seed;
     int64_t threads;
     bool no_cache;
+    place_flags place;
 } settings;
 
 static const option options[] = {
@@ -20,6 +21,8 @@ static const option options[] = {
     OPTION_OUTPUT(settings, out, NULL,
                   .help = "the folder for results; by default, a fresh one under runs/"),
     OPTIONS_RUN(settings),
+    OPTIONS_PLACE(settings),
+    OPTION_SBATCH(settings),
     {0},
 };
 
@@ -97,7 +100,9 @@ static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     outcome self = {.started = clock_seconds()};
     draft written;
+    placement *where;
     programs_ignore_cache(with->no_cache);
+    TRY(place_open(memory, with->place, &where));
     TRY(draft_load(memory, operands.values[0], with->set, &written));
     TRY(prepare(memory, with, &written, &self.sweep));
     const extra_file extras[] = {{"best.yaml", write_best, &self},
@@ -107,6 +112,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     run_settings how = {.seed = with->seed,
                         .threads = with->threads,
                         .out = with->out,
+                        .placement = where,
                         .show = SHOW_NOTES,
                         .extras = extras};
     plan *likely;
@@ -114,6 +120,9 @@ static status run(arena *memory, const void *given, text_list operands) {
     TRY(plan_from_json(memory, self.sweep.trials[0].final, (text_list){0}, &likely));
     likely->files = written.files;
     TRY(run_check_outputs(likely, &how, &stdout_taken));
+    if (with->place.sbatch)
+        return place_print_script(where, likely, with->threads);
+    TRY(place_acquire(where, likely, with->threads));
     FILE *shown = stdout_taken ? stderr : stdout;
 
     series *runs;

@@ -110,10 +110,13 @@ static int trials_from(const sweep *self, int rung, int count) {
 }
 
 status sweep_search(sweep *self, series *runs, const run_settings *with) {
-    search state = {
-        self,
-        runs,
-        {.seed = with->seed, .threads = with->threads, .no_folder = true, .show = SHOW_PROGRESS}};
+    search state = {self,
+                    runs,
+                    {.seed = with->seed,
+                     .threads = with->threads,
+                     .placement = with->placement,
+                     .no_folder = true,
+                     .show = SHOW_PROGRESS}};
     int count = self->point_count;
     int *points = NEW(self->memory, int, count);
     for (int i = 0; i < count; i++)

@@ -1,0 +1,110 @@
+/* Open MPI's hostfile, and how mpirun starts a stage over ssh. */
+
+#include "filters/math/processor.h"
+#include "pipes/files.h"
+#include "tools/sluice/place/placement.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+/* sshd turns some away when more than ten log in at once. */
+enum { LARGEST_FILE = 1 << 20, MOST_SLOTS = 1 << 16, LOGINS_PER_SECOND = 6 };
+
+static bool is_host_name(const char *word) {
+    for (const char *at = word; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("-_.@", *at))
+            return false;
+    return *word != '-' && !strstr(word, "@-");
+}
+
+static status read_setting(char *word, machine *host) {
+    const char *key = strsep(&word, "=");
+    const char *const *keys = NAMES("slots", "max_slots", "max-slots");
+    int64_t count;
+    if (text_position(keys, key) < 0)
+        return refuse_unknown("setting", key, keys);
+    if (!word || !text_to_integer(span_of(word), &count) || count < 1 || count > MOST_SLOTS)
+        return refuse("expected %s=N, with N from 1 to %d", key, MOST_SLOTS);
+    if (same(key, "slots") || !host->processors)
+        host->processors = count;
+    return OK;
+}
+
+/* As for mpirun, each further line for a host is one more slot. */
+static status read_line(arena *memory, char *line, pool *self) {
+    static const char *const space = " \t\r";
+    char *rest;
+    line[strcspn(line, "#")] = '\0';
+    machine host = {.name = strtok_r(line, space, &rest)};
+    if (!host.name)
+        return OK;
+    if (!is_host_name(host.name))
+        return refuse("expected a host such as node1 or me@node1, and then perhaps slots=N");
+    for (char *word; (word = strtok_r(NULL, space, &rest));)
+        TRY(read_setting(word, &host));
+    int at = pool_position(self, host.name);
+    if (at < 0)
+        PUSH(memory, self->machines, self->count) = host;
+    else
+        self->machines[at].processors =
+            MAX(1, self->machines[at].processors) + MAX(1, host.processors);
+    return OK;
+}
+
+static pool this_machine(arena *memory) {
+    char *name = NEW(memory, char, HOST_NAME_MAX + 1);
+    gethostname(name, HOST_NAME_MAX);
+    machine *only = NEW(memory, machine, 1);
+    *only = (machine){name, processor_count(), (double)memory_available()};
+    return (pool){.title = "this machine", .machines = only, .count = 1, .crowdable = true};
+}
+
+status mpi_read_hosts(arena *memory, const char *hostfile, pool *result) {
+    if (!hostfile) {
+        *result = this_machine(memory);
+        return OK;
+    }
+    span text;
+    TRY(file_read(memory, hostfile, LARGEST_FILE, &text));
+    if (memchr(text.start, '\0', text.length))
+        return refuse("%s is not a text file", hostfile);
+    if (text.length >= 3 && memcmp(text.start, "\xef\xbb\xbf", 3) == 0) /* a byte order mark */
+        text = (span){text.start + 3, text.length - 3};
+    *result = (pool){.title = text_format(memory, "the hosts of %s", hostfile)};
+    char *rest = text_from(memory, text);
+    for (int number = 1; rest; number++)
+        TRY_AT(read_line(memory, strsep(&rest, "\n"), result), "%s:%d", hostfile, number);
+    return result->count ? OK : refuse("%s names no host", hostfile);
+}
+
+/* "node2:2,node1:1": mpirun numbers the members host by host, so the lead stays on the first. */
+static const char *slots_in_words(arena *memory, text_list hosts) {
+    text_list slots = {0};
+    for (int i = 0; i < hosts.count; i++) {
+        if (text_position(hosts.values, hosts.values[i]) < i)
+            continue;
+        int count = 0;
+        for (int j = i; j < hosts.count; j++)
+            count += same(hosts.values[i], hosts.values[j]);
+        words_add(memory, &slots, NAMES(text_format(memory, "%s:%d", hosts.values[i], count)));
+    }
+    return text_join(memory, slots.values, ",");
+}
+
+/* Each stage has an mpirun of its own, so binding would put all on the same cores. Without the
+ * tree, only this machine need log in to the others. */
+void mpi_launcher(arena *memory, const demand *placed, text_list hosts, int earlier,
+                  stage_place *place) {
+    text_list *words = &place->launcher;
+    if (earlier >= LOGINS_PER_SECOND)
+        words_add(memory, words,
+                  NAMES("sh", "-c", "sleep \"$0\" && exec \"$@\"",
+                        text_format(memory, "%d", earlier / LOGINS_PER_SECOND)));
+    words_add(memory, words,
+              NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--mca",
+                    "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct", "--host",
+                    slots_in_words(memory, hosts), "-n", text_format(memory, "%d", hosts.count)));
+    words_add(memory, words, placed->wish->mpirun_flags.values);
+}
