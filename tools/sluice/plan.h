@@ -22,6 +22,7 @@ typedef struct {
     planned_edge *edges; /* those into one port stand in the order written */
     int edge_count;
     text_list files; /* that it was read from: the pipeline and its bases */
+    text_list omitted; /* the names of stages that were written, and that it leaves out */
     text_list notes; /* what the user should hear, such as which options were dropped */
 } plan;
 

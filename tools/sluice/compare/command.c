@@ -68,16 +68,22 @@ static status enter_all(comparison *self, const settings *with, text_list operan
 /* The pipeline with the most stages stands for all. */
 static status find_room(comparison *self, placement *where, const settings *with) {
     plan *largest = NULL;
+    text_list written = {0};
     for (const entrant *each = self->entrants; each < self->entrants + self->count; each++) {
         plan *planned;
-        if (each->record && with->seeds < 1)
+        if (!each->whole)
             continue;
+        for (int i = 0; i < each->whole->stage_count; i++)
+            PUSH(self->memory, written.values, written.count) = each->whole->stages[i].outline.name;
+        for (int i = 0; i < each->whole->omitted.count; i++)
+            PUSH(self->memory, written.values, written.count) = each->whole->omitted.values[i];
         TRY(plan_from_json(self->memory, each->pipeline, (text_list){0}, &planned));
         if (!largest || planned->stage_count > largest->stage_count)
             largest = planned;
     }
     if (!largest)
         return refuse("these runs are finished, so there is nothing to place");
+    largest->omitted = written;
     self->placement = where;
     return with->place.sbatch ? place_print_script(where, largest, with->threads)
                               : place_acquire(where, largest, with->threads);

@@ -12,6 +12,7 @@ typedef struct {
     const char *folder; /* NULL until it has run */
     json_t *record;     /* run.json */
     const char *judge;
+    const plan *whole; /* with the stages that the judge does not need; NULL for a folder */
     json_t *stages; /* of the record: the judge and all that feed it, in the order of the plan */
 } entrant;
 

@@ -74,6 +74,7 @@ static status plan_judged(const comparison *self, const draft *written, const no
     TRY(plan_from_draft(self->memory, written, changes, &planned));
     plan_print_notes(planned);
     TRY_AT(judge_in_plan(planned, self->stage, &judge), "%s", each->name);
+    each->whole = planned;
     each->judge = planned->stages[judge].outline.name;
     each->pipeline =
         plan_part_to_json(self->memory, planned, plan_upstream(self->memory, planned, judge));

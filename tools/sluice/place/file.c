@@ -26,7 +26,7 @@ static const option slurm_options[] = {
     {0},
 };
 
-static const option stage_options[] = {
+static const option wish_options[] = {
     OPTION_INT(wish, threads, UNSET, .min = 1, .max = 1024),
     OPTION_TEXT(wish, memory, NULL),
     OPTION_LIST(wish, hosts),
@@ -59,7 +59,7 @@ static status section_of(arena *memory, const node *parent, const char *key, nod
 
 static status read_wish(arena *memory, const node *map, wish **result) {
     void *settings;
-    TRY(node_read_options(memory, map, stage_options, NULL, &settings));
+    TRY(node_read_options(memory, map, wish_options, NULL, &settings));
     wish *self = *result = settings;
     self->host_place = node_get(map, "hosts");
     /* Slurm reads a bare number as megabytes, and a reader might as bytes. */

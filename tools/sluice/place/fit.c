@@ -106,15 +106,19 @@ static int harder_first(const void *left, const void *right) {
     return a->position - b->position;
 }
 
+static int ascending(const void *left, const void *right) {
+    return *(const int *)left - *(const int *)right;
+}
+
 static const char *size_in_words(arena *memory, int64_t processors, double bytes) {
-    text_list parts = {0};
+    text_list sizes = {0};
     if (processors > 0)
-        words_add(memory, &parts,
+        words_add(memory, &sizes,
                   NAMES(text_format(memory, "%s processor%s", text_count(processors).text,
                                     processors == 1 ? "" : "s")));
     if (bytes > 0)
-        words_add(memory, &parts, NAMES(text_format(memory, "%s", text_bytes(bytes).text)));
-    return parts.count ? text_join(memory, parts.values, " and ") : "room of unknown size";
+        words_add(memory, &sizes, NAMES(text_format(memory, "%s", text_bytes(bytes).text)));
+    return sizes.count ? text_join(memory, sizes.values, " and ") : "room of unknown size";
 }
 
 static const char *need_in_words(arena *memory, const demand *each) {
@@ -170,7 +174,11 @@ status fit_all(arena *memory, const pool *hosts, demands wanted) {
         self.steps -= wanted.stages[i].workers;
     }
     qsort((void *)self.order, (size_t)wanted.count, sizeof(demand *), harder_first);
-    return place_from(&self, 0, 0) ? OK : refuse_crowd(scratch, &self, wanted);
+    if (!place_from(&self, 0, 0))
+        return refuse_crowd(scratch, &self, wanted);
+    for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++)
+        qsort(each->machines, (size_t)each->workers, sizeof(int), ascending);
+    return OK;
 }
 
 machine fit_load(demands wanted, int position) {

@@ -79,24 +79,22 @@ status mpi_read_hosts(arena *memory, const char *hostfile, pool *result) {
     return result->count ? OK : refuse("%s names no host", hostfile);
 }
 
-/* "node2:2,node1:1": mpirun numbers the members host by host, so the lead stays on the first. */
+/* "node2:2,node1:1". Members on one host are neighbours, as mpirun numbers them. */
 static const char *slots_in_words(arena *memory, text_list hosts) {
     text_list slots = {0};
-    for (int i = 0; i < hosts.count; i++) {
-        if (text_position(hosts.values, hosts.values[i]) < i)
-            continue;
-        int count = 0;
-        for (int j = i; j < hosts.count; j++)
-            count += same(hosts.values[i], hosts.values[j]);
-        words_add(memory, &slots, NAMES(text_format(memory, "%s:%d", hosts.values[i], count)));
-    }
+    for (int first = 0, end = 1; end <= hosts.count; end++)
+        if (end == hosts.count || !same(hosts.values[first], hosts.values[end])) {
+            words_add(memory, &slots, NAMES(text_format(memory, "%s:%d", hosts.values[first], end - first)));
+            first = end;
+        }
     return text_join(memory, slots.values, ",");
 }
 
 /* Each stage has an mpirun of its own, so binding would put all on the same cores. Without the
  * tree, only this machine need log in to the others. */
-void mpi_launcher(arena *memory, const demand *placed, text_list hosts, int earlier,
+void mpi_launcher(arena *memory, const demand *placed, int earlier,
                   stage_place *place) {
+    place->engine = "mpirun";
     text_list *words = &place->launcher;
     if (earlier >= LOGINS_PER_SECOND)
         words_add(memory, words,
@@ -105,6 +103,6 @@ void mpi_launcher(arena *memory, const demand *placed, text_list hosts, int earl
     words_add(memory, words,
               NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--mca",
                     "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct", "--host",
-                    slots_in_words(memory, hosts), "-n", text_format(memory, "%d", hosts.count)));
+                    slots_in_words(memory, place->hosts), "-n", text_format(memory, "%d", place->members)));
     words_add(memory, words, placed->wish->mpirun_flags.values);
 }

@@ -146,28 +146,32 @@ static status outline_layout(arena *memory, const placement *self, const plan *p
     return OK;
 }
 
+/* Counts one more login to each of a stage's hosts, and gives the most that came before. */
+static int count_logins(const demand *placed, int *logins) {
+    int earlier = 0;
+    for (int i = 0; i < placed->workers; i++) {
+        int at = placed->machines[i];
+        if (i > 0 && at == placed->machines[i - 1])
+            continue;
+        earlier = MAX(earlier, logins[at]);
+        logins[at]++;
+    }
+    return earlier;
+}
+
 static void add_launchers(arena *memory, const placement *self, demands wanted, layout *result) {
     int *logins = NEW(memory, int, self->hosts.count);
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {
         stage_place *place = &result->stages[each->position];
-        text_list hosts = {0};
-        int earlier = 0;
         /* The lead of replicas stays with the first of them. */
-        for (int worker = each->workers - place->members; worker < each->workers; worker++) {
-            int at = each->machines[MAX(worker, 0)];
-            const char *name = self->hosts.machines[at].name;
-            if (self->flags.hostfile && (!hosts.count || text_position(hosts.values, name) < 0)) {
-                earlier = MAX(earlier, logins[at]);
-                logins[at]++;
-            }
-            words_add(memory, &hosts, NAMES(name));
-        }
+        for (int worker = each->workers - place->members; worker < each->workers; worker++)
+            words_add(memory, &place->hosts, NAMES(self->hosts.machines[each->machines[MAX(worker, 0)]].name));
         if (place->threads < 1)
             place->threads = fit_threads(&self->hosts, each);
         if (self->flags.on == ON_SLURM)
-            slurm_launcher(memory, each, hosts, place);
+            slurm_launcher(memory, each, place);
         else
-            mpi_launcher(memory, each, hosts, earlier, place);
+            mpi_launcher(memory, each, self->flags.hostfile ? count_logins(each, logins) : 0, place);
     }
 }
 
@@ -192,6 +196,8 @@ static status require_known_stages(const placement *self, const plan *planned) {
     text_list names = {0};
     for (int i = 0; i < planned->stage_count; i++)
         words_add(scratch, &names, NAMES(planned->stages[i].outline.name));
+    for (int i = 0; i < planned->omitted.count; i++)
+        words_add(scratch, &names, NAMES(planned->omitted.values[i]));
     for (int i = 0; i < self->stage_count; i++)
         TRY(node_require_known(self->stages[i]->name, "stage", names.values));
     return OK;

@@ -8,7 +8,6 @@
 
 /* What the file says of one stage, over its `defaults`. Numbers below 1 were not given. */
 typedef struct {
-    const char *name;
     const node *name;
     const node *written; /* the stage's own keys; NULL for the defaults */
     int64_t threads;
@@ -76,7 +75,7 @@ typedef struct {
     int workers;  /* its members but for the lead of replicas, which needs no room */
     int64_t threads;
     bool reserves; /* its processors, rather than sharing a host's with other stages */
-    int *machines; /* [workers]: where each goes, by position in the pool */
+    int *machines; /* [workers]: where each goes, by position in the pool, ascending */
 } demand;
 
 typedef struct {
@@ -103,16 +102,16 @@ int64_t fit_threads(const pool *hosts, const demand *placed);
 /* Where a host stands in the pool, or -1. */
 int pool_position(const pool *self, const char *name);
 
-/* slurm.c and mpi.c. `hosts` has one name for each member. */
+/* slurm.c and mpi.c. A launcher is made once the place has its hosts. */
 
 status slurm_read_allocation(arena *memory, pool *result);
 /* The flags that ask salloc or sbatch for enough. */
 status slurm_request(arena *memory, const placement *self, const char *job_name, demands wanted,
                      text_list *flags);
-void slurm_launcher(arena *memory, const demand *placed, text_list hosts, stage_place *place);
+void slurm_launcher(arena *memory, const demand *placed, stage_place *place);
 status mpi_read_hosts(arena *memory, const char *hostfile, pool *result);
 /* `earlier` counts the launchers before this one that log in to the busiest of its hosts. */
-void mpi_launcher(arena *memory, const demand *placed, text_list hosts, int earlier,
+void mpi_launcher(arena *memory, const demand *placed, int earlier,
                   stage_place *place);
 
 /* allocation.c */

@@ -181,7 +181,8 @@ status slurm_request(arena *memory, const placement *self, const char *job_name,
 
 /* Each step is given all that the job has on its nodes, so none ever waits for another to end.
  * The shape of the job is hidden from srun, which would take it for the step's. */
-void slurm_launcher(arena *memory, const demand *placed, text_list hosts, stage_place *place) {
+void slurm_launcher(arena *memory, const demand *placed, stage_place *place) {
+    place->engine = "srun";
     text_list *words = &place->launcher;
     words_add(memory, words,
               NAMES("env", "-u", "SLURM_NNODES", "-u", "SLURM_JOB_NUM_NODES", "-u",
@@ -191,8 +192,8 @@ void slurm_launcher(arena *memory, const demand *placed, text_list hosts, stage_
                     "--kill-on-bad-exit=1", "--input=none", "--export=ALL",
                     "--distribution=arbitrary"));
     add_setting(memory, words, "job-name", placed->name);
-    add_setting(memory, words, "ntasks", text_format(memory, "%d", hosts.count));
-    add_setting(memory, words, "nodelist", text_join(memory, hosts.values, ","));
+    add_setting(memory, words, "ntasks", text_format(memory, "%d", place->members));
+    add_setting(memory, words, "nodelist", text_join(memory, place->hosts.values, ","));
     add_setting(memory, words, "mpi", place->ranked ? "pmix" : "none");
     words_add(memory, words, placed->wish->srun_flags.values);
 }

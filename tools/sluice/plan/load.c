@@ -82,6 +82,9 @@ static status finish_plan(planner *self, plan **result) {
     for (int i = 0; i < written->files.count; i++)
         PUSH(self->memory, self->plan->files.values, self->plan->files.count) =
             text_from(self->memory, span_of(written->files.values[i]));
+    for (int i = 0; i < self->omitted.count; i++)
+        PUSH(self->memory, self->plan->omitted.values, self->plan->omitted.count) =
+            text_from(self->memory, span_of(self->omitted.values[i]));
     TRY(settle_text(self, written->name, "'name'", &self->plan->name));
     TRY(settle_text(self, written->description, "'description'", &self->plan->description));
     for (int i = 0; i < written->stage_count; i++)

@@ -1,0 +1,58 @@
+"""Pipelines for the cluster's tests, and what they give on one machine."""
+
+# Slow without computing, so that faults find it at work and many labs can share a processor.
+PACED = '''
+import os
+import time
+
+import sluice
+
+
+def paced(stage: sluice.Stage, *, pieces: int = 20) -> None:
+    """Pass rows on, pausing as long as the file `pace` says; or while the file `hold` exists."""
+    rows = stage.read()
+    size = -(-len(rows) // pieces)
+    for start in range(0, len(rows), size):
+        stage.emit(rows[start : start + size])
+        while os.path.exists("hold"):
+            open("holding", "w").close()
+            time.sleep(0.05)
+        if os.path.exists("pace"):
+            time.sleep(float(open("pace").read()) / pieces)
+
+
+sluice.run(paced, inputs={"rows": "interactions"}, outputs={"rows": "interactions"})
+'''
+
+RESULTS = ("top.csv", "metrics.json")
+
+
+def holdout(source=None, **fit):
+    return {
+        "log": source or {"filter": "ingest.sample", "users": 300, "items": 120, "rows": 8000},
+        "split": {"filter": "clean.split", "from": "log", "test": 0.2},
+        "fit": {"filter": "train.ials", "from": "split.train", "factors": 8} | fit,
+        "top": {"filter": "predict.top", "from": {"model": "fit", "users": "split.test"}},
+        "quality": {"filter": "evaluate.ranking", "from": {"ranked": "top", "truth": "split.test"}},
+        "save": {"filter": "write.table", "from": "top", "path": "top.csv"},
+    }
+
+
+def paced(sluice, source=None):
+    """The same, with a Python filter after the log."""
+    sluice.write("paced.py", PACED)
+    stages = holdout(source)
+    stages["split"]["from"] = "slow"
+    return stages | {"slow": {"filter": "./paced.py", "from": "log"}}
+
+
+def results(sluice):
+    return [(sluice.out / name).read_bytes() for name in RESULTS]
+
+
+def local_results(sluice, stages):
+    """Leaves no output behind."""
+    sluice.run(stages, "--threads", 1)
+    found = results(sluice)
+    sluice.out.rename(sluice.folder / "local")
+    return found

@@ -1,0 +1,88 @@
+"""What only Slurm has: asking for an allocation, living in one, and batch scripts."""
+
+import json
+import signal
+
+import pytest
+from lab import wait_until
+from samples import holdout, local_results, results
+from test_engines import ONE, start_held
+
+ODD = "it's \"$(touch hacked)\" `touch hacked` \\ # %j"
+
+
+@pytest.fixture
+def engine():
+    return "slurm"
+
+
+def test_settings_reach_slurm(cluster, sluice, lab):
+    slurm = {"partition": "small", "account": "shop", "time": 7, "gpus": 1, "flags": "--comment=a b"}
+    placement = {"slurm": slurm, "stages": {"fit": {"threads": 2, "memory": "1GB"}}}
+    run = start_held(cluster, sluice, placement=placement)
+    job = lab.run("squeue", "--noheader", "--format=%P %a %l %b %k %N %C %m").stdout
+    (sluice.folder / "hold").unlink()
+    run.communicate()
+    assert job == "small shop 7:00 gres:gpu:1 a b node3 2 1978M\n"
+    assert run.returncode == 0
+
+
+def test_a_run_stays_within_the_allocation_that_it_is_in(cluster, sluice, lab):
+    inside = ("salloc", "--nodelist=node[2-3]", "--ntasks-per-node=2", "--mem=500M")
+    lab.run(*inside, *cluster.command(holdout()), cwd=sluice.folder)
+    stages = sluice.record()["stages"].values()
+    assert {host for stage in stages for host in stage["hosts"]} == {"node2", "node3"}
+    for wish, complaint in [
+        ({"memory": "600MB"}, "'fit' needs 600.0 MB\n  node2 has 2 processors and 524.3 MB"),
+        ({"threads": 3}, "stage 'fit' does not fit in the allocation"),
+        ({"hosts": "node1"}, "must run in the allocation: unknown host 'node1'"),
+    ]:
+        command = cluster.command(holdout(), placement={"stages": {"fit": wish}})
+        assert complaint in lab.run(*inside, *command, cwd=sluice.folder, status=2).stderr
+
+
+def test_a_batch_script_runs_with_text_kept_as_text(sluice, lab):
+    stages = holdout()
+    expected = local_results(sluice, stages)
+    pipeline = sluice.pipeline(stages, name=f"{ODD}.yaml")
+    pipeline.write_text(json.dumps({"name": "two\n#SBATCH --nodes=9", "stages": stages}))
+    placement = {"slurm": {"flags": [f"--comment={ODD}"]}, "defaults": {"threads": 1}}
+    sluice.write("placement.yaml", json.dumps(placement))
+    sluice.out = sluice.folder / f"{ODD}\r\n#PBS -l nodes=9"
+    words = ("run", pipeline, "--on=slurm", "--sbatch", "--placement", "placement.yaml")
+    with (sluice.folder / "job.sh").open("w") as script:
+        lab.run(sluice.binary, *words, "--out", sluice.out, cwd=sluice.folder, stdout=script)
+    assert lab.jobs() == []
+
+    log = sluice.folder / "job.log"
+    submit = ("sbatch", "--parsable", "--wait", "--output", log, script.name)
+    job = lab.run(*submit).stdout.strip()
+    assert results(sluice) == expected
+    assert "finished" in log.read_text()
+    shown = lab.run("scontrol", "show", "job", job).stdout
+    assert f"Comment={ODD}" in shown
+    assert "JobName=two #SBATCH --nodes=9" in shown
+    assert not (sluice.folder / "hacked").exists()
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
+def test_a_request_that_still_waits_is_withdrawn(cluster, lab, how):
+    run = cluster.start(holdout(), *ONE, placement={"slurm": {"flags": "--begin=now+1hour"}})
+    wait_until(lab.jobs)
+    run.send_signal(how)
+    run.communicate()
+    lab.await_quiet(10)
+
+
+@pytest.mark.parametrize(
+    ("placement", "status", "complaint"),
+    [
+        ({"slurm": {"partition": "vast"}}, 2, "no nodes in the partition 'vast'"),
+        ({"slurm": {"nodes": 4}}, 2, "4 nodes are asked for"),
+        ({"slurm": {"time": "soon"}}, 2, "Invalid --time"),
+        ({"defaults": {"srun_flags": "--bogus"}}, 1, "unrecognized option '--bogus'"),
+    ],
+    ids=["partition", "nodes", "time", "flag"],
+)
+def test_what_slurm_refuses_is_told(cluster, placement, status, complaint):
+    assert complaint in cluster.run(holdout(), placement=placement, status=status).stderr
