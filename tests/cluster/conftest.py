@@ -1,7 +1,12 @@
 """`make test-cluster` runs these tests, as root. `make test` passes over them."""
 
+import os
+import sys
+
 import pytest
 from lab import Lab
+
+os.environ["SLUICE_PYTHON"] = sys.executable
 
 
 @pytest.fixture(scope="session")

@@ -73,7 +73,7 @@ def test_it_gives_the_bytes_and_report_of_a_local_run_and_shares_its_cache(clust
     assert results(sluice) == expected
     assert "generated data, not real" in said
     stages = sluice.record()["stages"]
-    assert {host for stage in stages.values() for host in stage["hosts"]} == set(NODES)
+    assert {each["host"] for stage in stages.values() for each in stage["members"]} == set(NODES)
     assert "ndcg@10" in (sluice.out / "report.html").read_text()
 
     changed = holdout()
@@ -137,7 +137,11 @@ def test_stages_that_do_not_fit_together_are_refused_at_the_start(cluster):
 def test_many_stages_start_on_one_host(cluster, sluice):
     stages = {"s0": {"filter": "ingest.sample", "rows": 500}}
     for at in range(1, 16):
-        stages[f"s{at}"] = {"filter": "clean.select", "from": f"s{at - 1}", "keep": ["user", "item"]}
+        stages[f"s{at}"] = {
+            "filter": "clean.select",
+            "from": f"s{at - 1}",
+            "columns": ["user", "item"],
+        }
     stages["save"] = {"filter": "write.table", "from": "s15", "path": "rows.csv"}
     cluster.run(stages, placement={"defaults": {"hosts": "node1"}})
     assert len(sluice.rows("rows.csv")) == 500
@@ -149,7 +153,7 @@ def test_a_file_that_only_the_head_sees_is_named_at_the_start(cluster, lab):
     said = cluster.run(holdout({"filter": "ingest.table", "path": path}), status=2).stderr
     assert "stage 'log'" in said
     assert str(path) in said
-    assert "shared" in said
+    assert "on this host too" in said
 
 
 def listening_ports(lab, host):
@@ -170,9 +174,14 @@ def exposed_by(process):
 
 def test_a_run_is_closed_to_strangers_and_shows_no_key_or_id(cluster, sluice, lab):
     rows = (f"customer-{n % 97},article-{n * n % 89},{n}\n" for n in range(3000))
-    source = {"filter": "ingest.table", "path": sluice.write("log.csv", "user,item,time\n" + "".join(rows))}
+    source = {
+        "filter": "ingest.table",
+        "path": sluice.write("log.csv", "user,item,time\n" + "".join(rows)),
+    }
     expected = local_results(sluice, paced(sluice, source))
-    guests = [lab.start(sys.executable, "-c", TAP, sluice.folder / node, host=node) for node in NODES]
+    guests = [
+        lab.start(sys.executable, "-c", TAP, sluice.folder / node, host=node) for node in NODES
+    ]
     try:
         assert all(tap.stdout.readline() == "ready\n" for tap in guests)
         run = start_held(cluster, sluice, source)
@@ -181,7 +190,9 @@ def test_a_run_is_closed_to_strangers_and_shows_no_key_or_id(cluster, sluice, la
         for host in ("head", lab.members("split")[0][0]):
             ports = listening_ports(lab, host)
             assert ports
-            guests.append(lab.start(sys.executable, "-c", STRANGER, host, *ports, stdin=subprocess.PIPE))
+            guests.append(
+                lab.start(sys.executable, "-c", STRANGER, host, *ports, stdin=subprocess.PIPE)
+            )
             assert guests[-1].stdout.readline() == "0\n"
         (sluice.folder / "hold").unlink()
         said = run.communicate(timeout=60)[1]
@@ -199,7 +210,9 @@ def test_a_run_is_closed_to_strangers_and_shows_no_key_or_id(cluster, sluice, la
     assert b"article-" not in wire
     written = [path.read_bytes() for path in [*lab.folder.glob("*.log"), *sluice.out.iterdir()]]
     assert len(keys) == 8
-    assert not [key for key in keys for text in (wire, said.encode(), *exposed, *written) if key in text]
+    assert not [
+        key for key in keys for text in (wire, said.encode(), *exposed, *written) if key in text
+    ]
 
 
 def test_a_sweep_and_a_comparison_give_what_they_give_here(lab, sluice, engine):

@@ -8,7 +8,7 @@ from lab import wait_until
 from samples import holdout, local_results, results
 from test_engines import ONE, start_held
 
-ODD = "it's \"$(touch hacked)\" `touch hacked` \\ # %j"
+ODD = 'it\'s "$(touch hacked)" `touch hacked` \\ # %j'
 
 
 @pytest.fixture
@@ -17,7 +17,13 @@ def engine():
 
 
 def test_settings_reach_slurm(cluster, sluice, lab):
-    slurm = {"partition": "small", "account": "shop", "time": 7, "gpus": 1, "flags": "--comment=a b"}
+    slurm = {
+        "partition": "small",
+        "account": "shop",
+        "time": 7,
+        "gpus": 1,
+        "flags": "--comment=a b",
+    }
     placement = {"slurm": slurm, "stages": {"fit": {"threads": 2, "memory": "1GB"}}}
     run = start_held(cluster, sluice, placement=placement)
     job = lab.run("squeue", "--noheader", "--format=%P %a %l %b %k %N %C %m").stdout
@@ -31,9 +37,9 @@ def test_a_run_stays_within_the_allocation_that_it_is_in(cluster, sluice, lab):
     inside = ("salloc", "--nodelist=node[2-3]", "--ntasks-per-node=2", "--mem=500M")
     lab.run(*inside, *cluster.command(holdout()), cwd=sluice.folder)
     stages = sluice.record()["stages"].values()
-    assert {host for stage in stages for host in stage["hosts"]} == {"node2", "node3"}
+    assert {each["host"] for stage in stages for each in stage["members"]} == {"node2", "node3"}
     for wish, complaint in [
-        ({"memory": "600MB"}, "'fit' needs 600.0 MB\n  node2 has 2 processors and 524.3 MB"),
+        ({"memory": "600MB"}, "'fit' needs 600 MB\n  node2 has 2 processors and 524 MB"),
         ({"threads": 3}, "stage 'fit' does not fit in the allocation"),
         ({"hosts": "node1"}, "must run in the allocation: unknown host 'node1'"),
     ]:

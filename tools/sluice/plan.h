@@ -21,9 +21,9 @@ typedef struct {
     int stage_count;
     planned_edge *edges; /* those into one port stand in the order written */
     int edge_count;
-    text_list files; /* that it was read from: the pipeline and its bases */
+    text_list files;   /* that it was read from: the pipeline and its bases */
     text_list omitted; /* the names of stages that were written, and that it leaves out */
-    text_list notes; /* what the user should hear, such as which options were dropped */
+    text_list notes;   /* what the user should hear, such as which options were dropped */
 } plan;
 
 /* Reads a pipeline file with its bases, applies each "NAME=VALUE" of `sets`, and checks it. */

@@ -13,7 +13,7 @@ typedef struct {
     json_t *record;     /* run.json */
     const char *judge;
     const plan *whole; /* with the stages that the judge does not need; NULL for a folder */
-    json_t *stages; /* of the record: the judge and all that feed it, in the order of the plan */
+    json_t *stages;    /* of the record: the judge and all that feed it, in the order of the plan */
 } entrant;
 
 typedef struct {

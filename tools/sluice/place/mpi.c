@@ -84,7 +84,8 @@ static const char *slots_in_words(arena *memory, text_list hosts) {
     text_list slots = {0};
     for (int first = 0, end = 1; end <= hosts.count; end++)
         if (end == hosts.count || !same(hosts.values[first], hosts.values[end])) {
-            words_add(memory, &slots, NAMES(text_format(memory, "%s:%d", hosts.values[first], end - first)));
+            words_add(memory, &slots,
+                      NAMES(text_format(memory, "%s:%d", hosts.values[first], end - first)));
             first = end;
         }
     return text_join(memory, slots.values, ",");
@@ -92,8 +93,7 @@ static const char *slots_in_words(arena *memory, text_list hosts) {
 
 /* Each stage has an mpirun of its own, so binding would put all on the same cores. Without the
  * tree, only this machine need log in to the others. */
-void mpi_launcher(arena *memory, const demand *placed, int earlier,
-                  stage_place *place) {
+void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place *place) {
     place->engine = "mpirun";
     text_list *words = &place->launcher;
     if (earlier >= LOGINS_PER_SECOND)
@@ -103,6 +103,7 @@ void mpi_launcher(arena *memory, const demand *placed, int earlier,
     words_add(memory, words,
               NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--mca",
                     "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct", "--host",
-                    slots_in_words(memory, place->hosts), "-n", text_format(memory, "%d", place->members)));
+                    slots_in_words(memory, place->hosts), "-n",
+                    text_format(memory, "%d", place->members)));
     words_add(memory, words, placed->wish->mpirun_flags.values);
 }

@@ -10,22 +10,32 @@ const char *const place_engines[] = {"slurm", "mpi", NULL};
 
 /* Planning starts Python filters too, and the cache watches what they read of the environment. So
  * this process gets the same as the stages will. */
-static void settle_environment(placement *self) {
+static void set_variable(placement *self, const char *name, const char *value) {
+    words_add(self->memory, &self->environment,
+              NAMES(text_format(self->memory, "%s=%s", name, value)));
+    setenv(name, value, true);
+}
+
+/* A relative path starts at the placement file. A link is kept: it may name a virtual environment.
+ */
+static const char *interpreter(const placement *self) {
+    const char *path = self->run->python;
+    if (!path)
+        return getenv("SLUICE_PYTHON");
+    if (*path == '/' || !strchr(path, '/'))
+        return path;
     arena *memory = self->memory;
+    const char *folder = text_format(memory, "%s/%s", path_folder(memory, self->flags.placement),
+                                     path_folder(memory, path));
+    return text_format(memory, "%s/%s", path_resolve(memory, folder), basename(path));
+}
+
+static void settle_environment(placement *self) {
     const text_map *given = &self->run->environment;
-    const char *python = self->run->python ? self->run->python : getenv("SLUICE_PYTHON");
-    if (self->run->python && strchr(python, '/') && *python != '/')
-        python =
-            text_format(memory, "%s/%s",
-                        path_resolve(memory, path_folder(memory, self->flags.placement)), python);
-    for (int i = 0; i <= given->count; i++) {
-        const char *name = i < given->count ? given->keys[i] : "SLUICE_PYTHON";
-        const char *value = i < given->count ? given->values[i] : python;
-        if (!value)
-            continue;
-        words_add(memory, &self->environment, NAMES(text_format(memory, "%s=%s", name, value)));
-        setenv(name, value, true);
-    }
+    for (int i = 0; i < given->count; i++)
+        set_variable(self, given->keys[i], given->values[i]);
+    if (interpreter(self))
+        set_variable(self, "SLUICE_PYTHON", interpreter(self));
 }
 
 /* Their files may exist only on their own hosts. */
@@ -165,13 +175,15 @@ static void add_launchers(arena *memory, const placement *self, demands wanted, 
         stage_place *place = &result->stages[each->position];
         /* The lead of replicas stays with the first of them. */
         for (int worker = each->workers - place->members; worker < each->workers; worker++)
-            words_add(memory, &place->hosts, NAMES(self->hosts.machines[each->machines[MAX(worker, 0)]].name));
+            words_add(memory, &place->hosts,
+                      NAMES(self->hosts.machines[each->machines[MAX(worker, 0)]].name));
         if (place->threads < 1)
             place->threads = fit_threads(&self->hosts, each);
         if (self->flags.on == ON_SLURM)
             slurm_launcher(memory, each, place);
         else
-            mpi_launcher(memory, each, self->flags.hostfile ? count_logins(each, logins) : 0, place);
+            mpi_launcher(memory, each, self->flags.hostfile ? count_logins(each, logins) : 0,
+                         place);
     }
 }
 

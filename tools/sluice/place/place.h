@@ -54,8 +54,8 @@ typedef struct {
     bool ranked;     /* the members are MPI ranks, not replicas; an engine starts them */
     /* The words before "/path/to/sluice join TICKET STAGE" that start it for each member. */
     text_list launcher;
-    const char *engine; /* its name, for messages */
-    text_list hosts;    /* [members]: where it starts each */
+    const char *engine;    /* its name, for messages */
+    text_list hosts;       /* [members]: where it starts each */
     text_list environment; /* NAME=VALUE, for the stage's processes */
     const char *host;      /* where to start it by hand, for the instructions; may be NULL */
 } stage_place;

@@ -111,8 +111,7 @@ status slurm_request(arena *memory, const placement *self, const char *job_name,
 void slurm_launcher(arena *memory, const demand *placed, stage_place *place);
 status mpi_read_hosts(arena *memory, const char *hostfile, pool *result);
 /* `earlier` counts the launchers before this one that log in to the busiest of its hosts. */
-void mpi_launcher(arena *memory, const demand *placed, int earlier,
-                  stage_place *place);
+void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place *place);
 
 /* allocation.c */
 

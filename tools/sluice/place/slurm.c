@@ -78,15 +78,15 @@ static status read_partition(arena *memory, const char *partition, pool *result)
                                         : "the default partition"};
     for (int i = 0; i < lines.count; i++) {
         char *at;
-        machine node = {.processors = strtol(lines.values[i], &at, 10)};
-        node.bytes = strtod(at, &at) * MEBIBYTE;
+        machine listed = {.processors = strtol(lines.values[i], &at, 10)};
+        listed.bytes = strtod(at, &at) * MEBIBYTE;
         at += strspn(at, " ");
-        node.name = text_from(memory, (span){at, strcspn(at, " ")});
-        if (node.bytes <= MEBIBYTE) /* Slurm's default, where it was never told */
-            node.bytes = 0;
-        if (node.processors > 0 && (partition || strchr(at, '*')) &&
-            pool_position(result, node.name) < 0)
-            PUSH(memory, result->machines, result->count) = node;
+        listed.name = text_from(memory, (span){at, strcspn(at, " ")});
+        if (listed.bytes <= MEBIBYTE) /* Slurm's default, where it was never told */
+            listed.bytes = 0;
+        if (listed.processors > 0 && (partition || strchr(at, '*')) &&
+            pool_position(result, listed.name) < 0)
+            PUSH(memory, result->machines, result->count) = listed;
     }
     if (!result->count)
         return refuse(

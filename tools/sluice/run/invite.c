@@ -76,7 +76,7 @@ static status explain_early_end(job *self, task *each, const char *ending) {
     invite_quote_engine(self, each);
     return fail("%s ended with status %d before the stage joined; %s must be at that path on "
                 "every host",
-                each->place->launcher.values[0],
+                each->place->engine,
                 WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how),
                 this_program(self->memory));
 }

@@ -141,6 +141,9 @@ static inline bool job_has(const job *self, stage_start start) {
 
 /* NULL in a run on one machine, and until it has joined. */
 static inline const char *member_host(const member *self) {
+    text_list planned = self->task->place->hosts;
+    if (!self->host && planned.count)
+        return planned.values[self->number];
     return task_joins(self->task) ? self->host : self->job->host;
 }
 
