@@ -5,6 +5,7 @@
 #include "pipes/files.h"
 #include "tools/sluice/run/recipe.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The runner's side. */
@@ -81,6 +82,9 @@ json_t *demands_of(const job *self, const task *each) {
                                 orders_environment(each), "program", task_program(each));
     if (each->place->start == START_BY_ENGINE) {
         json_object_set_new(demands, "folder", json_of_text(path_resolve(self->memory, ".")));
+        mode_t mask = umask(0);
+        umask(mask);
+        json_object_set_new(demands, "umask", json_integer(mask));
         json_object_set_new(demands, "markers", markers_for(self, each));
     }
     return demands;
@@ -138,6 +142,8 @@ status demands_meet(arena *memory, json_t *demands, json_t *findings) {
     const char *folder = json_string_value(json_object_get(demands, "folder"));
     if (folder && chdir(folder) != 0)
         return refuse("the current folder, %s, is not shared with the runner's host: %m", folder);
+    if (folder)
+        umask((mode_t)json_integer_value(json_object_get(demands, "umask")));
     environment_set(json_object_get(demands, "environment"));
     size_t position;
     json_t *each;

@@ -4,6 +4,7 @@
 #include "tools/sluice/run/job.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static void add_flag(json_t *words, const char *flag, const char *value) {
     json_array_append_new(words, json_string(flag));
@@ -121,6 +122,9 @@ static json_t *words_of(const job *self, const member *own) {
 
 json_t *orders_environment(const task *own) {
     json_t *pairs = json_array();
+    for (char **pair = environ; own->place->start == START_BY_ENGINE && *pair; pair++)
+        if (text_starts(*pair, "SLUICE_")) /* ssh would not pass them on */
+            json_array_append_new(pairs, json_string(*pair));
     for (int i = 0; i < own->place->environment.count; i++)
         json_array_append_new(pairs, json_string_nocheck(own->place->environment.values[i]));
     return pairs;

@@ -2,7 +2,10 @@
 
 #include "filters/external/external.h"
 #include "filters/math/processor.h"
+#include "pipes/events.h"
 #include "pipes/files.h"
+
+#include <stdlib.h>
 
 json_t *recipe_platform(arena *memory) {
     checksum build;
@@ -95,8 +98,9 @@ json_t *recipe_of(job *self, task *each) {
                   "threads", (json_int_t)each->threads, "platform", platform, "sources", sources));
     if (each->place->ranked) /* unlike replicas, they change the rounding */
         json_object_set_new(recipe, "number of ranks", json_integer(each->place->members));
-    if (each->place->environment.count)
-        json_object_set_new(recipe, "environment", orders_environment(each));
+    /* A placement file may set this after the platform is known. */
+    if (getenv("OPENBLAS_CORETYPE"))
+        json_object_set_new(recipe, "BLAS kernel", json_of_text(getenv("OPENBLAS_CORETYPE")));
     return with_program(memory, each, recipe);
 }
 

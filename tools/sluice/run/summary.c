@@ -12,10 +12,23 @@ static const char *rows_through(arena *memory, json_t *ports) {
     return rows ? text_from(memory, span_of(text_count(rows).text)) : "";
 }
 
-static void print_stages(arena *memory, json_t *stages) {
-    grid *lines = grid_new(memory, 7);
+/* Each once. */
+static const char *hosts_of(arena *memory, json_t *members) {
+    const char **hosts = NEW(memory, const char *, json_array_size(members) + 1);
+    for (size_t i = 0, count = 0; i < json_array_size(members); i++) {
+        const char *host = json_string_value(json_object_get(json_array_get(members, i), "host"));
+        if (host && text_position(hosts, host) < 0)
+            hosts[count++] = host;
+    }
+    return text_join(memory, hosts, ",");
+}
+
+static void print_stages(arena *memory, json_t *stages, bool with_hosts) {
+    grid *lines = grid_new(memory, 7 + with_hosts);
     grid_left(lines, "stage");
     grid_left(lines, "filter");
+    if (with_hosts)
+        grid_left(lines, "on");
     for (const char *const *title = NAMES("rows in", "rows out", "time", "cpu", "memory"); *title;
          title++)
         grid_right(lines, *title);
@@ -30,6 +43,8 @@ static void print_stages(arena *memory, json_t *stages) {
         bool cached = json_is_true(json_object_get(entry, "cached"));
         grid_left(lines, name);
         grid_left(lines, json_string_value(json_object_get(entry, "filter")));
+        if (with_hosts)
+            grid_left(lines, cached ? "" : hosts_of(memory, json_object_get(entry, "members")));
         grid_right(lines, rows_through(memory, json_object_get(entry, "inputs")));
         grid_right(lines, rows_through(memory, json_object_get(entry, "outputs")));
         grid_right(lines, cached ? "cached" : text_seconds(seconds).text);
@@ -66,7 +81,7 @@ static void print_metrics(arena *memory, json_t *metrics, FILE *file) {
 
 void summary_print(const job *self, json_t *record) {
     SCRATCH(scratch);
-    print_stages(scratch, json_object_get(record, "stages"));
+    print_stages(scratch, json_object_get(record, "stages"), self->host != NULL);
     json_t *metrics = json_object_get(record, "metrics");
     if (json_object_size(metrics))
         print_metrics(scratch, metrics, outputs_use_stdout(self) ? stderr : stdout);
