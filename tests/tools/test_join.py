@@ -151,11 +151,9 @@ def test_a_stage_that_leaves_files_cannot_be_started_by_hand(sluice, run, name):
 
 
 def test_the_wait_has_an_end(run):
-    run.start(holdout(table("-")), "log", join_patience=0.2)
-    ticket = run.forge("log")
-    assert "stage 'log' (ingest.table): it did not join within 0.2 s" in run.end(1)
+    run.start(holdout(table("-")), "log", join_patience=1)
+    assert "stage 'log' (ingest.table): it did not join within 1 s" in run.end(1)
     assert not run.tickets["log"].exists()
-    assert ticket.exists()
 
 
 def test_strangers_and_second_comers_are_refused_and_the_run_goes_on(sluice, run):

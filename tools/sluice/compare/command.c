@@ -163,7 +163,7 @@ static status run(arena *memory, const void *given, text_list operands) {
         TRY(find_room(&self, where, with));
     if (with->place.sbatch)
         return OK;
-    TRY(series_start(memory, with->no_cache, &self.runs));
+    TRY(series_start(memory, with->no_cache, where, &self.runs));
     for (int i = 0; i < self.count; i++) {
         TRY(entrant_run(&self, &self.entrants[i], true));
         TRY(terms_check(self.entrants, &self.entrants[i]));

@@ -1,5 +1,6 @@
 #include "tools/sluice/run/channel.h"
 
+#include "pipes/cut.h"
 #include "pipes/events.h"
 
 #include <arpa/inet.h>
@@ -106,7 +107,7 @@ const char *this_host(arena *memory) {
 }
 
 bool address_is_loopback(const char *address) {
-    return strncmp(address, "127.", strlen("127.")) == 0;
+    return text_starts_with(address, "127.");
 }
 
 status listener_open(const char *address, int *descriptor, int *port_number) {

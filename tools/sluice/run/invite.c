@@ -1,5 +1,6 @@
 /* Gets `sluice join` started for each stage that is not the runner's child: writes its ticket,
  * and calls its engine or tells the user what to type. */
+#include "pipes/cut.h"
 #include "pipes/events.h"
 #include "pipes/files.h"
 #include "tools/sluice/run/job.h"
@@ -76,8 +77,7 @@ static status explain_early_end(job *self, task *each, const char *ending) {
     invite_quote_engine(self, each);
     return fail("%s ended with status %d before the stage joined; %s must be at that path on "
                 "every host",
-                each->place->engine,
-                WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how),
+                each->place->engine, WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how),
                 this_program(self->memory));
 }
 
@@ -91,7 +91,7 @@ void invite_take_news(void *context, news kind, const char *text) {
         each->engine = NULL;
         if (awaited && self->outcome == OK)
             member_fails(awaited, explain_early_end(self, each, text));
-    } else if (awaited && strncmp(text, own_mark, strlen(own_mark)) == 0) {
+    } else if (awaited && text_starts_with(text, own_mark)) {
         stage_fails(each, refuse("%s", text + strlen(own_mark)));
     } else if (each->engine_lines.count < MOST_QUOTED_LINES) {
         PUSH(self->memory, each->engine_lines.values, each->engine_lines.count) =

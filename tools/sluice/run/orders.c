@@ -1,6 +1,7 @@
 /* What each member is told: the same, whether it is the runner's child or has joined. */
 #include "filters/external/external.h"
 #include "pipes/checkpoint.h"
+#include "pipes/cut.h"
 #include "tools/sluice/run/job.h"
 
 #include <inttypes.h>
@@ -123,7 +124,7 @@ static json_t *words_of(const job *self, const member *own) {
 json_t *orders_environment(const task *own) {
     json_t *pairs = json_array();
     for (char **pair = environ; own->place->start == START_BY_ENGINE && *pair; pair++)
-        if (text_starts(*pair, "SLUICE_")) /* ssh would not pass them on */
+        if (text_starts_with(*pair, "SLUICE_")) /* ssh would not pass them on */
             json_array_append_new(pairs, json_string(*pair));
     for (int i = 0; i < own->place->environment.count; i++)
         json_array_append_new(pairs, json_string_nocheck(own->place->environment.values[i]));

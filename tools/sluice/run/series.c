@@ -16,12 +16,13 @@ static void use_private_cache(const series *self) {
     setenv("SLUICE_CACHE", self->folder, true);
 }
 
-status series_start(arena *memory, bool no_cache, series **result) {
+status series_start(arena *memory, bool no_cache, const placement *where, series **result) {
     series *self = *result = NEW(memory, series, 1);
     *self = (series){.memory = memory, .copies = json_keep(memory, json_object())};
     janitor *cleaner;
     TRY(janitor_start(memory, &cleaner));
-    TRY(janitor_make_folder(cleaner, folder_for_temporaries(), &self->folder));
+    TRY(janitor_make_folder(cleaner, where ? path_resolve(memory, ".") : folder_for_temporaries(),
+                            &self->folder));
     if (no_cache)
         use_private_cache(self);
     return OK;

@@ -8,8 +8,9 @@
 
 typedef struct series series;
 
-/* Its files go with `memory`, or with the process. */
-status series_start(arena *memory, bool no_cache, series **result);
+/* Its files go with `memory`, or with the process. With a placement they lie in the current
+ * folder, which other hosts share; otherwise in TMPDIR. */
+status series_start(arena *memory, bool no_cache, const placement *where, series **result);
 /* Plans and runs a resolved pipeline. */
 status series_run(series *self, arena *memory, json_t *pipeline, const run_settings *with,
                   json_t **record);

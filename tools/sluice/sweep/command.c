@@ -126,7 +126,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     FILE *shown = stdout_taken ? stderr : stdout;
 
     series *runs;
-    TRY(series_start(memory, with->no_cache, &runs));
+    TRY(series_start(memory, with->no_cache, where, &runs));
     fprintf(stderr, "validating on %s\n", self.sweep.validation);
     TRY(sweep_search(&self.sweep, runs, &how));
     fputc('\n', stderr);

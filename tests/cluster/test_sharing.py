@@ -1,0 +1,99 @@
+"""Stages started by hand on a host of their own, and what must be shared with the others."""
+
+import json
+import re
+
+import pytest
+from lab import wait_until
+from samples import holdout, local_results, paced, results
+
+LOG = "user,item,time\n" + "".join(
+    f"u{user},i{(user * step) % 17},{step}\n" for user in range(1, 40) for step in range(9)
+)
+
+
+def put(lab, host, path, content):
+    lab.run("sh", "-c", 'umask 077; cat > "$0"', path, host=host, stdin=content)
+
+
+def table(path):
+    return {"filter": "ingest.table", "path": str(path)}
+
+
+def join_by_hand(lab, sluice, runner, host):
+    """Does as the runner says, with a copy of the ticket in the host's own folder."""
+    said = [runner.stderr.readline() for _ in range(3)]
+    ticket = re.fullmatch(r" +scp -p head:(\S+) \.\n", said[1])[1]
+    lab.run("test", "!", "-e", ticket, host=host)
+    put(lab, host, lab.local / ticket.rpartition("/")[2], lab.run("cat", ticket).stdout)
+    return lab.start(sluice.binary, *said[2].split()[1:], host=host, cwd=lab.local)
+
+
+def start(lab, sluice, pipeline, *flags, **placement):
+    path = sluice.write("placement.yaml", json.dumps(placement))
+    words = "run", sluice.pipeline(pipeline), "--out", "out", "--threads", 1, "--placement", path
+    return lab.start(sluice.binary, *words, *flags, cwd=sluice.folder)
+
+
+def ending(process, status):
+    said = process.communicate(timeout=60)[1]
+    assert process.returncode == status, said
+    return said
+
+
+@pytest.mark.parametrize("on", [None, "slurm", "mpi"])
+def test_a_stage_reads_what_only_its_own_host_has(lab, sluice, on):
+    expected = local_results(sluice, holdout(table(sluice.write("log.csv", LOG))))
+    put(lab, "node3", lab.local / "far.csv", LOG)
+    stages = holdout(table(lab.local / "far.csv"))
+    flags = lab.flags(on) if on else ()
+    runner = start(lab, sluice, stages, *flags, stages={"log": {"by_hand": "node3"}})
+    joiner = join_by_hand(lab, sluice, runner, "node3")
+    ending(runner, 0)
+    ending(joiner, 0)
+    assert results(sluice) == expected
+    assert list(sluice.record()["inputs"]) == [f"node3:{lab.local}/far.csv"]
+
+
+def test_both_ends_give_up_on_a_cut_link_to_a_stage_started_by_hand(lab, sluice):
+    sluice.write("hold", "")
+    stages = paced(sluice)
+    runner = start(lab, sluice, stages, patience=3, stages={"split": {"by_hand": True}})
+    joiner = join_by_hand(lab, sluice, runner, "node2")
+    wait_until((sluice.folder / "holding").exists)
+    with lab.cut("node2"):
+        assert "stage 'split' (clean.split) on node2: " in ending(runner, 1).splitlines()[-1]
+        assert "lost contact with the runner at head" in ending(joiner, 1)
+    assert not sluice.out.exists()
+
+
+@pytest.mark.parametrize("what", ["current folder", "results", "cache", "output", "binary"])
+def test_what_is_not_shared_is_named_though_it_exists_everywhere(lab, sluice, monkeypatch, what):
+    stages, binary, folder, out = holdout(), sluice.binary, sluice.folder, sluice.out
+    if what == "current folder":
+        folder = lab.local
+    elif what == "results":
+        out = lab.local
+    elif what == "cache":
+        monkeypatch.setenv("SLUICE_CACHE", str(lab.local))
+    elif what == "output":
+        stages["save"]["path"] = lab.local / "top.csv"
+    else:
+        binary = lab.local / "sluice"
+        lab.run("cp", sluice.binary, binary)
+    words = "run", sluice.pipeline(stages), "--out", out, "--threads", 1, *lab.flags("mpi")
+    said = lab.run(binary, *words, cwd=folder, status=1 if what == "binary" else 2).stderr
+    assert re.search(r"node\d", said.splitlines()[-1])
+    assert str(lab.local) in said.splitlines()[-1]
+    assert "done in" not in said
+
+
+def test_copies_of_an_input_on_local_disks_will_do_if_they_are_equal(lab, sluice):
+    path = lab.local / "copy.csv"
+    cluster, placement = lab.runs(sluice, "slurm"), {"stages": {"log": {"hosts": "node1"}}}
+    put(lab, "head", path, LOG)
+    put(lab, "node1", path, LOG.replace("u1,", "u2,"))
+    said = cluster.run(holdout(table(path)), placement=placement, status=2).stderr
+    assert f"on node1: {path} is not shared with the runner's host: its contents differ" in said
+    put(lab, "node1", path, LOG)
+    cluster.run(holdout(table(path)), "--threads", 1, placement=placement)
