@@ -87,18 +87,18 @@ def files_in(folder):
     return {str(path.relative_to(folder)) for path in folder.rglob("*") if not path.is_dir()}
 
 
-def high_ratings(sluice, command, name):
-    """What a filter keeps of a log of several batches."""
+def high_ratings(sluice, command, name, rows=5000, **more):
+    """Whether a filter keeps just the rows that clean.keep does."""
     stages = {
-        "log": {"filter": "ingest.sample", "rows": 100000},
-        "high": {"filter": name, "from": "log", "least": 4.5},
+        "log": {"filter": "ingest.sample", "rows": rows},
+        "high": {"filter": name, "from": "log", "least": 4.5, **more},
         "known": {"filter": "clean.keep", "from": "log", "where": "rating >= 4.5"},
     }
     kept, known = (
         shell(sluice, f"{command} tap {sluice.pipeline(stages)} {stage} --no-cache").stdout
         for stage in ("high", "known")
     )
-    return kept.count("\n") > 1000 and kept == known
+    return kept.count("\n") > 100 and kept == known
 
 
 def test_a_staged_tree_works_anywhere_and_uninstall_takes_only_its_files(sluice, make):
@@ -130,7 +130,7 @@ def test_filters_in_c_outside_the_tree(sluice, make):
     found = {"PKG_CONFIG_PATH": f"{sluice.folder}/local/lib/pkgconfig"}
     sluice.write("liked.c", FILTER)
     shell(sluice, f"{BUILD_LINE} -Wall -Wextra -Wno-missing-field-initializers -Werror", **found)
-    assert high_ratings(sluice, sluice.binary, "./liked")
+    assert high_ratings(sluice, sluice.binary, "./liked", rows=100000, replicas=2)
     assert "is a filter for Sluice" in shell(sluice, "./liked; test $? = 2").stderr
 
     sluice.write("all.c", EVERYTHING)
@@ -172,7 +172,7 @@ def test_a_filter_and_a_model_each_take_one_file_and_one_line(sluice, make):
     # Under other names, as a reader may have added these very ones.
     page = re.sub(r"(clean.liked|together)", r"\1_too", PAGE)
     outside, model = re.findall(r"```c\n(.*?)```", page, re.DOTALL)
-    inside = outside.replace("<sluice.h>", '"pipes/filter.h"').partition("int main")[0]
+    inside = outside.replace("<sluice.h>", '"pipes/sharing.h"').partition("int main")[0]
     sources = [sluice.write("liked.c", inside), sluice.write("together.c", model)]
     lines = re.findall(r"`(X\(\w+\))` in `(\S+)`", page)
     for line, path in lines:

@@ -1,6 +1,8 @@
 /* What the host learns of a filter: the reverse of filters/external/description.c. */
 #include "tools/c/guest.h"
 
+#include "pipes/sharing.h"
+
 #include <link.h>
 #include <math.h>
 #include <stdlib.h>
@@ -58,15 +60,23 @@ static void pack_option(framer *out, const option *self) {
         pack_text(out, NULL, self->choices[i]);
 }
 
+/* The host knows two rules, and cannot ask whether one holds for some settings. */
+static const char *share_of(const filter *described) {
+    share_kind kind = filter_shares(described);
+    bool known = (kind == SHARE_ROUNDS || kind == SHARE_BATCHES) && !described->sharing->check;
+    return known ? described->sharing->unit : NULL;
+}
+
 status describe_filter(const filter *described) {
     SCRATCH(scratch);
     if (!described->run)
         return refuse("the filter has no `run`");
     framer *out = guest_framer(scratch);
-    framer_begin(out, "describe", 7);
+    framer_begin(out, "describe", 8);
     pack_integer(out, "protocol", PROTOCOL);
     pack_any_text(out, "summary", described->summary);
     pack_any_text(out, "details", described->details);
+    pack_any_text(out, "share", share_of(described));
     pack_flag(out, "live", described->live);
     TRY(pack_ports(out, "inputs", described->inputs));
     TRY(pack_ports(out, "outputs", described->outputs));

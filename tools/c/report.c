@@ -41,7 +41,7 @@ void report_rows(const char *verb, int64_t count, const char *why, ...) {
     pack_text(out, "verb", verb);
     pack_integer(out, "count", count);
     pack_text(out, "why", reason);
-    if (count && framer_send(out) != OK)
+    if (framer_send(out) != OK && count) /* replicas add up even a count of 0 */
         fprintf(stderr, "%s %s rows %s\n", verb, text_count(count).text, reason);
 }
 

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "pipes/filter.h"
+#include "pipes/sharing.h"
 
 /* Describes the filter to the Sluice that started this program, and runs each round that it is
  * given. Gives the exit status. */
