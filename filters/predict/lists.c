@@ -63,7 +63,9 @@ status emit_lists(stage *self, const list_job *job) {
     int32_t owners = job->owners->count;
     int32_t per_table = MAX(1, ROWS_PER_BLOCK / MAX(1, job->longest));
     int32_t block = MIN(QUERIES_PER_BLOCK, per_table);
-    int32_t wave = MIN(owners, block * BLOCKS_PER_THREAD * omp_get_max_threads());
+    /* A wave is what a replica claims. One thread needs no spare blocks to stay busy. */
+    int threads = omp_get_max_threads();
+    int32_t wave = MIN(owners, threads > 1 ? block * BLOCKS_PER_THREAD * threads : block);
     ranked_list *lists = NEW(scratch, ranked_list, wave);
     scored *entries = NEW(scratch, scored, (int64_t)wave * job->longest);
     table *rows = empty_rows(scratch, job);

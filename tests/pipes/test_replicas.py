@@ -163,7 +163,7 @@ def results(sluice, stages, replicas):
 @pytest.mark.parametrize(
     ("stages", "sizes", "users", "counts"),
     [
-        pytest.param(WITHIN_A_ROUND, [4000, 1, *[700] * 14], 8000, [2, 3], id="within a round"),
+        pytest.param(WITHIN_A_ROUND, [900, 1, *[200] * 14], 900, [2, 3], id="within a round"),
         pytest.param(WITHIN_A_ROUND, [20, 20], 2, [3], id="less than one each"),
         pytest.param(OVER_ROUNDS, [], 0, [2, 3], id="over rounds"),
         pytest.param(PROGRAMS, [50] * 5, 20, [2], id="a row filter in Python"),

@@ -34,7 +34,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     if (written.sweep)
         TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));
     if (with->print)
-        return pipeline_print(plan_to_json_with_replicas(memory, checked), stdout);
+        return pipeline_print(plan_with_replicas(checked, plan_to_json(memory, checked)), stdout);
     printf("%s: ok, %d stage%s\n", operands.values[0], checked->stage_count,
            checked->stage_count == 1 ? "" : "s");
     return OK;

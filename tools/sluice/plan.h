@@ -61,8 +61,9 @@ status plan_keep_upstream(plan *self, int *last, int output);
                         "STAGE.OPTION.KEY=VALUE; may be repeated")
 
 /* The resolved pipeline, with no params or bases left, as plan_from_json accepts it. It says what
- * decides the results, and so leaves out `replicas`; the second gives those too. */
+ * decides the results, and so leaves out `replicas`. */
 json_t *plan_to_json(arena *memory, const plan *self);
-json_t *plan_to_json_with_replicas(arena *memory, const plan *self);
+/* Adds them to such a pipeline, or to a part of it, and gives that. */
+json_t *plan_with_replicas(const plan *self, json_t *pipeline);
 /* Prints a pipeline as YAML that reads back the same. */
 status pipeline_print(json_t *pipeline, FILE *file);

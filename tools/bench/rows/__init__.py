@@ -50,6 +50,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Comparison | Outcome]]] 
     "python": python_filter.pass_through,
     "recommend": jobs.recommend,
     "tiny": jobs.tiny,
+    "replicas": scale.two_replicas,
     "ranks": scale.two_ranks,
     "long": scale.long_job,
 }

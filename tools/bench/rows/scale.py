@@ -1,5 +1,6 @@
-"""Training over two ranks, and the memory that a very long log takes."""
+"""Work over two replicas or ranks, and the memory that a very long log takes."""
 
+import filecmp
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,6 +12,7 @@ from bench import long_log, streams
 from bench.commands import PIPELINES
 from bench.contest import Contest, Outcome, Result, Side, Target
 from bench.processes import LIGHT_WATCH, run, watch
+from bench.rows.settings import GRAPH_FILTER, IALS
 from bench.scoring import K
 from bench.workshop import AbsentError, Workshop
 
@@ -32,6 +34,37 @@ def scores_agree(models: list[Path]) -> bool:
         for each in map(streams.read_tensors, models)
     )
     return bool(np.linalg.norm(one - other) < SAME_SCORE * np.linalg.norm(one))
+
+
+def lists_by_replicas(shop: Workshop, model: Path, work: str, ratio: float | None) -> Contest:
+    folders = {count: shop.path(f"replicas-{count}") for count in (1, 2)}
+    one, two = (
+        shop.sluice.pipeline(
+            PIPELINES / "lists.yaml", {"model": model, "k": K, "top.replicas": count}, out=out
+        )
+        for count, out in folders.items()
+    )
+    lists = [out / "lists.csv" for out in folders.values()]
+    return Contest(
+        f"top {K} on two replicas, one thread each, {work}",
+        Target(ratio=ratio, memory_share=None),
+        Side(
+            "two replicas",
+            replace(two, words=[*two.words, "--threads", "1"]),
+            lambda: filecmp.cmp(lists[0], lists[1], shallow=False),
+        ),
+        [Side("one process", replace(one, words=[*one.words, "--threads", "1"]))],
+        metric="bytes",
+        note="the whole run, from a saved model to a CSV file of every user's list",
+        long_turns=3,
+    )
+
+
+def two_replicas(shop: Workshop) -> Iterator[Contest]:
+    """Scoring 64 factors takes about as long as sending them, so that line has no target."""
+    for settings, ratio in (GRAPH_FILTER, 1.7), (IALS, None):
+        model = shop.fit(shop.gowalla, settings.model, settings.sluice)
+        yield lists_by_replicas(shop, model, f"{settings.model}, Gowalla", ratio)
 
 
 def two_ranks(shop: Workshop) -> Iterator[Contest]:

@@ -9,6 +9,7 @@
 #include "tools/sluice/report/report.h"
 #include "tools/sluice/version.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     int64_t seed;
     int64_t threads;
     bool no_cache;
+    int64_t replicas;
     place_flags place;
 } settings;
 
@@ -39,6 +41,7 @@ static const option options[] = {
     OPTION_OUTPUT(settings, out, NULL,
                   .help = "the folder for the results; by default, a fresh one under runs/"),
     OPTIONS_RUN(settings),
+    OPTION_REPLICAS(settings),
     OPTIONS_PLACE(settings),
     OPTION_SBATCH(settings),
     {0},
@@ -159,15 +162,14 @@ static status run(arena *memory, const void *given, text_list operands) {
     placement *where;
     TRY(place_open(memory, with->place, &where));
     TRY(enter_all(&self, with, operands));
+    int replicas = (int)MIN(MAX(1, with->replicas), self.count * MAX(1, with->seeds));
+    place_side_by_side(where, replicas);
     if (where)
         TRY(find_room(&self, where, with));
     if (with->place.sbatch)
         return OK;
-    TRY(series_start(memory, with->no_cache, where, &self.runs));
-    for (int i = 0; i < self.count; i++) {
-        TRY(entrant_run(&self, &self.entrants[i], true));
-        TRY(terms_check(self.entrants, &self.entrants[i]));
-    }
+    TRY(series_start(memory, with->no_cache, where, replicas, &self.runs));
+    TRY(entrants_run(&self, self.entrants, self.count, true));
 
     text_list metrics = {0};
     TRY(choose_metrics(&self, with->metric, &metrics));

@@ -42,8 +42,9 @@ static inline json_t *comparison_cell(const comparison *self, int run, const cha
 /* Adds a run folder or a pipeline file, and then each of `tries` as a variant of it. */
 status entrants_add(comparison *self, const char *path, text_list sets, int64_t seed,
                     text_list tries);
-/* Runs it, unless it has run. Without `keep_users` it leaves only its record. */
-status entrant_run(comparison *self, entrant *each, bool keep_users);
+/* Runs those that have not run, and refuses any that cannot be compared with the first of its
+ * group; a group has `self->count`. Without `keep_users` a run leaves only its record. */
+status entrants_run(comparison *self, entrant *all, int count, bool keep_users);
 /* What `stages` should hold, once `record` and `judge` are set. */
 json_t *entrant_stages(arena *memory, const entrant *self);
 /* To the digits that run.json keeps, so that a run equals itself read from its folder. */

@@ -76,8 +76,7 @@ static status plan_judged(const comparison *self, const draft *written, const no
     TRY_AT(judge_in_plan(planned, self->stage, &judge), "%s", each->name);
     each->whole = planned;
     each->judge = planned->stages[judge].outline.name;
-    each->pipeline =
-        plan_part_to_json(self->memory, planned, plan_upstream(self->memory, planned, judge));
+    each->pipeline = plan_needed_by(self->memory, planned, judge);
     return OK;
 }
 
@@ -139,22 +138,36 @@ status entrants_add(comparison *self, const char *path, text_list sets, int64_t 
     return OK;
 }
 
-status entrant_run(comparison *self, entrant *each, bool keep_users) {
-    if (each->record)
-        return OK;
+static queued_run *queue(comparison *self, entrant *each, bool keep_users) {
+    each->folder = keep_users ? series_temporary(self->runs) : NULL;
+    return series_add(self->runs, each->pipeline,
+                      &(run_settings){.seed = each->seed,
+                                      .threads = self->threads,
+                                      .placement = self->placement,
+                                      .out = each->folder,
+                                      .no_folder = !keep_users,
+                                      .show = each == self->entrants ? SHOW_NOTES : SHOW_PROGRESS});
+}
+
+static status await(comparison *self, entrant *each, queued_run *run) {
     fprintf(stderr, "running %s with seed %lld\n", text_printable(self->memory, each->name),
             (long long)each->seed);
-    each->folder = keep_users ? series_temporary(self->runs) : NULL;
-    run_settings with = {.seed = each->seed,
-                         .threads = self->threads,
-                         .placement = self->placement,
-                         .out = each->folder,
-                         .no_folder = !keep_users,
-                         .show = each == self->entrants ? SHOW_NOTES : SHOW_PROGRESS};
-    TRY_AT(series_run(self->runs, self->memory, each->pipeline, &with, &each->record), "%s",
-           each->name);
+    TRY_AT(series_await(self->runs, run), "%s", each->name);
+    each->record = run->record;
     each->stages = entrant_stages(self->memory, each);
     return entrant_metrics(each) ? OK : refuse("%s: '%s' gave no metrics", each->name, each->judge);
+}
+
+status entrants_run(comparison *self, entrant *all, int count, bool keep_users) {
+    queued_run **runs = NEW(self->memory, queued_run *, count);
+    for (int i = 0; i < count; i++)
+        runs[i] = all[i].record ? NULL : queue(self, &all[i], keep_users);
+    for (int i = 0; i < count; i++) {
+        if (runs[i])
+            TRY(await(self, &all[i], runs[i]));
+        TRY(terms_check(&all[i - i % self->count], &all[i]));
+    }
+    return OK;
 }
 
 double entrant_value(const entrant *self, const char *metric) {

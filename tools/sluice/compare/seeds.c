@@ -31,16 +31,13 @@ status seeds_prepare(const comparison *self) {
 }
 
 /* again: [runs] */
-static status run_with_seed(comparison *self, int64_t seed, entrant *again) {
+static void enter_with_seed(const comparison *self, int64_t seed, entrant *again) {
     for (int run = 0; run < self->count; run++) {
         again[run] = self->entrants[run];
         if (again[run].seed != seed)
             again[run].record = NULL;
         again[run].seed = seed;
-        TRY(entrant_run(self, &again[run], false));
-        TRY(terms_check(&again[0], &again[run]));
     }
-    return OK;
 }
 
 /* A difference that some seed reverses is no finding, whatever the users say under one seed. */
@@ -81,8 +78,9 @@ status seeds_add(comparison *self, text_list metrics, int count) {
     for (int i = 0; i < count; i++) {
         int64_t seed = (int64_t)(((uint64_t)self->entrants[0].seed + (uint64_t)i) & INT64_MAX);
         json_array_append_new(json_object_get(self->result, "seeds"), json_integer(seed));
-        TRY(run_with_seed(self, seed, again + i * self->count));
+        enter_with_seed(self, seed, again + i * self->count);
     }
+    TRY(entrants_run(self, again, count * self->count, false));
     for (int at = 0; at < metrics.count; at++)
         for (int run = 0; run < self->count; run++)
             add_spread(self, again, count, run, metrics.values[at]);

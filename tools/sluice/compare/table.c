@@ -53,8 +53,8 @@ static const char *seeds_difference_text(arena *memory, json_t *cell) {
     return text_format(memory, "%+.4f ± %.4f", mean, deviation);
 }
 
-static json_t *entry_of(json_t *runs, size_t run, const char *group, const char *name) {
-    return json_object_get(json_object_get(json_array_get(runs, run), group), name);
+static json_t *entry_of(json_t *runs, size_t run, const char *section, const char *name) {
+    return json_object_get(json_object_get(json_array_get(runs, run), section), name);
 }
 
 /* The last run has something to say if any has. */

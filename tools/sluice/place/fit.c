@@ -103,7 +103,7 @@ static int harder_first(const void *left, const void *right) {
         return a->wish->bytes > b->wish->bytes ? -1 : 1;
     if (reserved_processors(a) != reserved_processors(b))
         return reserved_processors(a) > reserved_processors(b) ? -1 : 1;
-    return a->position - b->position;
+    return a->position != b->position ? a->position - b->position : a->lane - b->lane;
 }
 
 static int ascending(const void *left, const void *right) {

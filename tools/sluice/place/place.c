@@ -71,6 +71,18 @@ status place_open(arena *memory, place_flags flags, placement **result) {
                                                    : OK;
 }
 
+void place_side_by_side(placement *self, int lanes) {
+    if (self)
+        self->lanes = lanes;
+}
+
+const placement *place_lane(arena *memory, const placement *self, int lane) {
+    placement *copy = self ? arena_copy(memory, self, sizeof *self) : NULL;
+    if (copy)
+        copy->lane = lane;
+    return copy;
+}
+
 /* Such as standard input, which only this machine has. */
 static bool reads_stream(arena *memory, const planned_stage *planned) {
     text_list paths = planned_paths(memory, planned, KIND_INPUT);
@@ -145,13 +157,15 @@ static status outline_layout(arena *memory, const placement *self, const plan *p
         if (place->start != START_BY_ENGINE)
             continue;
         place->environment = self->environment;
-        PUSH(memory, wanted->stages, wanted->count) =
-            (demand){.wish = wished,
-                     .name = name,
-                     .position = i,
-                     .workers = place->ranked ? place->members : copy.stages[i].replicas,
-                     .threads = place->threads,
-                     .reserves = wished->threads > 0};
+        for (int lane = 0; lane < MAX(1, self->lanes); lane++)
+            PUSH(memory, wanted->stages, wanted->count) =
+                (demand){.wish = wished,
+                         .name = name,
+                         .position = i,
+                         .lane = lane,
+                         .workers = place->ranked ? place->members : copy.stages[i].replicas,
+                         .threads = place->threads,
+                         .reserves = wished->threads > 0};
     }
     return OK;
 }
@@ -173,6 +187,9 @@ static void add_launchers(arena *memory, const placement *self, demands wanted, 
     int *logins = NEW(memory, int, self->hosts.count);
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {
         stage_place *place = &result->stages[each->position];
+        int earlier = self->flags.hostfile ? count_logins(each, logins) : 0;
+        if (each->lane != self->lane)
+            continue;
         /* The lead of replicas stays with the first of them. */
         for (int worker = each->workers - place->members; worker < each->workers; worker++)
             words_add(memory, &place->hosts,
@@ -182,8 +199,7 @@ static void add_launchers(arena *memory, const placement *self, demands wanted, 
         if (self->flags.on == ON_SLURM)
             slurm_launcher(memory, each, place);
         else
-            mpi_launcher(memory, each, self->flags.hostfile ? count_logins(each, logins) : 0,
-                         place);
+            mpi_launcher(memory, each, earlier, place);
     }
 }
 

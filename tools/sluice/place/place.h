@@ -36,6 +36,10 @@ typedef struct {
 /* Call it before the pipeline is read. Gives NULL if no flag was given; the functions below take
  * that to mean that all stages run here. `threads` is --threads, or below 1. */
 status place_open(arena *memory, place_flags flags, placement **result);
+/* From now on it finds room for this many runs at once. */
+void place_side_by_side(placement *self, int lanes);
+/* The placement for one of those runs; `self` itself is the first's. */
+const placement *place_lane(arena *memory, const placement *self, int lane);
 /* Refuses a placement that does not suit the plan, or stages that cannot all run at once. */
 status place_check(const placement *self, const plan *planned, int64_t threads);
 /* The same, and then asks Slurm for an allocation if that is needed. It lasts as long as `self`. */

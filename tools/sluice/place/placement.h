@@ -65,6 +65,7 @@ struct placement {
     text_list environment; /* NAME=VALUE, for the stages that an engine starts */
     arena *allocation;     /* holds one that was asked for */
     pool hosts;            /* empty until they are known */
+    int lanes, lane;       /* see place_side_by_side; both may be 0 */
 };
 
 /* What an engine must find room for: one stage. */
@@ -72,7 +73,8 @@ typedef struct {
     const wish *wish;
     const char *name;
     int position; /* in the plan */
-    int workers;  /* its members but for the lead of replicas, which needs no room */
+    int lane;
+    int workers; /* its members but for the lead of replicas, which needs no room */
     int64_t threads;
     bool reserves; /* its processors, rather than sharing a host's with other stages */
     int *machines; /* [workers]: where each goes, by position in the pool, ascending */

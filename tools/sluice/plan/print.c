@@ -46,8 +46,7 @@ json_t *plan_to_json(arena *memory, const plan *self) {
                                        self->description, "stages", stages));
 }
 
-json_t *plan_to_json_with_replicas(arena *memory, const plan *self) {
-    json_t *pipeline = plan_to_json(memory, self);
+json_t *plan_with_replicas(const plan *self, json_t *pipeline) {
     for (const planned_stage *each = self->stages; each < self->stages + self->stage_count; each++)
         if (each->replicas > 1)
             json_object_set_new(

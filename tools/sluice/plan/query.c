@@ -43,3 +43,8 @@ json_t *plan_part_to_json(arena *memory, const plan *self, const bool *marks) {
             json_object_del(json_object_get(pipeline, "stages"), self->stages[i].outline.name);
     return pipeline;
 }
+
+json_t *plan_needed_by(arena *memory, const plan *self, int position) {
+    return plan_with_replicas(
+        self, plan_part_to_json(memory, self, plan_upstream(memory, self, position)));
+}

@@ -11,3 +11,5 @@ void plan_mark_upstream(const plan *self, int position, bool *marks);
 bool *plan_upstream(arena *memory, const plan *self, int position);
 /* As plan_to_json, with only the marked stages. */
 json_t *plan_part_to_json(arena *memory, const plan *self, const bool *marks);
+/* A pipeline to run: one stage and all that feed it. */
+json_t *plan_needed_by(arena *memory, const plan *self, int position);

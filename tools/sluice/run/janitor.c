@@ -135,6 +135,11 @@ status janitor_start(arena *memory, janitor **result) {
     return OK;
 }
 
+void janitor_leave_to_parent(void) {
+    for (; on_duty; on_duty = on_duty->outer)
+        close(on_duty->orders);
+}
+
 static bool tell(janitor *self, const order *message) {
     return write(self->orders, message, sizeof *message) == sizeof *message;
 }

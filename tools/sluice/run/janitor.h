@@ -22,6 +22,8 @@ void group_ask_to_end(group *self);
 void group_end(group *self);
 
 status janitor_start(arena *memory, janitor **result);
+/* In a child of fork: the janitors so far go on serving the parent alone. */
+void janitor_leave_to_parent(void);
 #define HIDDEN_PREFIX ".sluice-"
 /* Makes a private folder with a hidden, unique name inside `parent`. */
 status janitor_make_folder(janitor *self, const char *parent, const char **path);

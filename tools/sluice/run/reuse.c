@@ -91,6 +91,11 @@ static const char *new_batch(const job *self, const task *each) {
     return text_format(self->memory, "%s-%d-%.0f", each->key, getpid(), clock_seconds() * 1e9);
 }
 
+static void tell_settled(const job *self, int position) {
+    if (self->with.settled.hear)
+        self->with.settled.hear(self->with.settled.context, position);
+}
+
 void reuse_decide(job *self) {
     if (self->incoming)
         programs_keep(self->cache, self->incoming);
@@ -111,6 +116,9 @@ void reuse_decide(job *self) {
         else if (self->incoming)
             store_save(self->incoming, last_recipe_path(self, each), each->recipe);
     }
+    for (int i = 0; i < self->plan->stage_count; i++)
+        if (self->tasks[i].reused || !self->tasks[i].batch)
+            tell_settled(self, i);
 }
 
 static bool sources_settled(const job *self, int position) {
@@ -166,6 +174,7 @@ void reuse_keep_finished(job *self) {
                 keep(self, each);
             drop_checkpoints(self, each);
             each->settled = true;
+            tell_settled(self, i);
         }
     }
 }

@@ -26,6 +26,11 @@ typedef struct {
 } run_tap;
 
 typedef struct {
+    void (*hear)(void *context, int position); /* may be NULL */
+    void *context;
+} run_listener;
+
+typedef struct {
     int64_t seed;
     int64_t threads;            /* per stage; below 1 means one per processor */
     const placement *placement; /* NULL: all stages run here */
@@ -37,6 +42,7 @@ typedef struct {
     verbosity show;
     run_tap *tap;             /* with this, the run gives no record and publishes no files */
     const extra_file *extras; /* ends with {0}; may be NULL */
+    run_listener settled;     /* hears of each stage that is in the cache, or is not to be kept */
 } run_settings;
 
 /* The flags for a command whose settings have these fields. */

@@ -1,7 +1,7 @@
 #include "tools/sluice/run/series.h"
 
+#include "pipes/events.h"
 #include "pipes/files.h"
-#include "tools/sluice/run/janitor.h"
 
 #include <stdlib.h>
 
@@ -9,6 +9,7 @@ struct series {
     arena *memory;
     const char *folder;
     int temporaries;
+    abreast *lanes; /* NULL if the runs take turns */
     json_t *copies; /* a pipe's path -> its copy's */
 };
 
@@ -16,13 +17,16 @@ static void use_private_cache(const series *self) {
     setenv("SLUICE_CACHE", self->folder, true);
 }
 
-status series_start(arena *memory, bool no_cache, const placement *where, series **result) {
+status series_start(arena *memory, bool no_cache, const placement *where, int replicas,
+                    series **result) {
     series *self = *result = NEW(memory, series, 1);
     *self = (series){.memory = memory, .copies = json_keep(memory, json_object())};
     janitor *cleaner;
     TRY(janitor_start(memory, &cleaner));
     TRY(janitor_make_folder(cleaner, where ? path_resolve(memory, ".") : folder_for_temporaries(),
                             &self->folder));
+    if (replicas > 1)
+        self->lanes = abreast_new(memory, replicas, cleaner, self->folder);
     if (no_cache)
         use_private_cache(self);
     return OK;
@@ -59,16 +63,52 @@ static status replace_pipes(series *self, const planned_stage *reader) {
     return OK;
 }
 
-status series_run(series *self, arena *memory, json_t *pipeline, const run_settings *with,
-                  json_t **record) {
+static status plan_run(series *self, json_t *pipeline, queued_run *run) {
     plan *planned;
-    TRY(plan_from_json(memory, pipeline, (text_list){0}, &planned));
-    run_settings how = *with;
+    TRY(plan_from_json(run->memory, pipeline, (text_list){0}, &planned));
     for (int i = 0; i < planned->stage_count; i++) {
         TRY(replace_pipes(self, &planned->stages[i]));
-        how.keep_live |= outline_is_live(&planned->stages[i].outline);
+        run->with.keep_live |= outline_is_live(&planned->stages[i].outline);
     }
-    if (how.keep_live)
+    if (run->with.keep_live)
         use_private_cache(self);
-    return run_plan(memory, planned, &how, record);
+    run->plan = planned;
+    return OK;
+}
+
+static void conclude(queued_run *run, status outcome) {
+    run->ended = true;
+    run->outcome = outcome;
+    run->error = text_from(run->memory, span_of(error_message()));
+}
+
+queued_run *series_add(series *self, json_t *pipeline, const run_settings *with) {
+    queued_run *run = NEW(self->memory, queued_run, 1);
+    *run = (queued_run){.memory = arena_new(self->memory), .with = *with};
+    status planned = plan_run(self, pipeline, run);
+    if (planned != OK)
+        conclude(run, planned);
+    else if (self->lanes)
+        abreast_add(self->lanes, run);
+    return run;
+}
+
+status series_await(series *self, queued_run *run) {
+    if (self->lanes)
+        TRY(abreast_await(self->lanes, run));
+    if (!run->ended) {
+        double started = clock_seconds();
+        conclude(run, run_plan(run->memory, run->plan, &run->with, &run->record));
+        run->seconds = clock_seconds() - started;
+    }
+    if (run->outcome != OK)
+        error_set("%s", run->error);
+    return run->outcome;
+}
+
+status series_run(series *self, arena *memory, json_t *pipeline, const run_settings *with,
+                  json_t **record) {
+    queued_run run = {.memory = memory, .with = *with};
+    TRY(plan_run(self, pipeline, &run));
+    return run_plan(memory, run.plan, &run.with, record);
 }

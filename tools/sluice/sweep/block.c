@@ -1,5 +1,6 @@
 #include "tools/sluice/sweep/block.h"
 
+#include "tools/sluice/plan.h"
 #include "tools/sluice/plan/params.h"
 #include "tools/sluice/plan/read.h"
 
@@ -16,6 +17,7 @@ static const option block_options[] = {
     OPTION_TEXT(sweep_block, metric, NULL),
     OPTION_CHOICE(sweep_block, goal, NULL, .choices = sweep_goals),
     OPTION_INT(sweep_block, trials, UNSET, .min = 1, .max = MOST_TRIALS),
+    OPTION_INT(sweep_block, replicas, 1, .min = 1, .max = MOST_REPLICAS),
     OPTION_REAL(sweep_block, validation, UNSET, .above = true, .max = 0.9),
     {0},
 };

@@ -42,6 +42,7 @@ typedef struct {
     const char *metric; /* without its stage; NULL for the usual one */
     int goal;           /* -1 to go by the metric's name */
     int64_t trials;     /* how many to draw at random; below 1 for the whole grid */
+    int64_t replicas;   /* trials to run side by side */
     double validation;  /* NaN unless given */
 
     const char *stage; /* NULL for the usual one */

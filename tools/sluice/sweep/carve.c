@@ -74,6 +74,7 @@ static status add_split(division *self, double share, bool repeats, int *positio
     plan *trial = self->trial;
     planned_stage split = {
         .outline.name = "validation",
+        .replicas = 1,
         .options = json_keep(self->memory, json_pack("{sfsb}", "test", share, "repeats", repeats))};
     TRY(filter_find("clean.split", &split.outline.filter));
     while (plan_position(trial, split.outline.name) >= 0)

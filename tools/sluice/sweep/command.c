@@ -7,12 +7,15 @@
 #include "tools/sluice/report/report.h"
 #include "tools/sluice/sweep/sweep.h"
 
+#include <sys/param.h>
+
 typedef struct {
     text_list set;
     const char *out;
     int64_t seed;
     int64_t threads;
     bool no_cache;
+    int64_t replicas;
     place_flags place;
 } settings;
 
@@ -21,6 +24,7 @@ static const option options[] = {
     OPTION_OUTPUT(settings, out, NULL,
                   .help = "the folder for results; by default, a fresh one under runs/"),
     OPTIONS_RUN(settings),
+    OPTION_REPLICAS(settings),
     OPTIONS_PLACE(settings),
     OPTION_SBATCH(settings),
     {0},
@@ -120,13 +124,16 @@ static status run(arena *memory, const void *given, text_list operands) {
     TRY(plan_from_json(memory, self.sweep.trials[0].final, (text_list){0}, &likely));
     likely->files = written.files;
     TRY(run_check_outputs(likely, &how, &stdout_taken));
+    int replicas = (int)MIN(with->replicas > 0 ? with->replicas : self.sweep.block->replicas,
+                            self.sweep.point_count);
+    place_side_by_side(where, replicas);
     if (with->place.sbatch)
         return place_print_script(where, likely, with->threads);
     TRY(place_acquire(where, likely, with->threads));
     FILE *shown = stdout_taken ? stderr : stdout;
 
     series *runs;
-    TRY(series_start(memory, with->no_cache, where, &runs));
+    TRY(series_start(memory, with->no_cache, where, replicas, &runs));
     fprintf(stderr, "validating on %s\n", self.sweep.validation);
     TRY(sweep_search(&self.sweep, runs, &how));
     fputc('\n', stderr);

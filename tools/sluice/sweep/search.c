@@ -1,5 +1,4 @@
 /* Runs a sweep's trials, rung by rung. Grid and random search have one rung. */
-#include "pipes/events.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/judge.h"
 #include "tools/sluice/sweep/sweep.h"
@@ -41,15 +40,13 @@ static status check_truth(search *self, json_t *record) {
 }
 
 /* Gives OK if the sweep can go on, even though the trial failed. */
-static status run_trial(search *self, trial *each) {
-    SCRATCH(scratch);
+static status judge_trial(search *self, trial *each, queued_run *run) {
     sweep *all = self->sweep;
     PUSH(all->memory, all->ran, all->ran_count) = each;
     each->number = all->ran_count;
-    double started = clock_seconds();
-    json_t *record = NULL;
-    status outcome = series_run(self->runs, scratch, each->pipeline, &self->with, &record);
-    each->seconds = clock_seconds() - started;
+    status outcome = series_await(self->runs, run);
+    json_t *record = run->record;
+    each->seconds = run->seconds;
     json_t *metrics = json_object_get(json_object_get(record, "metrics"), all->stage);
     if (outcome == OK && !metrics)
         outcome = refuse("'%s' gave no metrics", all->stage);
@@ -109,6 +106,24 @@ static int trials_from(const sweep *self, int rung, int count) {
     return count + trials_from(self, rung + 1, survivors(self, count));
 }
 
+/* Trials may run side by side, and are judged in their order whichever ends first. */
+static status run_rung(search *self, int rung, const int *points, int count) {
+    sweep *all = self->sweep;
+    trial *trials = &all->trials[rung * all->point_count];
+    int last = all->ran_count + trials_from(all, rung, count);
+    queued_run **runs = NEW(all->memory, queued_run *, count);
+    for (int i = 0; i < count; i++)
+        runs[i] = series_add(self->runs, trials[points[i]].pipeline, &self->with);
+    for (int i = 0; i < count; i++) {
+        TRY(judge_trial(self, &trials[points[i]], runs[i]));
+        if (!runs[i]->ended) /* the series itself has failed */
+            return FAILED;
+        tell(all, &trials[points[i]], last);
+        arena_destroy(runs[i]->memory);
+    }
+    return OK;
+}
+
 status sweep_search(sweep *self, series *runs, const run_settings *with) {
     search state = {self,
                     runs,
@@ -122,12 +137,7 @@ status sweep_search(sweep *self, series *runs, const run_settings *with) {
     for (int i = 0; i < count; i++)
         points[i] = i;
     for (int rung = 0; rung < self->rung_count; rung++) {
-        int last = self->ran_count + trials_from(self, rung, count);
-        for (int i = 0; i < count; i++) {
-            trial *each = &self->trials[rung * self->point_count + points[i]];
-            TRY(run_trial(&state, each));
-            tell(self, each, last);
-        }
+        TRY(run_rung(&state, rung, points, count));
         trial **ranking = sweep_ranking(self);
         int most = survivors(self, count);
         for (count = 0; count < most && !ranking[count]->error && ranking[count]->rung == rung;

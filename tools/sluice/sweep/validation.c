@@ -82,7 +82,7 @@ static json_t *final_pipeline(arena *memory, const plan *written, int split) {
     if (split >= 0 && is_split(written, split) &&
         !written->stages[split].outline.used[output_named(written, split, "validation").port])
         json_object_set_new(final->stages[split].options, "validation", json_real(0));
-    return plan_to_json(memory, final);
+    return plan_with_replicas(final, plan_to_json(memory, final));
 }
 
 static json_t *terms_of(const division *self) {
@@ -128,7 +128,7 @@ status validation_arrange(arena *memory, const plan *written, int judge, double 
     TRY(division_check(&self));
     flow_drop_doubles(self.trial);
 
-    result->trial = plan_part_to_json(memory, self.trial, plan_upstream(memory, self.trial, judge));
+    result->trial = plan_needed_by(memory, self.trial, judge);
     result->final = final_pipeline(memory, written, split);
     result->terms = terms_of(&self);
     return OK;
