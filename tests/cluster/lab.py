@@ -109,6 +109,13 @@ class Lab:
         self.folder = Path(tempfile.mkdtemp(prefix="sluice-lab-", dir="/tmp"))
         self.local = self.folder / "local"
         self.hostfile = self.folder / "hostfile"
+        self.variables = {
+            "PATH": f"{os.environ['PATH']}:/usr/sbin",
+            "SLURM_CONF": str(self.folder / "slurm.conf"),
+            "TMPDIR": str(self.local),
+            "OMPI_ALLOW_RUN_AS_ROOT": "1",
+            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+        }
         self.networks = []
         self.holders = {}
         self.daemons = {host: [] for host in ADDRESSES}
@@ -200,18 +207,11 @@ class Lab:
     def start(self, *words, host=HEAD, cwd="/", **how):
         """As subprocess.Popen; the process is the command itself, so it can be signalled."""
         environment = {name: value for name, value in os.environ.items() if "SLURM" not in name}
-        environment |= {
-            "PATH": f"{os.environ['PATH']}:/usr/sbin",
-            "SLURM_CONF": str(self.folder / "slurm.conf"),
-            "TMPDIR": str(self.local),
-            "OMPI_ALLOW_RUN_AS_ROOT": "1",
-            "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
-        }
         enter = ["nsenter", f"--target={self.holders[host].pid}", "--net", "--uts", "--mount"]
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         return subprocess.Popen(
             [*enter, "env", f"--chdir={cwd}", *map(str, words)],
-            env=environment,
+            env=environment | self.variables,
             text=True,
             errors="replace",
             start_new_session=True,
@@ -272,7 +272,7 @@ class Lab:
     def await_quiet(self, seconds=30):
         with suppress(AssertionError):
             wait_until(lambda: not self.leftovers(), seconds)
-        assert self.leftovers() == []
+        assert not (left := self.leftovers()), f"left behind: {left}"
 
     def kill_all(self, host):
         while processes := self.processes(host):

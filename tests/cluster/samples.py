@@ -1,5 +1,7 @@
 """Pipelines for the cluster's tests, and what they give on one machine."""
 
+from lab import wait_until
+
 # Slow without computing, so that faults find it at work and many labs can share a processor.
 PACED = '''
 import os
@@ -24,7 +26,7 @@ def paced(stage: sluice.Stage, *, pieces: int = 20) -> None:
 sluice.run(paced, inputs={"rows": "interactions"}, outputs={"rows": "interactions"})
 '''
 
-RESULTS = ("top.csv", "metrics.json")
+ONE = ("--threads", 1)
 
 
 def holdout(source=None, **fit):
@@ -47,12 +49,21 @@ def paced(sluice, source=None):
 
 
 def results(sluice):
-    return [(sluice.out / name).read_bytes() for name in RESULTS]
+    return [(sluice.out / name).read_bytes() for name in ("top.csv", "metrics.json")]
 
 
 def local_results(sluice, stages):
     """Leaves no output behind."""
-    sluice.run(stages, "--threads", 1)
+    sluice.run(stages, *ONE)
     found = results(sluice)
     sluice.out.rename(sluice.folder / "local")
     return found
+
+
+def start_held(cluster, sluice, source=None, **how):
+    """A run that stays in mid-stream until the file `hold` goes."""
+    sluice.write("hold", "")
+    run = cluster.start(paced(sluice, source), *ONE, **how)
+    wait_until(lambda: (sluice.folder / "holding").exists() or run.poll() is not None, 60)
+    assert run.poll() is None, run.stderr.read()
+    return run

@@ -8,10 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from lab import ADDRESSES, NODES, wait_until, words_of
-from samples import holdout, local_results, paced, results
-
-ONE = ("--threads", 1)
+from lab import ADDRESSES, NODES, words_of
+from samples import ONE, holdout, local_results, paced, results, start_held
 
 PROBE = '''
 import os, socket, sys
@@ -56,15 +54,6 @@ time.sleep(0.5)
 print(sum(bool(each.poll(0)) for each in kept if isinstance(each, zmq.Socket)), flush=True)
 sys.stdin.read()
 """
-
-
-def start_held(cluster, sluice, source=None, **how):
-    """A run that stays in mid-stream until the file `hold` goes."""
-    sluice.write("hold", "")
-    run = cluster.start(paced(sluice, source), *ONE, **how)
-    wait_until(lambda: (sluice.folder / "holding").exists() or run.poll() is not None, 60)
-    assert run.poll() is None, run.stderr.read()
-    return run
 
 
 def test_it_gives_the_bytes_and_report_of_a_local_run_and_shares_its_cache(cluster, sluice):

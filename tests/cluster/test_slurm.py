@@ -5,8 +5,7 @@ import signal
 
 import pytest
 from lab import wait_until
-from samples import holdout, local_results, results
-from test_engines import ONE, start_held
+from samples import ONE, holdout, local_results, results, start_held
 
 ODD = 'it\'s "$(touch hacked)" `touch hacked` \\ # %j'
 
