@@ -4,7 +4,7 @@ import random
 import signal
 
 import pytest
-from faults import FAULTS, PLACEMENT, inject, judge, strike_briefly
+from faults import FAULTS, PLACEMENT, Blow, await_end, inject, judge, strike_briefly
 from lab import send, wait_until
 from samples import ONE, holdout, local_results, paced, results, start_held
 
@@ -41,6 +41,17 @@ def test_a_link_that_was_never_there_is_named(cluster, lab):
         said = cluster.run(holdout(), placement=placement, status=1).stderr.splitlines()[-1]
     assert said.startswith("sluice: stage 'log' (ingest.sample) on node1")
     assert "cannot reach stage 'split' (clean.split) on node2" in said
+
+
+def test_a_cut_that_only_mpi_crosses_is_named(cluster, sluice, lab):
+    fit = {"ranks": 2, "hosts": ["node1", "node2"]}
+    placement = {"patience": 3, "defaults": {"hosts": "node3"}, "stages": {"fit": fit}}
+    run = start_held(cluster, sluice, placement=placement)
+    with lab.cut("node1", "node2"):
+        (sluice.folder / "hold").unlink()
+        after = await_end(run, Blow(("node1", "node2"), "fit"))
+    assert after.status == 1
+    judge(after, "long cut between nodes", sluice, None)
 
 
 @pytest.mark.parametrize("engine", ["mpi"])
