@@ -9,6 +9,7 @@
 #include "pipes/replica.h"
 #include "pipes/schema.h"
 #include "pipes/sharing.h"
+#include "pipes/tripwires.h"
 
 #include <malloc.h>
 
@@ -348,7 +349,9 @@ status host_run(const stage_orders *orders) {
     self.memory = arena_new(lasting);
     self.glimpse = glimpse_new(lasting, orders->names);
     self.round = round_named("");
+    tripwires *wires;
+    TRY(tripwires_lay(lasting, orders, &wires));
     status outcome = ranks_run(orders->ranked ? orders->members : 1, live, &self);
     arena_clear(self.memory);
-    return outcome;
+    return outcome == OK ? tripwires_lift(wires) : outcome;
 }

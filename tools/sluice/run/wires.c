@@ -7,6 +7,19 @@ static void add_wire(job *self, member *from, member *to) {
     PUSH(self->memory, self->wires, self->wire_count) = (wire){.from = from, .to = to};
 }
 
+static bool is_first_on_host(const stage_place *place, int number) {
+    return text_position(place->hosts.values, place->hosts.values[number]) == number;
+}
+
+/* One between each two hosts of a stage's ranks; see pipes/tripwires.h. */
+static void add_tripwires(job *self, const task *whole) {
+    const stage_place *place = whole->place;
+    for (int from = 1; place->ranked && from < place->hosts.count; from++)
+        for (int to = 0; to < from && is_first_on_host(place, from); to++)
+            if (is_first_on_host(place, to))
+                add_wire(self, &whole->members[from], &whole->members[to]);
+}
+
 void wires_lay(job *self) {
     for (int i = 0; i < self->plan->edge_count; i++)
         add_wire(self, self->tasks[self->plan->edges[i].from_stage].members,
@@ -16,6 +29,8 @@ void wires_lay(job *self) {
             add_wire(self, each->task->members, each);
             add_wire(self, each, each->task->members);
         }
+    for (int i = 0; i < self->plan->stage_count; i++)
+        add_tripwires(self, &self->tasks[i]);
 }
 
 static bool is_tcp(const wire *self) {
