@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from bench.contest import Comparison, Contest, Outcome
 from bench.rows import (
     clusters,
+    edges,
     electra,
     fits,
     graphs,
@@ -48,6 +49,7 @@ ROWS: dict[str, Callable[[Workshop], Iterator[Contest | Comparison | Outcome]]] 
     "http-places": serving_places.top_ten,
     "rerun": jobs.rerun,
     "python": python_filter.pass_through,
+    "edge": edges.throughput,
     "recommend": jobs.recommend,
     "tiny": jobs.tiny,
     "replicas": scale.two_replicas,
