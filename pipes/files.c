@@ -44,6 +44,37 @@ const char *path_resolve(arena *memory, const char *path) {
     return reached;
 }
 
+static status status_of(int cause) {
+    static const int mendable[] = {EACCES, EPERM, EROFS, ENOENT,      ENOTDIR,
+                                   EISDIR, ELOOP, ENXIO, ENAMETOOLONG};
+    for (int at = 0; at < COUNT_OF(mendable); at++)
+        if (cause == mendable[at])
+            return REFUSED;
+    return FAILED;
+}
+
+status cannot_write(const char *path) {
+    int cause = errno;
+    const char *hidden = strstr(path, "/" HIDDEN_PREFIX);
+    if (!hidden)
+        error_set("cannot write %s: %m", path);
+    else if (strchr(hidden + 1, '/'))
+        error_set("cannot write %s in %.*s: %m", strrchr(path, '/') + 1, (int)(hidden - path),
+                  path);
+    else
+        error_set("cannot write in %.*s: %m", (int)(hidden - path), path);
+    return status_of(cause);
+}
+
+status path_sync(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    /* Some file systems cannot be asked, and say so with EINVAL. */
+    status outcome = file < 0 || (fsync(file) != 0 && errno != EINVAL) ? cannot_write(path) : OK;
+    if (file >= 0)
+        close(file);
+    return outcome;
+}
+
 status folder_make(const char *path) {
     SCRATCH(scratch);
     char *partial = text_format(scratch, "%s/", path);
@@ -52,8 +83,10 @@ status folder_make(const char *path) {
         struct stat about;
         if (mkdir(partial, 0777) != 0) {
             int cause = errno == EEXIST ? ENOTDIR : errno;
-            if (stat(partial, &about) != 0 || !S_ISDIR(about.st_mode))
-                return refuse("cannot make the folder %s: %s", partial, strerror(cause));
+            if (stat(partial, &about) != 0 || !S_ISDIR(about.st_mode)) {
+                error_set("cannot make the folder %s: %s", partial, strerror(cause));
+                return status_of(cause);
+            }
         }
         *slash = '/';
     }
@@ -96,6 +129,12 @@ const char *folder_for_temporaries(void) {
     return chosen && *chosen ? chosen : "/tmp";
 }
 
+const char *temporary_file_name(void) {
+    static _Thread_local char name[PATH_MAX];
+    snprintf(name, sizeof name, "a temporary file in %s", folder_for_temporaries());
+    return name;
+}
+
 static void discard(void *thing) {
     pending_file *self = thing;
     if (self->file && self->file != stdout)
@@ -112,23 +151,33 @@ status pending_open(arena *memory, const char *path, pending_file **result) {
     } else {
         const char *folder = path_folder(memory, path);
         TRY(folder_make(folder));
-        char *temporary = text_format(memory, "%s/.sluice-%d-%p", folder, getpid(), (void *)self);
+        char *temporary =
+            text_format(memory, "%s/" HIDDEN_PREFIX "%d-%p", folder, getpid(), (void *)self);
         self->file = fopen(temporary, "wxe");
         self->temporary = self->file ? temporary : NULL;
     }
     if (!self->file)
-        return refuse("cannot write %s: %m", path);
+        return cannot_write(path);
     arena_defer(memory, discard, self);
     return OK;
 }
 
-status pending_commit(pending_file *self) {
+status pending_close(pending_file *self) {
     FILE *file = self->file;
     self->file = NULL;
     bool failed = ferror(file);
     failed |= (file == stdout ? fflush(file) : fclose(file)) != 0;
-    if (failed || (self->temporary && rename(self->temporary, self->path) != 0))
-        return fail("cannot write %s: %m", self->path);
+    /* Otherwise a power cut could leave an empty file in the place of a good one. */
+    if (!failed && self->temporary && access(self->path, F_OK) == 0)
+        failed = path_sync(self->temporary) != OK;
+    return failed ? cannot_write(self->path) : OK;
+}
+
+status pending_commit(pending_file *self) {
+    if (self->file)
+        TRY(pending_close(self));
+    if (self->temporary && rename(self->temporary, self->path) != 0)
+        return cannot_write(self->path);
     self->temporary = NULL;
     return OK;
 }
@@ -148,7 +197,7 @@ static status open_temporary(int *descriptor) {
     char *path = text_format(scratch, "%s/sluice-XXXXXX", folder_for_temporaries());
     *descriptor = mkostemp(path, O_CLOEXEC);
     if (*descriptor < 0)
-        return fail("cannot write in %s: %m", folder_for_temporaries());
+        return cannot_write(temporary_file_name());
     unlink(path);
     return OK;
 }
@@ -179,8 +228,13 @@ status file_read(arena *memory, const char *path, size_t largest, span *text) {
     FILE *file = fopen(same(path, "-") ? "/dev/stdin" : path, "rbe");
     if (!file)
         return refuse("cannot read %s: %m", path);
-    char *bytes = NEW(memory, char, largest + 1);
-    *text = (span){bytes, fread(bytes, 1, largest + 1, file)};
+    char *bytes = NULL;
+    size_t length = 0;
+    do {
+        bytes = arena_reserve(memory, bytes, length + READ_BYTES + 1, 1);
+        length += fread(bytes + length, 1, READ_BYTES, file);
+    } while (!feof(file) && !ferror(file) && length <= largest);
+    *text = (span){bytes, length};
     status outcome = ferror(file) ? refuse("cannot read %s: %m", path) : OK;
     fclose(file);
     if (text->length > largest)
@@ -200,7 +254,7 @@ status file_copy(const char *path, int descriptor, const char *name) {
         for (ssize_t done = 0, more; done < count; done += more) {
             more = write(descriptor, buffer + done, (size_t)(count - done));
             if (more < 0)
-                return fail("cannot write to %s: %m", name);
+                return cannot_write(name);
         }
     return count < 0 ? refuse("cannot read %s: %m", path) : OK;
 }
@@ -209,7 +263,7 @@ status file_clone(const char *path, const char *target) {
     SCRATCH(scratch);
     pending_file *out;
     TRY(pending_open(scratch, target, &out));
-    TRY(file_copy(path, fileno(out->file), same(target, "-") ? "standard output" : target));
+    TRY(file_copy(path, fileno(out->file), same(target, "-") ? "to standard output" : target));
     return pending_commit(out);
 }
 

@@ -14,7 +14,19 @@ typedef struct {
 } pending_file;
 
 status pending_open(arena *memory, const char *path, pending_file **result);
+/* Does all that a full disk can fail, so that several files can then appear together. */
+status pending_close(pending_file *self);
+/* Closes it if need be, and gives it its name. */
 status pending_commit(pending_file *self);
+
+/* Starts the name of every file and folder that holds unfinished work. */
+#define HIDDEN_PREFIX ".sluice-"
+
+/* Reports errno's cause, and the place without any hidden name. It refuses a place that the user
+ * may not write in, and fails for a disk that is full or broken. */
+status cannot_write(const char *path);
+/* Waits until a file, or a folder's list of names, is on the disk. */
+status path_sync(const char *path);
 
 /* Whether `path` exists as something that can be read only once, or written only in place. */
 bool path_is_stream(const char *path);
@@ -31,6 +43,8 @@ void folder_remove(const char *path);
 text_list folder_files(arena *memory, const char *path);
 /* TMPDIR, or /tmp. */
 const char *folder_for_temporaries(void);
+/* What cannot_write calls a file there. */
+const char *temporary_file_name(void);
 
 /* Lets the arena close the descriptor, and returns it. It may be -1, and errno stays as it is. */
 int descriptor_keep(arena *memory, int descriptor);

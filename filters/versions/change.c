@@ -27,23 +27,14 @@ static status lock(arena *memory, const char *folder, int how) {
     return flock(file, how) == 0 ? OK : fail("cannot lock %s: %m", path);
 }
 
-/* A file, or a folder's list of names. */
-static status sync_path(const char *path) {
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    status outcome = file < 0 || fsync(file) != 0 ? fail("cannot write %s: %m", path) : OK;
-    if (file >= 0)
-        close(file);
-    return outcome;
-}
-
 static status write_stored(const char *path, json_t *content) {
     FILE *file = fopen(path, "we");
     if (!file)
-        return fail("cannot write %s: %m", path);
+        return cannot_write(path);
     bool whole = json_dumpf(content, file, JSON_INDENT(2)) == 0 && fputc('\n', file) != EOF;
     if (fclose(file) == 0 && whole)
         return OK;
-    status outcome = fail("cannot write %s: %m", path);
+    status outcome = cannot_write(path);
     unlink(path);
     return outcome;
 }
@@ -55,11 +46,11 @@ static status history_draft(arena *memory, const char *folder, integer_list serv
     const char *path = text_format(memory, "%s/" NEXT_HISTORY, folder);
     TRY(write_stored(path, json_keep(memory, json_pack("{si so}", "format", VERSIONS_FORMAT,
                                                        "served", numbers))));
-    return sync_path(path);
+    return path_sync(path);
 }
 
 static status move_in(const char *folder, const char *from, const char *to) {
-    return rename(from, to) == 0 ? sync_path(folder) : fail("cannot write %s: %m", to);
+    return rename(from, to) == 0 ? path_sync(folder) : cannot_write(to);
 }
 
 static status history_commit(arena *memory, const char *folder) {
@@ -81,7 +72,7 @@ static status seal(const char *path) {
     struct stat about;
     if (stat(path, &about) == 0) /* a file system may have no such modes */
         chmod(path, about.st_mode & 0444);
-    return sync_path(path);
+    return path_sync(path);
 }
 
 static status seal_model(arena *memory, const new_version *added) {
@@ -101,7 +92,7 @@ static status seal_record(arena *memory, const new_version *added) {
     json_object_update(record, added->record);
     TRY(write_stored(path, record));
     TRY(seal(path));
-    return sync_path(added->draft);
+    return path_sync(added->draft);
 }
 
 static status make_lasting_folder(arena *memory, const char *folder) {
@@ -111,7 +102,7 @@ static status make_lasting_folder(arena *memory, const char *folder) {
     if (!same(parent, folder))
         TRY(make_lasting_folder(memory, parent));
     TRY(folder_make(folder));
-    return sync_path(parent);
+    return path_sync(parent);
 }
 
 /* All that takes room is written before anything shows, so a full disk changes nothing. */
@@ -185,7 +176,7 @@ static void remove_abandoned_drafts(const char *folder) {
     for (const struct dirent *each; entries && (each = readdir(entries));) {
         SCRATCH(scratch);
         const char *hidden = text_format(scratch, "%s/%s", folder, each->d_name);
-        if (text_starts_with(each->d_name, ".sluice-") &&
+        if (text_starts_with(each->d_name, HIDDEN_PREFIX) &&
             access(text_format(scratch, "%s/" DRAFT "/.", hidden), F_OK) == 0 &&
             lock(scratch, hidden, LOCK_EX | LOCK_NB) == OK)
             folder_remove(hidden);

@@ -1,6 +1,7 @@
 #include "filters/write/format.h"
 
 #include "filters/math/digits.h"
+#include "pipes/files.h"
 
 #include <math.h>
 
@@ -40,6 +41,7 @@ typedef struct {
 struct formatter {
     arena *memory;
     FILE *file;
+    const char *name;
     text_form form;
     bool guard;
     int width;
@@ -49,9 +51,9 @@ struct formatter {
     char *buffer;
 };
 
-formatter *formatter_new(arena *memory, FILE *file, text_form form, bool guard) {
+formatter *formatter_new(arena *memory, FILE *file, const char *name, text_form form, bool guard) {
     formatter *self = NEW(memory, formatter, 1);
-    *self = (formatter){.memory = memory, .file = file, .form = form, .guard = guard};
+    *self = (formatter){.memory = memory, .file = file, .name = name, .form = form, .guard = guard};
     return self;
 }
 
@@ -255,7 +257,7 @@ status formatter_write(formatter *self, const table *rows) {
             to = put_row(self, to, rows, row);
         fwrite(self->buffer, 1, (size_t)(to - self->buffer), self->file);
     }
-    return ferror(self->file) ? fail("cannot write: %m") : OK;
+    return ferror(self->file) ? cannot_write(self->name) : OK;
 }
 
 status format_arrange(const char *const *names, const char *key, const table *batch, table *shown) {

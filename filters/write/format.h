@@ -16,8 +16,9 @@ extern const char *const text_form_names[];
 typedef struct formatter formatter;
 
 /* With `guard`, a CSV or TSV cell that a spreadsheet would run gets a leading apostrophe.
- * Leave it off when a program reads the text. The file stays the caller's. */
-formatter *formatter_new(arena *memory, FILE *file, text_form form, bool guard);
+ * Leave it off when a program reads the text. The file stays the caller's; `name` is what
+ * cannot_write calls it. */
+formatter *formatter_new(arena *memory, FILE *file, const char *name, text_form form, bool guard);
 
 /* Writes the rows, after the header on the first call. Every call must bring the same columns,
  * with any dictionaries. Fails if the file cannot be written. */

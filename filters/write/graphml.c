@@ -2,6 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/digits.h"
+#include "pipes/files.h"
 #include "pipes/filter.h"
 #include "pipes/schema.h"
 
@@ -216,7 +217,7 @@ static status run(stage *self) {
     if (out.replaced > 0)
         report_note("wrote U+FFFD for %s characters that XML cannot hold",
                     text_count(out.replaced).text);
-    return ferror(out.file) ? fail("cannot write %s: %m", with->path) : OK;
+    return ferror(out.file) ? cannot_write(with->path) : OK;
 }
 
 static status finish(stage *self) {

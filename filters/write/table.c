@@ -65,7 +65,8 @@ static status run(stage *self) {
     if (!kept->writer) {
         FILE *file;
         TRY(stage_create(self, with->path, &file));
-        kept->writer = formatter_new(stage_lasting_arena(self), file, form_of(with), true);
+        kept->writer =
+            formatter_new(stage_lasting_arena(self), file, with->path, form_of(with), true);
     }
     for (;;) {
         table *batch;
@@ -78,7 +79,7 @@ static status run(stage *self) {
         table *shown = table_new(scratch);
         TRY(format_arrange(with->columns.count ? with->columns.values : NULL,
                            with->rounds == ROUNDS_FINAL ? "" : round->key, batch, shown));
-        TRY_AT(formatter_write(kept->writer, shown), "%s", with->path);
+        TRY(formatter_write(kept->writer, shown));
     }
 }
 

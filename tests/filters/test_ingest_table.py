@@ -268,6 +268,6 @@ def test_refusals_name_the_place_and_the_cause(ingest, content, options, phrases
 def test_a_pipe_is_copied_to_the_chosen_folder_for_temporaries(sluice, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(sluice.folder / "absent"))
     words = ["stage", "ingest.table", "--set", "path=-", "--output", "rows=file:rows"]
-    assert "absent: No such file" in sluice(*words, stdin=CLEAN, status=1).stderr
+    assert "absent: No such file" in sluice(*words, stdin=CLEAN, status=2).stderr
     (sluice.folder / "absent").mkdir()
     sluice(*words, stdin=CLEAN)

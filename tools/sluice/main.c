@@ -5,6 +5,7 @@
 #include "tools/sluice/version.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -64,6 +65,7 @@ static void prepare_descriptors(void) {
 
 int main(int argc, char **argv) {
     prepare_descriptors();
+    signal(SIGXFSZ, SIG_IGN); /* a write beyond `ulimit -f` then fails, and can be reported */
     SCRATCH(memory);
     status result = dispatch(memory, argc - 1, argv + 1);
     if (result == OK)

@@ -112,7 +112,8 @@ static status show_rounds(viewer *self, inlet *stream) {
 /* `name` is what messages call the stream. */
 static status show_stream(arena *memory, const settings *with, inlet *stream, const char *name) {
     signal(SIGPIPE, SIG_IGN);
-    viewer self = {.writer = formatter_new(memory, stdout, with->format, true),
+    viewer self = {.writer =
+                       formatter_new(memory, stdout, "to standard output", with->format, true),
                    .rows_left = with->rows < 0 ? INT64_MAX : with->rows};
     if (show_rounds(&self, stream) == OK)
         return OK;

@@ -62,7 +62,7 @@ status tape_read(tape *self, void *bytes, size_t room, size_t *got) {
         return fail("cannot read: %m");
     if (self->copy && !self->last && fresh > 0 &&
         (fwrite(rest, 1, fresh, self->copy) != fresh || fflush(self->copy) != 0))
-        return fail("cannot write a temporary file: %m");
+        return cannot_write(temporary_file_name());
     return OK;
 }
 

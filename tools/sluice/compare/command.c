@@ -148,6 +148,7 @@ static status publish(arena *memory, json_t *result, const char *folder) {
     TRY(pending_open(memory, text_format(memory, "%s/report.html", folder), &page));
     run_print_json(result, record->file);
     report_of_comparison(result, page->file);
+    TRY(pending_close(record));
     TRY(pending_commit(page));
     TRY(pending_commit(record));
     fprintf(stderr, "\nresults are in %s\n", folder);

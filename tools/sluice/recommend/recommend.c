@@ -26,7 +26,7 @@ static status make_rereadable(arena *memory, text_list files) {
             return refuse("only one of the files may be a pipe, unless --model is given");
         int copy;
         TRY(file_without_name(memory, &copy));
-        TRY(file_copy(files.values[i], copy, folder_for_temporaries()));
+        TRY(file_copy(files.values[i], copy, temporary_file_name()));
         dup2(copy, STDIN_FILENO);
         files.values[i] = "-";
     }

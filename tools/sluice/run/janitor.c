@@ -148,7 +148,7 @@ status janitor_make_folder(janitor *self, const char *parent, const char **path)
     order message = {0};
     snprintf(message.folder, sizeof message.folder, "%s/" HIDDEN_PREFIX "XXXXXX", parent);
     if (!mkdtemp(message.folder) || !tell(self, &message))
-        return refuse("cannot write in %s: %m", parent);
+        return cannot_write(message.folder);
     *path = text_from(self->memory, span_of(message.folder));
     return OK;
 }

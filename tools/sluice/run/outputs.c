@@ -224,11 +224,14 @@ static void inherit_mode(const char *staged, mode_t old) {
 
 /* The records go first and come back last, so they never describe another run's files. */
 static status move_files(const job *self) {
-    for (int i = 0; i < self->output_count; i++)
-        TRY(folder_make(path_folder(self->memory, target_of(self, self->outputs[i].path))));
     const char **targets = NEW(self->memory, const char *, self->output_count);
     for (int i = 0; i < self->output_count; i++) {
         targets[i] = target_of(self, self->outputs[i].path);
+        TRY(folder_make(path_folder(self->memory, targets[i])));
+        if (!path_is_stream(targets[i]) && access(targets[i], F_OK) == 0)
+            TRY(path_sync(self->outputs[i].staged)); /* as pending_close does, and why */
+    }
+    for (int i = 0; i < self->output_count; i++) {
         struct stat old;
         if (path_is_stream(targets[i]) || stat(targets[i], &old) != 0)
             continue;
@@ -238,7 +241,7 @@ static status move_files(const job *self) {
     }
     for (int i = 0; i < self->output_count; i++)
         if (!path_is_stream(targets[i]) && rename(self->outputs[i].staged, targets[i]) != 0)
-            return fail("cannot write %s: %m", targets[i]);
+            return cannot_write(targets[i]);
     return OK;
 }
 

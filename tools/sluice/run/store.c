@@ -1,6 +1,7 @@
 #include "tools/sluice/run/store.h"
 
 #include "pipes/checkpoint.h"
+#include "pipes/cut.h"
 #include "pipes/files.h"
 #include "tools/sluice/size.h"
 
@@ -139,6 +140,17 @@ store_entry *store_list(arena *memory, const char *folder, int *count) {
     return entries;
 }
 
+/* What runs left that died with their janitors, as in a power cut. No run is under way. */
+static void remove_abandoned(const char *folder) {
+    SCRATCH(scratch);
+    DIR *entries = opendir(folder);
+    for (const struct dirent *each; entries && (each = readdir(entries));)
+        if (text_starts_with(each->d_name, HIDDEN_PREFIX))
+            folder_remove(text_format(scratch, "%s/%s", folder, each->d_name));
+    if (entries)
+        closedir(entries);
+}
+
 bool store_trim(int64_t limit) {
     SCRATCH(scratch);
     const char *folder;
@@ -146,6 +158,7 @@ bool store_trim(int64_t limit) {
         return true;
     if (!lock(scratch, folder, LOCK_EX | LOCK_NB))
         return false;
+    remove_abandoned(folder);
     int count;
     store_entry *entries = store_list(scratch, folder, &count);
     int64_t kept = 0;
