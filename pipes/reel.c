@@ -23,7 +23,7 @@ static status write_bytes(reel *self, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {
         ssize_t count = pwrite(self->file, (const char *)data + done, size - done, self->end);
         if (count < 0)
-            return fail("cannot write %s: %m", self->name);
+            return cannot_write(self->name);
         done += (size_t)count;
         self->end += count;
     }
@@ -90,9 +90,10 @@ status reel_append(reel *self, span bytes) {
 status reel_read(reel *self, span *bytes) {
     uint32_t length;
     int64_t start = self->read_at + (int64_t)sizeof length;
-    if (!read_bytes(self, &length, sizeof length, self->read_at) || length > LARGEST_FRAME ||
-        start + length > self->end)
+    if (!read_bytes(self, &length, sizeof length, self->read_at) || start + length > self->end)
         return refuse("%s ends within its stream", self->name);
+    if (length > LARGEST_FRAME)
+        return refuse("%s has a frame larger than %d MiB", self->name, LARGEST_FRAME >> 20);
     self->buffer = arena_reserve(self->memory, self->buffer, length, 1);
     if (!read_bytes(self, self->buffer, length, start))
         return fail("cannot read %s: %m", self->name);

@@ -13,11 +13,17 @@ static const option options[] = {
     {0},
 };
 
+/* Frames that make no sense are a failure on an edge, but here they are the user's file. */
+static status blame_file(stage *self, status outcome) {
+    const settings *with = stage_settings(self);
+    return outcome == OK ? OK : refuse("%s: %s", with->path, error_message());
+}
+
 static status send_round(stage *self, inlet *stream, const round_label *label) {
     if (*label->key)
         TRY(stage_begin_round(self, *label));
     for (table *batch;;) {
-        TRY(inlet_next(stream, &batch));
+        TRY(blame_file(self, inlet_next(stream, &batch)));
         if (!batch)
             return OK;
         TRY(stage_emit(self, "rows", batch));
@@ -30,7 +36,7 @@ static status run(stage *self) {
     inlet *stream;
     TRY(inlet_open_file(stage_arena(self), "table", with->path, &stream));
     for (const round_label *label;; arena_clear(round_memory)) {
-        TRY_AT(inlets_next_round(round_memory, &stream, 1, &label), "%s", with->path);
+        TRY(blame_file(self, inlets_next_round(round_memory, &stream, 1, &label)));
         if (!label)
             return OK;
         if (with->final || label->role != ROUND_FINAL)

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import io
+import json
 import random
 from functools import partial
 
@@ -58,6 +59,22 @@ def test_characters_may_straddle_buffers(ingest):
     text = "user,item\n" + "가나다라마,방각하\n" * FILLER_ROWS
     rows = ingest(text.encode("CP949"), encoding="CP949").rows
     assert rows == [{"user": "가나다라마", "item": "방각하"}] * FILLER_ROWS
+
+
+def test_a_spreadsheets_totals_are_no_user(ingest):
+    log = "user,item,count\n" + "a,1,2\n" * FILLER_ROWS
+    read = ingest(log + "Grand Total:,3,1234\n,,\n")
+    assert {row["user"] for row in read.rows} == {"a"}
+    assert "dropped 1 row of totals" in read.notes
+    for ending in ("Total,hat,3\n", "total,1,3\ntotal,2,3\n", "Total,1,3\nb,1,1\n"):
+        assert len(ingest("user,item,count\na,1,2\n" + ending).rows) == 1 + ending.count("\n")
+
+
+def test_wide_json_lines_are_read_a_few_at_a_time(ingest):
+    first = json.dumps({"user": "a", "item": "b"} | dict.fromkeys(range(4000)))
+    lines = [first, *(f'{{"user": "{at}", "item": "b"}}' for at in range(600))]
+    assert [row["user"] for row in ingest("\r\n".join(lines)).rows] == ["a", *map(str, range(600))]
+    assert ":602: " in ingest("\r\n".join([*lines, '{"user": "c", "item": "b"'])).refusal
 
 
 def test_limits(ingest):

@@ -131,6 +131,7 @@ void account_for_rows(const row_tally *tally, const reader_settings *with) {
     for (int each = 0; each < with->drop.count; each++)
         report_rows("dropped", tally->excluded[each], "where `%s`", with->drop.values[each]);
     report_rows("dropped", tally->repeated_headers, "repeating the header");
+    report_rows("dropped", tally->totals, "of totals at the end of a file");
     report_rows("dropped", tally->without_user, "without a user");
     report_rows("dropped", tally->without_item, "without an item");
     report_rows("dropped", tally->returns, "with a count of 0 or less (returns)");

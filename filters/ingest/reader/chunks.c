@@ -13,7 +13,8 @@ struct chunker {
     decoder *source;
     dialect marks;
     bool ended;
-    chunk rest; /* read, and not yet handed out */
+    int64_t most_lines; /* of a chunk; 0 for any number */
+    chunk rest;         /* read, and not yet handed out */
 };
 
 int64_t chunk_line(const chunk *self, const char *place) {
@@ -128,12 +129,28 @@ static void copy_after(chunk *to, const chunk *from, size_t length) {
     to->length = left;
 }
 
+void chunker_limit_lines(chunker *self, int64_t most) {
+    self->most_lines = most;
+}
+
+static size_t length_of_lines(const char *text, size_t whole, int64_t lines) {
+    for (size_t at = 1; at < whole; at++)
+        if (is_line_end(text[at - 1]) && !is_line_end(text[at]) && --lines == 0)
+            return at;
+    return whole;
+}
+
 status chunker_next(chunker *self, chunk *into) {
     size_t whole = 0;
     copy_after(into, &self->rest, 0);
     TRY(fill_rows(self, into, &whole));
+    if (self->most_lines)
+        whole = length_of_lines(into->text, whole, self->most_lines);
     copy_after(&self->rest, into, whole);
     into->length = whole;
+    if (self->rest.length == 0)
+        TRY(fill(self, &self->rest, 1));
+    into->is_last = self->rest.length == 0;
     return OK;
 }
 

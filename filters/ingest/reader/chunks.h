@@ -4,7 +4,10 @@
 #include "filters/ingest/reader/dialect.h"
 #include "filters/ingest/reader/tape.h"
 
-enum { LONGEST_ROW = 16 << 20 };
+enum {
+    LONGEST_ROW = 16 << 20,
+    LONGEST_SHARED_ID = 4096, /* written once for many rows, each of which costs its length */
+};
 
 /* Start it as `{.memory = ...}`; it keeps its buffer from one use to the next. */
 typedef struct {
@@ -13,6 +16,7 @@ typedef struct {
     size_t length; /* 0 after the last chunk */
     const char *file;
     int64_t line; /* of the first byte, from 1 */
+    bool is_last; /* no text follows it */
 } chunk;
 
 typedef struct chunker chunker;
@@ -20,6 +24,8 @@ typedef struct chunker chunker;
 /* Starts where the tape stands, after any byte order mark and `skip` more bytes of text. */
 status chunker_open(arena *memory, tape *source, const char *encoding, dialect marks, size_t skip,
                     chunker **opened);
+/* For a file in which every line end ends a row. */
+void chunker_limit_lines(chunker *self, int64_t most);
 status chunker_next(chunker *self, chunk *into);
 
 /* Adds the text that follows it in the file, and then a NUL. */

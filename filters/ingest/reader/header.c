@@ -48,7 +48,7 @@ static bool is_among(span name, const char **names, int count) {
 
 static int count_known_names(const grid *sample, int32_t row, const reader_settings *with) {
     int count = 0;
-    for (int each = 0; each < grid_width(sample, row); each++) {
+    for (int each = 0; each < MIN(grid_width(sample, row), MOST_COLUMNS); each++) {
         span name = grid_row(sample, row)[each];
         if (value_is_number_or_date(name))
             continue;

@@ -14,9 +14,14 @@ typedef struct {
 
 /* Starts a pass over the file's rows. */
 static inline status recipe_start(arena *memory, const recipe *self, bool last, chunker **chunks) {
+    enum { MOST_CELLS = 1 << 20 };
     TRY(tape_rewind(self->source, last));
-    return chunker_open(memory, self->source, self->with->encoding, self->form.marks,
-                        self->form.skip, chunks);
+    TRY(chunker_open(memory, self->source, self->with->encoding, self->form.marks, self->form.skip,
+                     chunks));
+    /* However short, such a line has a cell for every key of the file. */
+    if (self->form.format == FORMAT_JSON_LINES)
+        chunker_limit_lines(*chunks, MOST_CELLS / (self->form.width + 1));
+    return OK;
 }
 
 /* Whether the cell is empty, or is listed in the option `missing`. */

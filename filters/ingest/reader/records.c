@@ -1,6 +1,7 @@
 #include "filters/ingest/reader/records.h"
 
 #include "filters/ingest/reader/json_lines.h"
+#include "filters/ingest/reader/roles.h"
 
 records *records_new(arena *memory) {
     records *self = NEW(memory, records, 1);
@@ -35,6 +36,27 @@ static inline bool is_header(const span *cells, const layout *form) {
     return (marked && form->width > 1) || span_equal(cells[0], form->names[0]);
 }
 
+static bool says_total(span cell) {
+    for (const char *const *word = NAMES("total", "totals", "grand total"); *word; word++)
+        if (names_alike(cell, span_of(*word)))
+            return true;
+    return false;
+}
+
+/* What a spreadsheet puts under a table: that word, and sums or nothing. An id that happens to be
+ * the word is spared if the row above has it too. */
+static bool ends_in_totals(const grid *split) {
+    int32_t last = split->rows - 1;
+    if (last < 1 || !says_total(*grid_row(split, last)) || says_total(*grid_row(split, last - 1)))
+        return false;
+    for (int each = 1; each < grid_width(split, last); each++) {
+        span cell = grid_row(split, last)[each];
+        if (cell.length > 0 && !value_any_number(cell, &(double){0}))
+            return false;
+    }
+    return true;
+}
+
 static status refuse_width(const records *self, int32_t row, const layout *form) {
     int width = grid_width(&self->split, row);
     span first = *grid_row(&self->split, row);
@@ -53,8 +75,11 @@ static status take_table(records *self, const layout *form) {
     const grid *split = &self->split;
     reserve_rows(self, (size_t)split->rows);
     self->cells = split->cells;
+    bool totalled =
+        self->text.is_last && form->names && !form->marks.verbatim && ends_in_totals(split);
+    self->tally.totals += totalled;
     int32_t count = 0;
-    for (int32_t row = 0; row < split->rows; row++) {
+    for (int32_t row = 0; row < split->rows - totalled; row++) {
         int width = grid_width(split, row);
         if (width < form->width ||
             (width > form->width && grid_used_width(split, row) > form->width))
@@ -68,7 +93,7 @@ static status take_table(records *self, const layout *form) {
     return OK;
 }
 
-static void take_pairs(records *self) {
+static status take_pairs(records *self) {
     const grid *split = &self->split;
     size_t most = (size_t)split->starts[split->rows];
     reserve_rows(self, most);
@@ -77,6 +102,9 @@ static void take_pairs(records *self) {
     for (int32_t row = 0; row < split->rows; row++) {
         const span *cells = grid_row(split, row);
         int width = grid_used_width(split, row);
+        if (cells[0].length > LONGEST_SHARED_ID)
+            return refuse_at(&self->text, cells[0].start, "the user's id is longer than %d bytes",
+                             LONGEST_SHARED_ID);
         self->tally.without_item += width == 1;
         for (int each = 1; each < width; each++) {
             self->firsts[self->count++] = (int32_t)(pair - self->added);
@@ -84,6 +112,7 @@ static void take_pairs(records *self) {
             *pair++ = cells[each];
         }
     }
+    return OK;
 }
 
 status records_split(records *self, const layout *form) {
@@ -92,8 +121,5 @@ status records_split(records *self, const layout *form) {
     if (form->format == FORMAT_JSON_LINES)
         return json_lines_split(self, form);
     TRY(grid_split(&self->split, &self->text, &form->marks));
-    if (form->format == FORMAT_TABLE)
-        return take_table(self, form);
-    take_pairs(self);
-    return OK;
+    return form->format == FORMAT_TABLE ? take_table(self, form) : take_pairs(self);
 }

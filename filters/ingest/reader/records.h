@@ -7,6 +7,7 @@
 /* Counts of rows that the user should hear about. */
 typedef struct {
     int64_t repeated_headers;
+    int64_t totals;
     int64_t with_new_keys;
     int64_t without_user;
     int64_t without_item;

@@ -89,6 +89,7 @@ static void work(relay *self, batch *own) {
 
 static void add_tally(row_tally *total, const row_tally *part) {
     total->repeated_headers += part->repeated_headers;
+    total->totals += part->totals;
     total->with_new_keys += part->with_new_keys;
     total->without_user += part->without_user;
     total->without_item += part->without_item;

@@ -1,5 +1,6 @@
 /* ingest.requests: requests or dialogues, with sets of items to choose among. */
 
+#include "filters/ingest/reader/chunks.h"
 #include "filters/ingest/talk/forms.h"
 #include "filters/math/codes.h"
 
@@ -15,6 +16,8 @@ static const option options[] = {
     SPEAKERS_OPTION(settings),
     {0},
 };
+
+enum { LARGEST_SET = 1000 }; /* each of its rows costs the length of all its ids */
 
 /* One request, as it is read. */
 typedef struct {
@@ -35,6 +38,8 @@ typedef struct {
 } reader;
 
 static status open_request(reader *self, span id) {
+    if (id.length > LONGEST_SHARED_ID)
+        return refuse("the id is longer than %d bytes", LONGEST_SHARED_ID);
     if (dictionary_find(self->requests->columns[0]->words, id) != NO_CODE)
         return refuse("'%.*s' is the id of an earlier request too", SHOW(id));
     arena *memory = self->open.memory;
@@ -48,6 +53,8 @@ static status open_request(reader *self, span id) {
 static status add_set(draft *self, const dictionary *items) {
     if (items->count == 0)
         return refuse("the set has no items");
+    if (items->count > LARGEST_SET)
+        return refuse("the set has more than %d items", LARGEST_SET);
     dictionary *sorted = ids_in_order(self->memory, items);
     passage name = {self->memory};
     for (int32_t code = 0; code < sorted->count; code++)
@@ -238,6 +245,7 @@ const filter ingest_requests = {
         "each an item or a list of items) or `ranked` (the same, best first), and the lists of "
         "items `suits` and `unsuited`; other keys are passed over. `fascode` reads ranked "
         "dialogues such as ac_eval_t1.dev. Turns are joined by line breaks, into at most 1 MiB. "
+        "An id has at most 4,096 bytes, and a set at most 1,000 items. "
         "A set is named for its items, and sets are emitted in the order of their names, so only "
         "`place` holds the true order. See docs/fashion.md.",
     .outputs = PORTS({"requests", "users", "user, which is the request's id, and text"},
