@@ -9,6 +9,17 @@ static float fallback_score(const model *self, int32_t item) {
     return -1 / (1 + (item < self->items->count ? self->popularity[item] : 0));
 }
 
+/* Finite weights can still add up to more than a float holds, and JSON has no infinity. */
+static float bounded(float score) {
+    return isinf(score) ? copysignf(FLT_MAX, score) : score;
+}
+
+static void sort_bounded(shortlist *list) {
+    shortlist_sort(list);
+    for (int32_t at = 0; at < list->count; at++)
+        list->entries[at].score = bounded(list->entries[at].score);
+}
+
 static bool has_history(const model *self, const histories *taken, int32_t query) {
     return sparse_length(self->kind->predicts_ratings ? &taken->seen : &taken->liked, query) > 0;
 }
@@ -50,7 +61,7 @@ static void spread(const sparse *known, const float *given, const sparse *pairs,
     for (int32_t query = 0; query < pairs->rows; query++) {
         int64_t from = known->starts[query];
         FOR_ENTRIES (at, pairs, query)
-            scores[at] = from < known->starts[query + 1] ? given[from++] : NAN;
+            scores[at] = from < known->starts[query + 1] ? bounded(given[from++]) : NAN;
     }
 }
 
@@ -102,7 +113,7 @@ static shortlist *open_lists(const model *self, const queries *asked, const list
 
 /* Sorts a list, and gives one with the same rules over the room that is left. */
 static shortlist close_list(shortlist *list) {
-    shortlist_sort(list);
+    sort_bounded(list);
     shortlist rest = shortlist_over(list->entries + list->count, list->capacity - list->count);
     rest.denied = list->denied;
     rest.excluded = list->excluded;
@@ -214,7 +225,7 @@ ranked_list *answer_similar(const model *self, arena *memory, const int32_t *ite
     self->kind->similar(self, memory, items, count, lists);
     ranked_list *results = NEW(memory, ranked_list, count);
     for (int32_t at = 0; at < count; at++) {
-        shortlist_sort(&lists[at]);
+        sort_bounded(&lists[at]);
         results[at] = (ranked_list){lists[at].count, lists[at].count, lists[at].entries};
     }
     return results;

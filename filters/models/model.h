@@ -121,6 +121,9 @@ typedef struct {
 
     /* Refuses settings that cannot work, before anything runs. May be NULL. */
     status (*check)(const void *settings);
+    /* Likewise, for settings that depend on what feeds the stage. Only a plan calls it, so `fit`
+     * cannot count on it. May be NULL. */
+    status (*check_wiring)(const void *settings, const outline *planned);
     /* The most memory that `fit` takes, weights included. NULL when that is next to nothing. */
     double (*bytes)(const training *data, const void *settings);
     /* Fills `weights` with all that scoring needs, settings included. The names are a stored

@@ -24,6 +24,8 @@ status train_check(const outline *self) {
     const model_kind *kind = self->filter->data;
     if (kind->check)
         TRY(kind->check(train_own_settings(with)));
+    if (kind->check_wiring && self->sources[0])
+        TRY(kind->check_wiring(train_own_settings(with), self));
     if (with->feedback == FEEDBACK_RATING || with->feedback == FEEDBACK_AUTO)
         return OK;
     if (kind->predicts_ratings)

@@ -63,6 +63,18 @@ static const option options[] = {
     {0},
 };
 
+static status require_one_origin(const settings *with, bool has_start) {
+    if (!with->encoder == !has_start)
+        return refuse("either set `encoder` to a pretrained model's folder, or connect `start` to "
+                      "an earlier cross_encoder");
+    return OK;
+}
+
+static status check_wiring(const void *given, const outline *planned) {
+    int start = port_position(planned->filter->inputs, "start");
+    return require_one_origin(given, planned->sources[start]);
+}
+
 static status check(const void *given) {
     const settings *with = given;
     if (with->layers > 0 && with->tuned_layers > with->layers)
@@ -80,9 +92,7 @@ typedef struct {
 
 static status open_origin(const training *data, const settings *with, origin *found,
                           judge_design *design) {
-    if (!with->encoder == !data->earlier)
-        return refuse("either set `encoder` to a pretrained model's folder, or connect `start` to "
-                      "an earlier cross_encoder");
+    TRY(require_one_origin(with, data->earlier));
     if (with->encoder) {
         TRY(pretrained_open(data->memory, with->encoder, &found->folder));
         design->sizes = found->folder->sizes;
@@ -267,6 +277,7 @@ const model_kind cross_encoder_model = {
     .knows_described = true,
     .check = check,
     .divides = DIVIDES_STEPS,
+    .check_wiring = check_wiring,
     .fit = fit,
     .load = load,
     .answers = answers,

@@ -1,12 +1,14 @@
 """Models that earlier releases saved must open, and give the lists that they gave then.
 
 Each file in saved/ was trained on ingest.sample, and the CSV beside it is what `ask` gave at the
-time. `make saved-models` adds the pair for a new kind. Add one for a new stored form too, and never
-write an old one again.
+time. `make saved-models` adds the pair for a new kind. Add one to forms/ for a new stored form,
+and never write an old one again.
 """
 
 import csv
 import json
+import re
+import struct
 import sys
 from pathlib import Path
 
@@ -16,6 +18,8 @@ from streams import frames_in, saved
 
 FOLDER = Path(__file__).parent / "saved"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.sluice"))
+# With the parts that only some models of a kind have.
+FORMS = sorted(f"forms/{path.stem}" for path in FOLDER.glob("forms/*.sluice"))
 
 
 def ask(sluice, path):
@@ -43,9 +47,13 @@ def unsaved_kinds(sluice):
 
 def test_every_kind_has_a_saved_model(sluice):
     assert not unsaved_kinds(sluice), "run `make saved-models`"
+    # Some kinds are made by no filter of their name.
+    sources = "".join(path.read_text() for path in sluice.root.glob("filters/**/*.c"))
+    declared = set(re.findall(r'model_kind \w+ = \{\s*\.name = "(\w+)"', sources))
+    assert {"factors", "joined"} <= declared <= set(NAMES)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", NAMES + FORMS)
 def test_a_saved_model_gives_the_lists_that_it_gave(sluice, monkeypatch, name):
     monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
     with (FOLDER / f"{name}.csv").open() as file:
@@ -53,6 +61,18 @@ def test_a_saved_model_gives_the_lists_that_it_gave(sluice, monkeypatch, name):
     got = answers(sluice, ask(sluice, FOLDER / f"{name}.sluice"))["top"]
     assert lists(got) == lists(expected)
     assert scores(got) == pytest.approx(scores(expected), rel=1e-4, abs=1e-6)
+
+
+def test_scores_that_overflow_stay_finite(sluice):
+    frames = frames_in((FOLDER / "ease.sluice").read_bytes())
+    weights = frames[[each.get("name") for each in frames].index("weights/dense") + 1]
+    weights["bytes"] = struct.pack("<f", 3e38) * (len(weights["bytes"]) // 4)
+    stages = ask(sluice, sluice.write("huge.sluice", saved(frames)))
+    stages["history"] = source(sluice, "history", [("new", f"i{at}") for at in range(1, 5)])
+    stages["pairs"] = predict("pairs", pairs="history", history="history")
+    got = answers(sluice, stages)
+    for rows in (got["top"], got["pairs"]):
+        assert max(scores(rows).values()) == pytest.approx(3.4028235e38)
 
 
 def change(tensor, **fields):

@@ -183,7 +183,7 @@ def test_check_refuses_to_rank_without_candidates(sluice, model):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"encoder": None}, "either set `encoder`"),
+        ({"encoder": None}, ":3: stage 'fit': either set `encoder`"),  # by the plan
         ({"layers": 3}, "`layers` is more than the encoder's 2"),
         ({"layers": 1, "tuned_layers": 2}, "`tuned_layers` is more than `layers`"),
         ({"feedback": "binary"}, "learns from ratings"),

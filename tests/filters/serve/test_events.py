@@ -1,6 +1,7 @@
 """Events: their calls, their effect on answers, and the way back into training."""
 
 import random
+import re
 import shutil
 import sqlite3
 import threading
@@ -13,6 +14,8 @@ from serving import SAVED, escaped, wait_for
 
 EASE = SAVED / "ease.sluice"
 STORED = Path(__file__).parent / "saved" / "format-1.db"
+SCHEMA = Path(__file__).parents[3] / "filters/state/database.c"
+STORED_TOKEN = "96df843e741c81bb36644dd78ba260fb163b09435fce66094683d7cb3159b18e"
 ANA = {"name": "ana", "password": "a test's own"}
 LATER = 1_700_000_000
 
@@ -324,9 +327,18 @@ def test_the_first_format_still_opens(sluice, serve):
     stored_state(sluice)
     server = serve(EASE, "--accounts")
     session = server.post("/v1/session", ANA, key=None).json
-    assert server.get(events_of(session["user"]), key=session["token"]).json["events"] == [
-        {"id": "one", "item": "x", "value": 4.5, "time": "2024-05-06T07:08:09Z"}
-    ]
+    for token in (session["token"], STORED_TOKEN):
+        assert server.get(events_of(session["user"]), key=token).json["events"] == [
+            {"id": "one", "item": "x", "value": 4.5, "time": "2024-05-06T07:08:09Z"}
+        ]
+    server.stop()
+
+    def tables(path):
+        with closing(sqlite3.connect(f"file:{path}?immutable=1", uri=True)) as link:
+            names = link.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+            return {name for (name,) in names if link.execute(f"SELECT 1 FROM {name}").fetchone()}
+
+    assert tables(STORED) == set(re.findall(r"CREATE TABLE (\w+)", SCHEMA.read_text()))
 
 
 @pytest.mark.parametrize(
