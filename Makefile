@@ -20,7 +20,8 @@ sources = $(sort $(shell find $(1) -name '*.c'))
 objects = $(patsubst %.c,$(BUILD)/%.o,$(1))
 MAIN := tools/sluice/main.c
 PRODUCT := $(filter-out $(MAIN),$(call sources,pipes filters tools/sluice))
-UNIT_TESTS := $(call sources,tests)
+FUZZ_TARGETS := $(call sources,tests/fuzz)
+UNIT_TESTS := $(filter-out $(FUZZ_TARGETS),$(call sources,tests))
 # For a filter outside the tree, tools/c stands in for the host. The linker takes what it needs.
 GUEST := $(call sources,tools/c)
 LIBRARY := $(GUEST) $(filter-out pipes/host.c pipes/report.c,$(call sources,pipes))
@@ -47,7 +48,7 @@ $(BUILD)/%.o: %.c | packages
 	@echo "cc $<"
 	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
 
--include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS))
+-include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS) $(FUZZ_TARGETS))
 $(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)
 $(BUILD)/filters/serve/about.o: schemas/openapi.json
 $(BUILD)/filters/serve/page/page.o: $(wildcard $(addprefix filters/serve/page/*.,html css js))
@@ -153,6 +154,31 @@ SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 sanitize: ## run the tests under AddressSanitizer and UBSan
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitize CFLAGS="-O1 -g $(SANITIZERS)"
 
+# Clang does not define the macro that gcc does. Its pointer check objects to NULL + 0.
+FUZZ_CFLAGS := -O1 -gline-tables-only -fno-omit-frame-pointer -D__SANITIZE_ADDRESS__ \
+	-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=pointer-overflow \
+	-fno-sanitize-coverage=stack-depth -Wno-pass-failed
+
+$(BUILD)/fuzzer: $(call objects,$(FUZZ_TARGETS) $(PRODUCT))
+	@echo "link $@"
+	@$(CC) -fopenmp $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=external_interview $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+.PHONY: fuzz
+fuzz: ## fuzz each parser under the sanitizers; TARGETS=model,table SECONDS=60 choose how
+	@$(PACKAGES) install build boosting test fuzz
+	@$(PARALLEL) $(BUILD)/sluice
+	@$(PARALLEL) $(BUILD)/fuzz/fuzzer BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(FUZZ_CFLAGS)"
+	@SLUICE_BINARY=$(BUILD)/sluice PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz \
+		$(if $(TARGETS),--targets $(TARGETS)) $(if $(SECONDS),--seconds $(SECONDS))
+
+.PHONY: faults
+faults: ## fill the disk and kill Sluice during each kind of write, and try every limit
+	@$(PACKAGES) install build test faults
+	@$(PARALLEL) $(BUILD)/sluice
+	SLUICE_BINARY=$(BUILD)/sluice SLUICE_OWN_MOUNTS=1 unshare --map-root-user --mount \
+		$(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS) \
+		tests/faults/exhaustive.py tests/faults/limits.py
+
 $(BUILD)/schemathesis: tools/conformance-requirements.txt
 
 .PHONY: conformance
@@ -175,7 +201,7 @@ lint: ## run clang-format, clang-tidy, ruff, mypy and deno lint
 	@$(PACKAGES) install build test lint
 	@$(PARALLEL) --keep-going lint-python lint-scripts lint-c
 
-lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS))
+lint-c: $(patsubst %.c,$(BUILD)/%.tidy,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS) $(FUZZ_TARGETS))
 	@clang-format --dry-run --Werror $(C_FILES)
 
 # The object file stands for the headers that a source includes.

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|boosting|map|test|lint|bench|browser|cluster|deb|bare...
+# usage: packages.sh check|install build|boosting|map|test|lint|fuzz|faults|bench|browser|cluster|deb|bare...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -87,6 +87,16 @@ for_lint() {
     need clang-tidy command -v clang-tidy
     need libomp-dev sh -c 'ls /usr/lib/llvm-*/lib/clang/*/include/omp.h'
     need python3-venv "$PYTHON" -c 'import ensurepip'
+}
+
+for_faults() {
+    need strace command -v strace
+}
+
+for_fuzz() {
+    need clang command -v clang
+    need libclang-rt-dev sh -c 'ls "$(clang -print-runtime-dir)"/libclang_rt.fuzzer*.a'
+    need libomp-dev sh -c 'echo "#include <omp.h>" | clang -fopenmp -E -'
 }
 
 # Only Debian packages it: on Ubuntu it is a snap, and the tests of pages skip.
