@@ -4,7 +4,7 @@ import json
 import signal
 
 import pytest
-from lab import wait_until
+from lab import ADDRESSES, wait_until
 from samples import ONE, holdout, local_results, results, start_held
 
 ODD = 'it\'s "$(touch hacked)" `touch hacked` \\ # %j'
@@ -91,3 +91,31 @@ def test_a_request_that_still_waits_is_withdrawn(cluster, lab, how):
 )
 def test_what_slurm_refuses_is_told(cluster, placement, status, complaint):
     assert complaint in cluster.run(holdout(), placement=placement, status=status).stderr
+
+
+@pytest.mark.parametrize("engine", ["mpi"])
+def test_mpirun_keeps_to_ssh_inside_a_job_and_leaves_no_folder(cluster, sluice, lab):
+    own = {"ranks": 2, "mpirun_flags": ["--mca", "routed", "radix"]}
+    command = cluster.command(holdout(), *ONE, placement={"stages": {"fit": own}})
+
+    def folders():
+        return {
+            name
+            for host in ADDRESSES
+            for name in lab.run("ls", "/dev/shm", host=host).stdout.split()
+        }
+
+    before = folders()
+    lab.run("salloc", "--nodes=1", *command, cwd=sluice.folder)
+    assert len(sluice.record()["stages"]["fit"]["members"]) == 2
+    lab.await_quiet()
+    assert folders() == before
+
+
+def test_a_cancelled_job_ends_the_run(cluster, sluice, lab):
+    run = start_held(cluster, sluice)
+    lab.run("scancel", lab.jobs()[0].split()[0])
+    said = run.communicate(timeout=30)[1]
+    assert run.returncode == 1
+    assert "revoked" in said
+    assert said.splitlines()[-1].startswith("sluice: stage '")

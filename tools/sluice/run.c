@@ -50,8 +50,9 @@ static status run(arena *memory, const void *given, text_list operands) {
     }
     TRY(place_acquire(where, planned, with->threads));
     json_t *record;
-    TRY(run_plan(memory, planned, &how, &record));
-    place_release(where); /* a server runs on this machine */
+    status outcome = run_plan(memory, planned, &how, &record);
+    place_release(where); /* before a server starts here, or a failure has the last word */
+    TRY(outcome);
     const char *folder = json_string_value(json_object_get(record, "folder"));
     return server ? serve_after_run(memory, server, folder) : OK;
 }

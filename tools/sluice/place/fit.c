@@ -14,6 +14,7 @@ typedef struct {
     int count;
     machine *loads; /* [hosts->count]: what is reserved */
     int *guests;    /* [hosts->count]: how many workers */
+    int *own;       /* [count, hosts->count]: how many of each stage's workers */
     int steps;
     int stuck; /* the latest in `order` that was reached */
 } search;
@@ -41,28 +42,35 @@ static bool has_room(const search *self, const demand *each, int at) {
     return !host->bytes || self->loads[at].bytes + each->wish->bytes <= host->bytes;
 }
 
-static void move_in(search *self, const demand *each, int at, int sign) {
+static int *own_workers(const search *self, int position) {
+    return self->own + (ptrdiff_t)position * self->hosts->count;
+}
+
+static void move_in(search *self, int position, int at, int sign) {
+    const demand *each = self->order[position];
+    own_workers(self, position)[at] += sign;
     self->loads[at].processors += sign * reserved_processors(each);
     self->loads[at].bytes += sign * each->wish->bytes;
     self->guests[at] += sign;
 }
 
-static int workers_on(const demand *each, int workers, int at) {
+static int workers_on(const demand *each, int at) {
     int count = 0;
-    for (int i = 0; i < workers; i++)
+    for (int i = 0; i < each->workers; i++)
         count += each->machines[i] == at;
     return count;
 }
 
 /* The least crowded machine that has not been tried, or -1. A stage's workers are all busy at the
  * same time, so above all they keep apart. */
-static int best_machine(const search *self, const demand *each, int worker, const bool *tried) {
+static int best_machine(const search *self, int position, const bool *tried) {
+    const demand *each = self->order[position];
     int best = -1;
     double least = INFINITY;
     for (int at = 0; at < self->hosts->count; at++) {
         if (tried[at] || !has_room(self, each, at))
             continue;
-        double crowd = 1e6 * workers_on(each, worker, at) +
+        double crowd = 1e6 * own_workers(self, position)[at] +
                        1e3 * (double)self->loads[at].processors + self->guests[at];
         crowd /= fmax(1, (double)self->hosts->machines[at].processors);
         if (crowd < least) {
@@ -83,14 +91,13 @@ static bool place_from(search *self, int position, int worker) {
         self->stuck = position;
     SCRATCH(scratch);
     bool *tried = NEW(scratch, bool, self->hosts->count);
-    for (int at;
-         self->steps++ < MOST_STEPS && (at = best_machine(self, each, worker, tried)) >= 0;) {
+    for (int at; self->steps++ < MOST_STEPS && (at = best_machine(self, position, tried)) >= 0;) {
         tried[at] = true;
         each->machines[worker] = at;
-        move_in(self, each, at, 1);
+        move_in(self, position, at, 1);
         if (place_from(self, position, worker + 1))
             return true;
-        move_in(self, each, at, -1);
+        move_in(self, position, at, -1);
     }
     return false;
 }
@@ -166,6 +173,7 @@ status fit_all(arena *memory, const pool *hosts, demands wanted) {
                    .order = NEW(scratch, demand *, wanted.count),
                    .count = wanted.count,
                    .loads = NEW(scratch, machine, hosts->count),
+                   .own = NEW(scratch, int, (size_t)wanted.count *(size_t)hosts->count),
                    .guests = NEW(scratch, int, hosts->count)};
     for (int i = 0; i < wanted.count; i++) {
         self.order[i] = &wanted.stages[i];
@@ -184,7 +192,7 @@ status fit_all(arena *memory, const pool *hosts, demands wanted) {
 machine fit_load(demands wanted, int position) {
     machine load = {0};
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {
-        int workers = workers_on(each, each->workers, position);
+        int workers = workers_on(each, position);
         load.processors += workers * reserved_processors(each);
         load.bytes += workers * each->wish->bytes;
     }
@@ -195,7 +203,7 @@ int64_t fit_threads(const pool *hosts, const demand *placed) {
     int64_t least = INT64_MAX;
     for (int i = 0; i < placed->workers; i++) {
         int at = placed->machines[i];
-        int64_t share = hosts->machines[at].processors / workers_on(placed, placed->workers, at);
+        int64_t share = hosts->machines[at].processors / workers_on(placed, at);
         if (hosts->machines[at].processors && share < least)
             least = share > 1 ? share : 1;
     }

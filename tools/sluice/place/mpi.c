@@ -5,7 +5,9 @@
 #include "tools/sluice/place/placement.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <limits.h>
+#include <sodium.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -91,8 +93,14 @@ static const char *slots_in_words(arena *memory, text_list hosts) {
     return text_join(memory, slots.values, ",");
 }
 
-/* Each stage has an mpirun of its own, so binding would put all on the same cores. Without the
- * tree, only this machine need log in to the others. */
+/* Several mpiruns that start at once may remove the folder that they would share. */
+static const char *own_session_folder(arena *memory) {
+    uint64_t number = 0;
+    randombytes_buf(&number, sizeof number);
+    return text_format(memory, "/dev/shm/sluice-mpi-%016" PRIx64, number);
+}
+
+/* Each stage has an mpirun of its own, so binding would put all on the same cores. */
 void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place *place) {
     place->engine = "mpirun";
     text_list *words = &place->launcher;
@@ -101,9 +109,21 @@ void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place 
                   NAMES("sh", "-c", "sleep \"$0\" && exec \"$@\"",
                         text_format(memory, "%d", earlier / LOGINS_PER_SECOND)));
     words_add(memory, words,
-              NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--mca",
-                    "plm_rsh_no_tree_spawn", "1", "--mca", "routed", "direct", "--host",
+              NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--host",
                     slots_in_words(memory, place->hosts), "-n",
                     text_format(memory, "%d", place->members)));
-    words_add(memory, words, placed->wish->mpirun_flags.values);
+    const char *parameters[][2] = {
+        /* Only this machine need log in to the others, and be reached by them. */
+        {"plm_rsh_no_tree_spawn", "1"},
+        {"routed", "direct"},
+        /* Inside a job it would use srun, and wait for the other stages to end. */
+        {"plm", "^slurm"},
+        {"ras", "^slurm"},
+        {"orte_top_session_dir", own_session_folder(memory)},
+    };
+    text_list own = placed->wish->mpirun_flags;
+    for (int i = 0; i < COUNT_OF(parameters); i++)
+        if (!own.count || text_position(own.values, parameters[i][0]) < 0) /* none may come twice */
+            words_add(memory, words, NAMES("--mca", parameters[i][0], parameters[i][1]));
+    words_add(memory, words, own.values);
 }

@@ -108,9 +108,13 @@ static status keep_enough(arena *memory, pool *nodes, demands wanted, int64_t ex
         nodes->title = text_format(memory, "`nodes: %d`", nodes->count);
         return fit_all(memory, nodes, wanted);
     }
-    for (nodes->count = 1; fit_all(memory, nodes, wanted) != OK;)
-        nodes->count++;
-    return OK;
+    int too_few = 0, enough = nodes->count;
+    while (too_few + 1 < enough) {
+        nodes->count = (too_few + enough) / 2;
+        *(fit_all(memory, nodes, wanted) == OK ? &enough : &too_few) = nodes->count;
+    }
+    nodes->count = enough;
+    return fit_all(memory, nodes, wanted);
 }
 
 /* Slurm gives each node of a job the same, so this is the most that any must hold. */
