@@ -29,7 +29,7 @@ def test_each_way_of_sharing_spans_three_nodes(cluster, sluice):
 
 def test_trials_run_side_by_side_on_different_nodes(lab, sluice, engine):
     """Each trial waits for the other two."""
-    script = """hostname > $0.host
+    script = """[ -e $0.host ] || hostname > $0.host
         while [ $(ls *.host | wc -l) -lt 3 ]; do sleep 0.05; done; cat"""
     stages = holdout(**{"from": "meet"})
     stages["meet"] = {
