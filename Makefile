@@ -24,7 +24,7 @@ FUZZ_TARGETS := $(call sources,tests/fuzz)
 UNIT_TESTS := $(filter-out $(FUZZ_TARGETS),$(call sources,tests))
 # For a filter outside the tree, tools/c stands in for the host. The linker takes what it needs.
 GUEST := $(call sources,tools/c)
-LIBRARY := $(GUEST) $(filter-out pipes/host.c pipes/report.c,$(call sources,pipes))
+LIBRARY := $(GUEST) $(filter-out pipes/host.c pipes/stage.c pipes/report.c,$(call sources,pipes))
 
 $(BUILD)/sluice: $(call objects,$(MAIN) $(PRODUCT)) | $(BUILD)/libsluice.a
 	@ln -sfnr pipelines $(BUILD)/pipelines

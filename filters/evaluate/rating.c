@@ -1,6 +1,6 @@
 /* evaluate.rating: judge predicted ratings against held-out ones. */
 
-#include "filters/evaluate/ranking.h"
+#include "filters/evaluate/matching.h"
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
 #include "filters/math/sort.h"
@@ -141,13 +141,13 @@ static status report_ndcg(stage *self, judge *job, int64_t k) {
     arena *memory = stage_arena(self);
     mean_ndcg means;
     pair_rows rated = scored_by_prediction(memory, &job->answers);
-    TRY(ranking_ndcg(&job->truth, &rated, k, &means));
+    TRY(matching_ndcg(&job->truth, &rated, k, &means));
     report_metric(text_format(memory, "order_ndcg@%" PRId64, k), means.graded);
     if (!stage_has_input(self, "ranked"))
         return OK;
     pair_rows lists;
     TRY(truth_read_answers(self, "ranked", NULL, &job->truth, &lists));
-    TRY(ranking_ndcg(&job->truth, &lists, k, &means));
+    TRY(matching_ndcg(&job->truth, &lists, k, &means));
     report_metric(text_format(memory, "ndcg@%" PRId64, k), means.binary);
     report_metric(text_format(memory, "graded_ndcg@%" PRId64, k), means.graded);
     return OK;

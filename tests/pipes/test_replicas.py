@@ -203,6 +203,16 @@ def test_the_first_fault_is_reported_as_one_process_reports_it(sluice):
     assert said[1] == said[0]
 
 
+def test_a_fault_in_a_round_names_it(sluice):
+    write_logs(sluice, [30], 5)
+    stages = {
+        "log": LOG,
+        "folds": stage("clean.split", "log", by="folds", folds=3),
+        "step": stage("command", "folds.test", run=["sh", "-c", "exit 3"], replicas=3),
+    }
+    assert "round 1: sh ended with exit status 3" in sluice.run(stages, status=1).stderr
+
+
 def test_a_slow_round_holds_up_no_other(sluice):
     """The first round ends only when the other replica has done all the rest."""
     write_logs(sluice, [60], 10)

@@ -1,5 +1,5 @@
 /* The program's side of the conversation in docs/wire.md. The files of this folder give a filter
- * what pipes/host.c and pipes/report.c give it inside Sluice, by asking its host. */
+ * what pipes/stage.c and pipes/report.c give it inside Sluice, by asking its host. */
 #pragma once
 
 #include "pipes/codec.h"

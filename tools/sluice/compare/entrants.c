@@ -95,7 +95,7 @@ static status read_try(const draft *written, const char *text, node **changes) {
     origin from = {.place = text_format(memory, "--try %s", text),
                    .folder = written->current_folder,
                    .unparsed = true};
-    if (!is_utf8(text))
+    if (!span_is_utf8(span_of(text)))
         return refuse("%s: this is not UTF-8 text", from.place);
     *changes = node_new(memory, NODE_MAP, NULL, from);
     do {

@@ -55,10 +55,8 @@ static status add_round(reader *self, arena *scratch, const table *rows) {
 
 static status read_rounds(reader *self, const char *path) {
     SCRATCH(lasting);
-    const char *addresses[] = {text_format(lasting, "file:%s", path), NULL};
     inlet *stream;
-    TRY(inlet_open(lasting, switchboard_new(lasting, 0), "metrics", (text_list){1, addresses},
-                   &stream));
+    TRY(inlet_open_file(lasting, "metrics", path, &stream));
     for (arena *scratch = arena_new(lasting);; arena_clear(scratch)) {
         const round_label *label;
         table *rows;

@@ -102,7 +102,7 @@ static const char *name_from_path(arena *memory, const char *path) {
     const char *name = basename(path);
     const char *dot = strrchr(name, '.');
     span stem = {name, dot ? (size_t)(dot - name) : strlen(name)};
-    bool usable = stem.length && !path_is_descriptor(path) && is_utf8(name);
+    bool usable = stem.length && !path_is_descriptor(path) && span_is_utf8(span_of(name));
     return usable ? text_from(memory, stem) : "pipeline";
 }
 

@@ -122,13 +122,6 @@ json_t *node_to_json(arena *memory, const node *self) {
     return json_keep(memory, build_json(self, false));
 }
 
-bool is_utf8(const char *text) {
-    json_t *checked = json_string(text);
-    bool valid = checked != NULL;
-    json_decref(checked);
-    return valid;
-}
-
 node *node_from_json(arena *memory, json_t *value, origin from) {
     if (json_is_null(value))
         return node_new(memory, NODE_NULL, "null", from);

@@ -60,5 +60,3 @@ status node_read_options(arena *memory, const node *map, const option *options,
 json_t *node_to_json(arena *memory, const node *self);
 /* The nodes borrow their text from `value`. */
 node *node_from_json(arena *memory, json_t *value, origin from);
-/* Whether JSON and YAML can carry the text. */
-bool is_utf8(const char *text);

@@ -1,5 +1,6 @@
 #include "tools/sluice/plan/paths.h"
 
+#include "pipes/cut.h"
 #include "tools/sluice/plan.h"
 
 #include <glob.h>
@@ -7,10 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
 
 status folder_resolve(arena *memory, const char *folder, const char **absolute) {
     char real[PATH_MAX];
@@ -26,7 +23,7 @@ static char *tidy(arena *memory, const char *path) {
     char *end = tidied;
     for (; *path; path++) {
         bool step_starts = end == tidied || end[-1] == '/';
-        if (step_starts && starts_with(path, "./"))
+        if (step_starts && text_starts_with(path, "./"))
             path += strspn(path + 1, "/");
         else if (*path != '/' || !step_starts || end == tidied)
             *end++ = *path;
@@ -39,12 +36,12 @@ static char *tidy(arena *memory, const char *path) {
 static const char *split_start(arena *memory, const node *value, const char **rest) {
     *rest = tidy(memory, value->text);
     const char *home = getenv("HOME");
-    if (**rest == '/' || (home && starts_with(value->text, "~/"))) {
+    if (**rest == '/' || (home && text_starts_with(value->text, "~/"))) {
         *rest = strchr(*rest, '/') + 1;
         return value->text[0] == '/' ? "" : home;
     }
     char *folder = text_from(memory, span_of(value->origin.folder));
-    for (; starts_with(*rest, "../") && *folder; *rest += strlen("../"))
+    for (; text_starts_with(*rest, "../") && *folder; *rest += strlen("../"))
         *strrchr(folder, '/') = 0;
     return same(folder, "/") ? "" : folder;
 }
@@ -76,8 +73,8 @@ bool path_is_standard_input(const char *path) {
 }
 
 bool path_is_descriptor(const char *path) {
-    return path_is_standard_input(path) || starts_with(path, "/dev/fd/") ||
-           starts_with(path, "/proc/self/fd/");
+    return path_is_standard_input(path) || text_starts_with(path, "/dev/fd/") ||
+           text_starts_with(path, "/proc/self/fd/");
 }
 
 claims claims_new(arena *memory, bool standard_input_taken) {
@@ -118,7 +115,7 @@ static status check_readable(claims *taken, const option *kind, const char *path
     struct stat facts;
     if (stat(path, &facts) != 0 || access(path, R_OK) != 0)
         return refuse_at(culprit, "cannot read %s: %m", path);
-    if (!is_utf8(path))
+    if (!span_is_utf8(span_of(path)))
         return refuse_at(culprit, "the path %s is not UTF-8", path);
     if (!S_ISDIR(facts.st_mode) && kind->folder)
         return refuse_at(culprit, "%s: expected a folder, and %s is a file", kind->name, path);

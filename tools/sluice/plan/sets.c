@@ -50,7 +50,7 @@ static status apply_set(draft *self, const char *set) {
         .literal = true,
         .unparsed = true,
     };
-    if (!is_utf8(set))
+    if (!span_is_utf8(span_of(set)))
         return refuse("%s: this is not UTF-8 text", from.place);
     char *text = text_from(memory, span_of(set));
     char *rest = strsep(&text, "=");

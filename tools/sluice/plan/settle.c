@@ -3,6 +3,7 @@
 #include "filters/external/external.h"
 #include "filters/registry.h"
 #include "filters/write/model.h"
+#include "pipes/cut.h"
 #include "pipes/sharing.h"
 #include "tools/sluice/plan/planner.h"
 #include "tools/sluice/plan/read.h"
@@ -18,8 +19,7 @@ static status resolve_filter(planner *self, const draft_stage *written, const fi
                          written->name->text);
     TRY(params_expand(&self->params, name, &name));
     TRY(node_require(name, NODE_TEXT, "'filter'"));
-    if (strncmp(name->text, "train..", strlen("train..")) == 0 ||
-        strncmp(name->text, "train./", strlen("train./")) == 0)
+    if (text_starts_with(name->text, "train..") || text_starts_with(name->text, "train./"))
         return refuse_at(name, "a program takes the place of the whole name: --set %s.filter=%s",
                          written->name->text, name->text + strlen("train."));
     if (external_is_path(name->text))

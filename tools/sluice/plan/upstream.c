@@ -1,16 +1,13 @@
 /* Cuts a plan down to what one output needs. */
 
 #include "tools/sluice/plan/planner.h"
+#include "tools/sluice/plan/query.h"
 
 enum { LEFT_OUT = -1 };
 
-/* [stage_count]: where each stage goes. Sources come first, so one pass backwards finds them. */
+/* [stage_count]: where each stage goes. */
 static int *places_upstream(arena *memory, const plan *self, int last) {
-    bool *needed = NEW(memory, bool, self->stage_count);
-    needed[last] = true;
-    for (int position = last; position > 0; position--)
-        for (int i = 0; needed[position] && i < self->edge_count; i++)
-            needed[self->edges[i].from_stage] |= self->edges[i].to_stage == position;
+    const bool *needed = plan_upstream(memory, self, last);
     int *places = NEW(memory, int, self->stage_count);
     for (int i = 0, count = 0; i < self->stage_count; i++)
         places[i] = needed[i] ? count++ : LEFT_OUT;

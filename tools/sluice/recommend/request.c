@@ -16,7 +16,7 @@ static status check_utf8(arena *memory, const option *options, const request *as
         if (each->kind != KIND_TEXT && each->kind != KIND_INPUT && each->kind != KIND_OUTPUT)
             continue;
         const char *text = *(const char *const *)((const char *)asked + each->offset);
-        if (text && !is_utf8(text))
+        if (text && !span_is_utf8(span_of(text)))
             return refuse("%s: this is not UTF-8 text", flag_name(memory, each));
     }
     return OK;
