@@ -2,6 +2,8 @@
 
 #include "filters/models/als.h"
 
+#include "filters/models/saved.h"
+
 #include <math.h>
 
 enum { STEPS = 4 };
@@ -122,8 +124,8 @@ static status load(model *self, const parts *weights) {
     TRY(factors_load(self, weights, BIASES, fold, problem, &fitted));
     settings with = {0};
     double deviation = 0;
-    TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_L2, &with.l2));
-    TRY(factors_get_setting(weights, "deviation", LEAST_DEVIATION, LARGEST_RATING, &deviation));
+    TRY(saved_number(weights, "l2", LEAST_L2, MOST_L2, &with.l2));
+    TRY(saved_number(weights, "deviation", LEAST_DEVIATION, LARGEST_RATING, &deviation));
     /* The saved items are on the ratings' scale, where squared errors are deviation^2 larger. */
     rating_scale restored = {.deviation = deviation * deviation};
     *problem = als_problem(with.l2, &restored, NULL, NULL, fitted.factors + ITEM_BIAS);

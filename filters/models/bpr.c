@@ -3,6 +3,7 @@
 #include "filters/math/random.h"
 #include "filters/math/schedule.h"
 #include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 
@@ -76,9 +77,9 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
 static status load(model *self, const parts *weights) {
     settings *with = NEW(self->memory, settings, 1);
     double epochs = 0;
-    TRY(factors_get_setting(weights, "epochs", 1, INFINITY, &epochs));
-    TRY(factors_get_setting(weights, "learning_rate", 0, MOST_RATE, &with->learning_rate));
-    TRY(factors_get_setting(weights, "l2", 0, MOST_L2, &with->l2));
+    TRY(saved_number(weights, "epochs", 1, INFINITY, &epochs));
+    TRY(saved_number(weights, "learning_rate", 0, MOST_RATE, &with->learning_rate));
+    TRY(saved_number(weights, "l2", 0, MOST_L2, &with->l2));
     with->epochs = (int64_t)fmin(epochs, MOST_FOLD_EPOCHS);
     return factors_load(self, weights, BIAS_COLUMNS, fold, with, NULL);
 }

@@ -7,6 +7,7 @@
  * users who are in both. */
 
 #include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 
@@ -116,7 +117,7 @@ static status fit(const training *data, const void *own, parts *weights) {
 
 static status load(model *self, const parts *weights) {
     state *loaded = NEW(self->memory, state, 1);
-    TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_L2, &loaded->l2));
+    TRY(saved_number(weights, "l2", LEAST_L2, MOST_L2, &loaded->l2));
     TRY(parts_get_number(weights, "slope", &loaded->slope));
     TRY(factors_get_vectors(weights, "means", self->items->count, 1, &loaded->own));
     TRY(factors_get_vectors(weights, "source_means", self->source->items->count, 1,

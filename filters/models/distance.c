@@ -7,7 +7,9 @@
 #include "filters/models/coordinates.h"
 #include "filters/models/described.h"
 #include "filters/models/model.h"
-#include "filters/models/stack/gaps.h"
+#include "filters/models/saved.h"
+
+#include <math.h>
 
 typedef enum { FROM_HOME, FROM_VISITS } origin_kind;
 static const char *const origin_names[] = {"home", "visits", NULL};
@@ -76,11 +78,8 @@ static status get_points(arena *memory, const parts *weights, const char *name, 
 
 static status load(model *self, const parts *weights) {
     state *own = NEW(self->memory, state, 1);
-    const char *name;
-    TRY(parts_get_text(weights, "origin", &name));
-    int origin = text_position(origin_names, name);
-    if (origin < 0)
-        return refuse_unknown("origin", name, origin_names);
+    int origin;
+    TRY(saved_choice(weights, "origin", origin_names, &origin));
     own->origin = (origin_kind)origin;
     TRY(get_points(self->memory, weights, "places", self->items->count, &own->places));
     if (parts_has(weights, "homes"))

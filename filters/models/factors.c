@@ -3,6 +3,7 @@
 #include "filters/math/random.h"
 #include "filters/math/screen.h"
 #include "filters/math/vector.h"
+#include "filters/models/saved.h"
 #include "pipes/report.h"
 
 #include <math.h>
@@ -77,14 +78,6 @@ status factors_check(const embeddings *fitted) {
     return fail("a factor is not finite, or is beyond %g", LARGEST_SCREENED);
 }
 
-status factors_get_setting(const parts *weights, const char *name, double least, double most,
-                           double *value) {
-    TRY(parts_get_number(weights, name, value));
-    if (*value >= least && *value <= most)
-        return OK;
-    return refuse("the model's %s is %g, outside %g to %g", name, *value, least, most);
-}
-
 status factors_get_vectors(const parts *weights, const char *name, int32_t rows, int64_t width,
                            matrix *vectors) {
     const tensor *found = NULL;
@@ -101,10 +94,9 @@ static status get_embeddings(const model *self, const parts *weights, embeddings
     TRY(factors_get_vectors(weights, "items", self->items->count, ANY_LENGTH, &fitted->items));
     int32_t width = fitted->items.width;
     TRY(factors_get_vectors(weights, "users", self->users->count, width, &fitted->users));
-    double factors = width;
+    fitted->factors = width;
     if (parts_has(weights, "factors"))
-        TRY(factors_get_setting(weights, "factors", 1, factors, &factors));
-    fitted->factors = (int32_t)factors;
+        TRY(saved_integer(weights, "factors", 1, width, &fitted->factors));
     return OK;
 }
 

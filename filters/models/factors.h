@@ -51,9 +51,7 @@ status factors_check(const embeddings *fitted);
  * users get no answer from the model. */
 status factors_load(model *self, const parts *weights, int32_t extra, fold_in *fold,
                     const void *context, embeddings *fitted);
-/* Reads a number that `fit` stored, and refuses one outside least .. most. */
-status factors_get_setting(const parts *weights, const char *name, double least, double most,
-                           double *value);
+
 /* Reads vectors [rows, width], and refuses any that cannot be ranked. The width may be ANY_LENGTH.
  */
 status factors_get_vectors(const parts *weights, const char *name, int32_t rows, int64_t width,

@@ -8,6 +8,7 @@
 #include "filters/math/singular.h"
 #include "filters/models/factors.h"
 #include "filters/models/item_weights.h"
+#include "filters/models/saved.h"
 #include "filters/models/spectral.h"
 #include "pipes/report.h"
 
@@ -134,10 +135,10 @@ static status load(model *self, const parts *weights) {
     if (parts_has(weights, "dense"))
         return item_weights_load(self, weights);
     spectral_form form;
-    TRY(factors_get_setting(weights, "user_discount", 0, 2, &form.user_discount));
-    TRY(factors_get_setting(weights, "item_discount", 0, 2, &form.item_discount));
-    TRY(factors_get_setting(weights, "sharpening", 0, 1, &form.sharpening));
-    TRY(factors_get_setting(weights, "low_pass", 0, LARGEST_SETTING, &form.low_pass));
+    TRY(saved_number(weights, "user_discount", 0, 2, &form.user_discount));
+    TRY(saved_number(weights, "item_discount", 0, 2, &form.item_discount));
+    TRY(saved_number(weights, "sharpening", 0, 1, &form.sharpening));
+    TRY(saved_number(weights, "low_pass", 0, LARGEST_SETTING, &form.low_pass));
     spectral_filter *loaded = spectral_new(self->memory, &self->taken.liked, form);
     self->state = loaded;
     if (!parts_has(weights, "vectors"))

@@ -12,6 +12,7 @@
 #include "filters/math/bands.h"
 #include "filters/math/ridge.h"
 #include "filters/models/factors.h"
+#include "filters/models/saved.h"
 #include "pipes/report.h"
 
 #define LEAST_L2 1e-6
@@ -152,9 +153,9 @@ static status load(model *self, const parts *weights) {
     TRY(factors_load(self, weights, 0, fold, problem, &fitted));
     settings with = {.steps = 2 * (int64_t)fitted.items.width};
     const tensor *spectrum = NULL;
-    TRY(factors_get_setting(weights, "l2", LEAST_L2, MOST_WEIGHT, &with.l2));
-    TRY(factors_get_setting(weights, "l2_exponent", 0, 1, &with.l2_exponent));
-    TRY(factors_get_setting(weights, "alpha", 0, MOST_WEIGHT, &with.alpha));
+    TRY(saved_number(weights, "l2", LEAST_L2, MOST_WEIGHT, &with.l2));
+    TRY(saved_number(weights, "l2_exponent", 0, 1, &with.l2_exponent));
+    TRY(saved_number(weights, "alpha", 0, MOST_WEIGHT, &with.alpha));
     TRY(parts_get(weights, "spectrum", ELEMENT_F32, SHAPE(fitted.items.width), &spectrum));
     *problem = problem_for(&with, NULL, NULL, spectrum->data);
     return OK;

@@ -9,6 +9,8 @@
 
 #include "filters/models/neighborhood.h"
 
+#include "filters/models/saved.h"
+
 #include <math.h>
 #include <sys/param.h>
 
@@ -96,14 +98,6 @@ void neighborhood_fit(const training *data, neighborhood_rules rules, parts *wei
     }
 }
 
-static status load_choice(const parts *weights, const char *name, const char *const *choices,
-                          int *position) {
-    const char *text;
-    TRY(parts_get_text(weights, name, &text));
-    *position = text_position(choices, text);
-    return *position < 0 ? refuse_unknown(name, text, choices) : OK;
-}
-
 static status load_neighbors(neighborhood *self, const parts *weights, int32_t users) {
     const tensor *neighbors;
     const tensor *similarities;
@@ -126,8 +120,8 @@ status neighborhood_load(const model *trained, const parts *weights, neighborhoo
     self->index_memory = arena_new(trained->memory);
     int ratings;
     int similarity;
-    TRY(load_choice(weights, "ratings", rating_rule_names, &ratings));
-    TRY(load_choice(weights, "similarity", likeness_names, &similarity));
+    TRY(saved_choice(weights, "ratings", rating_rule_names, &ratings));
+    TRY(saved_choice(weights, "similarity", likeness_names, &similarity));
     self->rules = (neighborhood_rules){(rating_rule)ratings, (likeness_measure)similarity};
     TRY(parts_get_number(weights, "threshold", &self->rules.threshold));
     return parts_has(weights, "neighbors") ? load_neighbors(self, weights, trained->users->count)

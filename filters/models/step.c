@@ -2,6 +2,7 @@
 
 #include "filters/math/groups.h"
 #include "filters/math/sort.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -20,11 +21,9 @@ status step_put_columns(parts *saved, const text_list *names) {
 }
 
 status step_get_columns(arena *memory, const parts *saved, text_list *names) {
-    double width;
-    TRY(parts_get_number(saved, "width", &width));
-    if (!(width >= 1 && width <= MOST_COLUMNS))
-        return refuse("the saved step claims %g columns", width);
-    *names = (text_list){(int)width, NEW(memory, const char *, width + 1)};
+    int32_t width;
+    TRY(saved_integer(saved, "width", 1, MOST_COLUMNS, &width));
+    *names = (text_list){width, NEW(memory, const char *, width + 1)};
     for (int at = 0; at < names->count; at++)
         TRY(parts_get_text(saved, text_format(memory, "columns/%d", at), &names->values[at]));
     return OK;

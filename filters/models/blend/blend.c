@@ -5,6 +5,7 @@
 
 #include "filters/models/blend/blend.h"
 
+#include "filters/models/saved.h"
 #include "filters/models/stack/base.h"
 
 #include <math.h>
@@ -37,14 +38,11 @@ void blend_put(parts *weights, scaling rule, const member *members, int count) {
 }
 
 static status load_rule(state *self, const parts *weights) {
-    const char *name;
+    int kind;
     const tensor *shares;
-    TRY(parts_get_text(weights, "scale", &name));
-    int kind = text_position(blend_scale_names, name);
-    if (kind < 0)
-        return refuse_unknown("scale", name, blend_scale_names);
+    TRY(saved_choice(weights, "scale", blend_scale_names, &kind));
     self->rule.kind = (blend_scale)kind;
-    TRY(parts_get_number(weights, "offset", &self->rule.offset));
+    TRY(saved_number(weights, "offset", 0, INFINITY, &self->rule.offset));
     TRY(parts_get(weights, "shares", ELEMENT_F64, SHAPE(ANY_LENGTH), &shares));
     if (tensor_count(shares) < 1 || tensor_count(shares) > MOST_MEMBERS)
         return refuse("a blend has 1 to %d members", MOST_MEMBERS);
@@ -53,7 +51,7 @@ static status load_rule(state *self, const parts *weights) {
     for (int at = 0; at < self->count; at++)
         if (!(self->shares[at] > 0))
             return refuse("a member's weight is not above 0");
-    return self->rule.offset >= 0 ? OK : refuse("its offset is below 0");
+    return OK;
 }
 
 /* Adds the columns that a member reads to those that the blend does. Either may be NULL. */

@@ -8,6 +8,7 @@
 #include "filters/models/dmf/tower.h"
 #include "filters/models/factors.h"
 #include "filters/models/meaning.h"
+#include "filters/models/saved.h"
 #include "filters/nn/operations.h"
 
 #include <float.h>
@@ -193,7 +194,7 @@ static status load(model *self, const parts *weights) {
     towers *loaded = NEW(self->memory, towers, 1);
     embeddings fitted;
     TRY(factors_load(self, weights, 0, fold, loaded, &fitted));
-    TRY(factors_get_setting(weights, "top_rating", 0, FLT_MAX, &loaded->top_rating));
+    TRY(saved_number(weights, "top_rating", 0, FLT_MAX, &loaded->top_rating));
     settings with = {.factors = fitted.factors};
     TRY(hidden_get(weights, &with.hidden));
     loaded->network = nn_network_open(self->memory, weights);

@@ -8,6 +8,7 @@
 
 #include "filters/math/shortlist.h"
 #include "filters/math/standard.h"
+#include "filters/models/saved.h"
 #include "filters/models/step.h"
 #include "pipes/report.h"
 
@@ -130,12 +131,10 @@ static status load_column(const parts *saved, table *layout, encoded_column *sel
 }
 
 status encoder_load(arena *memory, const parts *saved, encoder *loaded) {
-    double count;
-    TRY(parts_get_number(saved, "count", &count));
-    if (!(count >= 0 && count <= MOST_COLUMNS))
-        return refuse("the saved encoder claims %g columns", count);
+    int32_t count;
+    TRY(saved_integer(saved, "count", 0, MOST_COLUMNS, &count));
     *loaded = (encoder){table_new(memory), NEW(memory, encoded_column, count)};
-    for (int at = 0; at < (int)count; at++) {
+    for (int at = 0; at < count; at++) {
         encoded_column *each = &loaded->columns[at];
         TRY(load_column(parts_child(saved, text_format(memory, "%d", at)), loaded->layout, each));
         each->first = loaded->width;

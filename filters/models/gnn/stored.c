@@ -4,6 +4,7 @@
 #include "filters/models/gnn/stored.h"
 
 #include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 void gnn_store(const gnn_network *network, const parts *known, parts *weights) {
     SCRATCH(scratch);
@@ -22,19 +23,19 @@ void gnn_store(const gnn_network *network, const parts *known, parts *weights) {
 }
 
 static status get_design(arena *memory, const parts *weights, gnn_design *found) {
-    double depth, graph, objective, head, factors, most_visits; // NOLINT(*-isolate-declaration)
-    TRY(factors_get_setting(weights, "depth", 0, MOST_LAYERS, &depth));
-    TRY(factors_get_setting(weights, "graph", 0, GRAPH_STAR, &graph));
-    TRY(factors_get_setting(weights, "objective", 0, OBJECTIVE_LABEL, &objective));
-    TRY(factors_get_setting(weights, "head", 0, HEAD_REGRESSION, &head));
-    TRY(factors_get_setting(weights, "factors", 1, MOST_FACTORS, &factors));
-    TRY(factors_get_setting(weights, "most_visits", 1, MOST_VISITS, &most_visits));
-    *found = (gnn_design){.layers = {(int)depth, NEW(memory, const char *, depth + 1)},
+    int32_t depth, graph, objective, head, factors, most_visits; // NOLINT(*-isolate-declaration)
+    TRY(saved_integer(weights, "depth", 0, MOST_LAYERS, &depth));
+    TRY(saved_integer(weights, "graph", 0, GRAPH_STAR, &graph));
+    TRY(saved_integer(weights, "objective", 0, OBJECTIVE_LABEL, &objective));
+    TRY(saved_integer(weights, "head", 0, HEAD_REGRESSION, &head));
+    TRY(saved_integer(weights, "factors", 1, MOST_FACTORS, &factors));
+    TRY(saved_integer(weights, "most_visits", 1, MOST_VISITS, &most_visits));
+    *found = (gnn_design){.layers = {depth, NEW(memory, const char *, depth + 1)},
                           .graph = (visit_graph_form)graph,
                           .objective = (gnn_objective)objective,
                           .head = (gnn_head)head,
-                          .factors = (int64_t)factors,
-                          .most_visits = (int64_t)most_visits};
+                          .factors = factors,
+                          .most_visits = most_visits};
     for (int at = 0; at < found->layers.count; at++)
         TRY(parts_get_text(weights, text_format(memory, "layers/%d", at),
                            &found->layers.values[at]));

@@ -12,6 +12,7 @@
 #include "filters/math/multiply.h"
 #include "filters/math/vector.h"
 #include "filters/models/graph/convolution.h"
+#include "filters/models/saved.h"
 #include "filters/nn/operations.h"
 
 #include <math.h>
@@ -200,16 +201,16 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
 status convolution_load(const convolution_design *design, model *self, const parts *weights) {
     newcomers *loaded = NEW(self->memory, newcomers, 1);
     embeddings fitted;
-    double layers = 0;
+    int32_t layers;
     TRY(factors_load(self, weights, BIAS_COLUMNS, fold, loaded, &fitted));
-    TRY(factors_get_setting(weights, "layers", 1, MOST_LAYERS, &layers));
-    TRY(factors_get_setting(weights, "cosine", 0, 1, &loaded->cosine));
-    TRY(factors_get_setting(weights, "receiver_power", 0, 1, &loaded->receiver_power));
+    TRY(saved_integer(weights, "layers", 1, MOST_LAYERS, &layers));
+    TRY(saved_number(weights, "cosine", 0, 1, &loaded->cosine));
+    TRY(saved_number(weights, "receiver_power", 0, 1, &loaded->receiver_power));
 
-    convolution_settings with = {.layers = (int64_t)layers};
+    convolution_settings with = {.layers = layers};
     with.factors = fitted.factors / (design->interacts ? with.layers + 1 : 1);
     if (convolution_width(design, &with) != fitted.factors)
-        return refuse("the model's %d factors do not suit %g layers", fitted.factors, layers);
+        return refuse("the model's %d factors do not suit %d layers", fitted.factors, layers);
     loaded->net = convolution_new(nn_network_open(self->memory, weights), design, &with, 0);
     TRY(nn_network_check(loaded->net.network));
 

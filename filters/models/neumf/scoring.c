@@ -2,6 +2,7 @@
 
 #include "filters/models/factors.h"
 #include "filters/models/neumf/newcomer.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 #include <string.h>
@@ -23,14 +24,11 @@ typedef struct {
 } state;
 
 static status get_settings(const parts *weights, neumf_settings *with) {
-    const char *form;
-    double factors = 0;
-    TRY(parts_get_text(weights, "form", &form));
-    int position = text_position(neumf_form_names, form);
-    if (position < 0)
-        return refuse("its form, '%.*s', is unknown to this version", SHOW(span_of(form)));
-    TRY(factors_get_setting(weights, "factors", 1, MOST_FACTORS, &factors));
-    *with = (neumf_settings){.form = (neumf_form)position, .factors = (int64_t)factors};
+    int form;
+    int32_t factors;
+    TRY(saved_choice(weights, "form", neumf_form_names, &form));
+    TRY(saved_integer(weights, "factors", 1, MOST_FACTORS, &factors));
+    *with = (neumf_settings){.form = (neumf_form)form, .factors = factors};
     return hidden_get(weights, &with->hidden);
 }
 

@@ -2,7 +2,10 @@
 
 #include "filters/math/calendar.h"
 #include "filters/math/codes.h"
-#include "filters/models/stack/gaps.h"
+#include "filters/models/saved.h"
+
+#include <math.h>
+#include <float.h>
 
 typedef struct attribute {
     const float *values; /* [users or items]; NaN is missing */
@@ -149,12 +152,10 @@ static status load_column(arena *memory, const parts *saved, attribute_side side
 
 status attributes_load(arena *memory, const parts *saved, attribute_side side, int32_t users,
                        int32_t items, attributes *loaded) {
-    double count;
-    TRY(parts_get_number(saved, "count", &count));
-    if (!(count >= 0 && count <= MOST_COLUMNS))
-        return refuse("a stack cannot have %g attributes", count);
-    *loaded = (attributes){side, (int)count, NEW(memory, attribute, count)};
-    loaded->names = (text_list){2 * (int)count, NEW(memory, const char *, 2 * count + 1)};
+    int32_t count;
+    TRY(saved_integer(saved, "count", 0, MOST_COLUMNS, &count));
+    *loaded = (attributes){side, count, NEW(memory, attribute, count)};
+    loaded->names = (text_list){2 * count, NEW(memory, const char *, 2 * count + 1)};
     loaded->layout = table_new(memory);
     const char **names = loaded->names.values;
     for (int at = 0; at < loaded->count; at++) {

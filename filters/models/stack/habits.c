@@ -1,10 +1,11 @@
 #include "filters/models/stack/habits.h"
 
 #include "filters/math/shortlist.h"
-#include "filters/models/stack/gaps.h"
+#include "filters/models/saved.h"
 #include "filters/models/stack/repeats.h"
 
 #include <sys/param.h>
+#include <math.h>
 
 const char *const habit_group_names[] = {"history", "repeats", "trends", "activity", NULL};
 
@@ -58,16 +59,6 @@ status habits_fit(const habit_window *window, parts *saved) {
     return OK;
 }
 
-static status get_whole(const parts *saved, const char *name, int32_t least, int32_t most,
-                        int32_t *whole) {
-    double value;
-    TRY(parts_get_number(saved, name, &value));
-    if (!(value >= least && value <= most))
-        return refuse("a stack's features cannot have %g as their '%s'", value, name);
-    *whole = (int32_t)value;
-    return OK;
-}
-
 static int repeat_width(const habits *self) {
     return self->has_amounts ? REPEAT_FEATURES : REPEAT_WITHOUT_AMOUNTS;
 }
@@ -104,11 +95,11 @@ static void order_by_outlook(arena *memory, habits *self, int32_t items) {
 status habits_load(arena *memory, const parts *saved, int32_t users, int32_t items,
                    const habits **loaded) {
     habits *self = NEW(memory, habits, 1);
-    TRY(get_whole(saved, "groups", 0, ALL_GROUPS, &self->groups));
-    TRY(get_whole(saved, "today", -FARTHEST_CUTOFF, FARTHEST_CUTOFF, &self->today));
-    TRY(get_whole(saved, "oldest", 1, LONGEST_AGE, &self->oldest));
-    TRY(get_whole(saved, "months", 0, MOST_MONTHS, &self->months));
-    TRY(get_whole(saved, "has_amounts", 0, 1, &self->has_amounts));
+    TRY(saved_integer(saved, "groups", 0, ALL_GROUPS, &self->groups));
+    TRY(saved_integer(saved, "today", -FARTHEST_CUTOFF, FARTHEST_CUTOFF, &self->today));
+    TRY(saved_integer(saved, "oldest", 1, LONGEST_AGE, &self->oldest));
+    TRY(saved_integer(saved, "months", 0, MOST_MONTHS, &self->months));
+    TRY(saved_integer(saved, "has_amounts", 0, 1, &self->has_amounts));
     TRY(gaps_get(memory, saved, "trends", SHAPE(items, TREND_COLUMNS), &self->trends));
     for (attribute_side side = OF_USERS; side <= OF_ITEMS; side++)
         TRY(attributes_load(memory, parts_child(saved, side_names[side]), side, users, items,

@@ -5,6 +5,7 @@
 #include "filters/models/stack/stack.h"
 
 #include "filters/models/learners/learner.h"
+#include "filters/models/saved.h"
 #include "filters/models/stack/inputs.h"
 #include "filters/models/stack/variety.h"
 
@@ -34,9 +35,7 @@ static status load_variety(state *self, const parts *weights, int32_t items) {
     double strength;
     if (!parts_has(weights, "variety"))
         return OK;
-    TRY(parts_get_number(weights, "variety", &strength));
-    if (!(strength >= 0 && strength <= 1))
-        return refuse("its variety is not between 0 and 1");
+    TRY(saved_number(weights, "variety", 0, 1, &strength));
     self->variety = (float)strength;
     return sparse_get(weights, "companions", items, items, &self->companions);
 }

@@ -4,7 +4,7 @@
 #include "filters/models/text/judge.h"
 
 #include "filters/math/random.h"
-#include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 /* As Transformers starts a head: the first scores are then all near 0. */
 #define HEAD_DEVIATION 0.02
@@ -39,20 +39,17 @@ void judge_put(const judge *self, parts *weights) {
 }
 
 status judge_get_design(arena *memory, const parts *weights, judge_design *found) {
-    double most_tokens, lower, precision; // NOLINT(*-isolate-declaration)
+    int32_t precision;
     TRY(nn_encoder_get_sizes(parts_child(weights, "sizes"), &found->sizes));
     TRY(wordpiece_get(memory, parts_child(weights, "tokenizer"), &found->tokenizer));
     if (wordpiece_size(found->tokenizer) > found->sizes.vocabulary || found->sizes.segments < 2)
         return refuse("the tokenizer has ids that the encoder lacks");
-    TRY(factors_get_setting(weights, "most_tokens", PAIR_MARKS, found->sizes.positions,
-                            &most_tokens));
-    TRY(factors_get_setting(weights, "lower", 0, found->sizes.layers, &lower));
-    TRY(factors_get_setting(weights, "scoring_precision", 0, NN_INT8, &precision));
-    found->most_tokens = (int32_t)most_tokens;
-    found->lower = (int32_t)lower;
+    TRY(saved_integer(weights, "most_tokens", PAIR_MARKS, found->sizes.positions,
+                      &found->most_tokens));
+    TRY(saved_integer(weights, "lower", 0, found->sizes.layers, &found->lower));
+    TRY(saved_integer(weights, "scoring_precision", 0, NN_INT8, &precision));
     found->scoring_precision = (nn_precision)precision;
-    return parts_has(weights, "beta") ? factors_get_setting(weights, "beta", 0, 1, &found->beta)
-                                      : OK;
+    return parts_has(weights, "beta") ? saved_number(weights, "beta", 0, 1, &found->beta) : OK;
 }
 
 status judge_open(arena *memory, const parts *weights, int32_t items, judge *opened) {

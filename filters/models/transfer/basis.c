@@ -4,6 +4,7 @@
 #include "filters/math/rotation.h"
 #include "filters/math/vector.h"
 #include "filters/models/features/tastes.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 #include <string.h>
@@ -127,19 +128,17 @@ void basis_put(parts *tree, const basis *self) {
 
 status basis_get(const parts *tree, int32_t items, basis *self) {
     *self = (basis){.share = 1};
-    double factors, terms;
-    TRY(factors_get_setting(tree, "mean", -LARGEST_RATING, LARGEST_RATING, &self->ratings.mean));
-    TRY(factors_get_setting(tree, "deviation", LEAST_DEVIATION, LARGEST_RATING,
-                            &self->ratings.deviation));
+    int32_t terms;
+    TRY(saved_number(tree, "mean", -LARGEST_RATING, LARGEST_RATING, &self->ratings.mean));
+    TRY(saved_number(tree, "deviation", LEAST_DEVIATION, LARGEST_RATING, &self->ratings.deviation));
     matrix qualities;
     TRY(factors_get_vectors(tree, "qualities", items, 1, &qualities));
     self->traits = (trait_model){self->ratings, qualities.values};
-    TRY(factors_get_setting(tree, "variance", 0, LARGEST_RATING, &self->traits.variance));
-    TRY(factors_get_setting(tree, "l2", LEAST_L2, MOST_L2, &self->l2));
-    TRY(factors_get_setting(tree, "factors", 1, MOST_RATING_FACTORS, &factors));
-    TRY(factors_get_setting(tree, "terms", 0, MOST_WORDS, &terms));
-    self->factors = (int32_t)factors;
+    TRY(saved_number(tree, "variance", 0, LARGEST_RATING, &self->traits.variance));
+    TRY(saved_number(tree, "l2", LEAST_L2, MOST_L2, &self->l2));
+    TRY(saved_integer(tree, "factors", 1, MOST_RATING_FACTORS, &self->factors));
+    TRY(saved_integer(tree, "terms", 0, MOST_WORDS, &terms));
     TRY(factors_get_vectors(tree, "items", items, lanes_padded(self->factors + BIASES),
                             &self->items));
-    return terms >= 1 ? sparse_get(tree, "words", items, (int32_t)terms, &self->words) : OK;
+    return terms >= 1 ? sparse_get(tree, "words", items, terms, &self->words) : OK;
 }

@@ -2,6 +2,7 @@
 
 #include "filters/math/floats.h"
 #include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 
@@ -38,13 +39,13 @@ matrix encoding_make(const encoding *self, arena *memory, const matrix *vectors,
 
 status encoding_load(arena *memory, const parts *saved, int32_t width, encoding *self) {
     *self = (encoding){0};
-    double k;
+    int32_t k;
     TRY(ranges_load(parts_child(saved, "ranges"), width, &self->ranges));
-    TRY(factors_get_setting(saved, "k", 0, MOST_CLUSTERS, &k));
+    TRY(saved_integer(saved, "k", 0, MOST_CLUSTERS, &k));
     if (k > 0)
         TRY(clusters_load(memory, parts_child(saved, "clusters"), width, &self->clusters));
     if (encoding_clusters(self) != k)
-        return refuse("the model has %d centres for %g clusters", encoding_clusters(self), k);
+        return refuse("the model has %d centres for %d clusters", encoding_clusters(self), k);
     matrix means;
     TRY(factors_get_vectors(saved, "means", 1, encoding_width(self), &means));
     self->means = means.values;

@@ -1,7 +1,7 @@
 #include "filters/models/transfer/network.h"
 
 #include "filters/math/vector.h"
-#include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 #include <string.h>
 
@@ -27,18 +27,18 @@ void dual_design_put(parts *weights, const dual_design *self) {
 }
 
 status dual_design_get(const parts *weights, dual_design *self) {
-    double factors, layers, heads, transfer, autoencoded;
-    TRY(factors_get_setting(weights, "factors", 1, WIDEST_EMBEDDING, &factors));
-    TRY(factors_get_setting(weights, "layers", 0, MOST_BLOCKS, &layers));
-    TRY(factors_get_setting(weights, "heads", 0, WIDEST_EMBEDDING, &heads));
-    TRY(factors_get_setting(weights, "transfer", 0, 1, &transfer));
-    TRY(factors_get_setting(weights, "autoencoded", 0, 1, &autoencoded));
-    *self = (dual_design){.factors = (int64_t)factors,
-                          .layers = (int64_t)layers,
-                          .heads = (int64_t)heads,
+    int32_t factors, layers, heads, transfer, autoencoded;
+    TRY(saved_integer(weights, "factors", 1, WIDEST_EMBEDDING, &factors));
+    TRY(saved_integer(weights, "layers", 0, MOST_BLOCKS, &layers));
+    TRY(saved_integer(weights, "heads", 0, WIDEST_EMBEDDING, &heads));
+    TRY(saved_integer(weights, "transfer", 0, 1, &transfer));
+    TRY(saved_integer(weights, "autoencoded", 0, 1, &autoencoded));
+    *self = (dual_design){.factors = factors,
+                          .layers = layers,
+                          .heads = heads,
                           .transfer = transfer > 0,
                           .autoencoded = autoencoded > 0};
-    TRY(factors_get_setting(weights, "alpha", 0, 1, &self->alpha));
+    TRY(saved_number(weights, "alpha", 0, 1, &self->alpha));
     TRY(hidden_get(weights, &self->hidden));
     return dual_design_check(self);
 }

@@ -1,6 +1,7 @@
 /* A saved ktcdr or ddtcdr. Known and new users alike are embedded from their histories: the
  * target's, and the source's through X, in the shares of trust.h. */
 
+#include "filters/models/saved.h"
 #include "filters/models/transfer/encoding.h"
 #include "filters/models/transfer/transfer.h"
 #include "filters/models/transfer/trust.h"
@@ -33,10 +34,10 @@ static status load_networks(state *self, arena *memory, const parts *weights,
     int32_t all_clusters = 0;
     for (int side = 0; side < dual_domains(design); side++) {
         const encoding *users = &self->of[side].users;
-        double item_width;
-        TRY(factors_get_setting(parts_child(weights, domain_names[side]), "item_width", 1,
-                                INT32_MAX, &item_width));
-        widths[side] = (input_widths){encoding_width(users), (int32_t)item_width};
+        int32_t item_width;
+        TRY(saved_integer(parts_child(weights, domain_names[side]), "item_width", 1, INT32_MAX,
+                          &item_width));
+        widths[side] = (input_widths){encoding_width(users), item_width};
         if (self->per_cluster && encoding_clusters(users) == 0)
             return refuse("the model has networks for clusters, and no clusters");
         all_clusters += encoding_clusters(users);
@@ -57,7 +58,7 @@ static status load_networks(state *self, arena *memory, const parts *weights,
 /* In deviations of the ratings, for each factor of e in an item's number of raters. */
 static status load_lifts(model *self, const parts *weights, double deviation) {
     double weight;
-    TRY(factors_get_setting(weights, "popularity", 0, MOST_POPULARITY, &weight));
+    TRY(saved_number(weights, "popularity", 0, MOST_POPULARITY, &weight));
     SCRATCH(scratch);
     const int32_t *raters = sparse_column_lengths(scratch, &self->taken.seen);
     float *lifts = NEW(self->memory, float, self->items->count);
@@ -83,8 +84,8 @@ status transfer_load(model *self, const parts *weights) {
                           &each->users));
     }
     const parts *target = parts_child(weights, domain_names[DOMAIN_TARGET]);
-    TRY(factors_get_setting(target, "lowest", -LARGEST_RATING, LARGEST_RATING, &loaded->lowest));
-    TRY(factors_get_setting(target, "highest", loaded->lowest, LARGEST_RATING, &loaded->highest));
+    TRY(saved_number(target, "lowest", -LARGEST_RATING, LARGEST_RATING, &loaded->lowest));
+    TRY(saved_number(target, "highest", loaded->lowest, LARGEST_RATING, &loaded->highest));
     TRY(factors_get_vectors(weights, "items", self->items->count, ANY_LENGTH, &loaded->items));
     TRY(trust_get(weights, &loaded->trust));
     TRY(load_lifts(self, weights, loaded->of[DOMAIN_TARGET].basis.ratings.deviation));
@@ -93,8 +94,8 @@ status transfer_load(model *self, const parts *weights) {
         TRY(factors_get_vectors(weights, "average_user", 1,
                                 encoding_width(&loaded->of[DOMAIN_TARGET].users),
                                 &loaded->average_user));
-    double per_cluster;
-    TRY(factors_get_setting(weights, "per_cluster", 0, 1, &per_cluster));
+    int32_t per_cluster;
+    TRY(saved_integer(weights, "per_cluster", 0, 1, &per_cluster));
     loaded->per_cluster = per_cluster > 0;
     return load_networks(loaded, self->memory, weights, &design);
 }

@@ -1,6 +1,6 @@
 #include "filters/models/transfer/trust.h"
 
-#include "filters/models/factors.h"
+#include "filters/models/saved.h"
 
 #include <math.h>
 
@@ -16,8 +16,8 @@ void trust_put(parts *weights, int64_t own_from, int32_t crossers, double gain) 
 }
 
 status trust_get(const parts *weights, trust *self) {
-    TRY(factors_get_setting(weights, "own_from", 1, INT32_MAX, &self->own_from));
-    return factors_get_setting(weights, "crossing", 0, 1, &self->crossing);
+    TRY(saved_number(weights, "own_from", 1, INT32_MAX, &self->own_from));
+    return saved_number(weights, "crossing", 0, 1, &self->crossing);
 }
 
 trust_shares trust_share(const trust *self, int32_t in_target, int32_t in_source) {
