@@ -1,5 +1,8 @@
 #include "filters/math/sort.h"
 
+#include "pipes/arena.h"
+
+#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -73,4 +76,21 @@ double sort_number(int64_t key) {
     double number;
     memcpy(&number, &bits, sizeof number);
     return number;
+}
+
+void sort_numbers(double *numbers, int32_t count) {
+    SCRATCH(scratch);
+    keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)count);
+    for (int32_t at = 0; at < count; at++)
+        order[at].key = sort_key(numbers[at]);
+    sort_rows(order, order + count, count);
+    for (int32_t at = 0; at < count; at++)
+        numbers[at] = sort_number(order[at].key);
+}
+
+double sorted_quantile(const double *ascending, int32_t count, double share) {
+    double place = share * (count - 1);
+    double below = ascending[(int32_t)floor(place)];
+    double above = ascending[(int32_t)ceil(place)];
+    return below + (above - below) * (place - floor(place));
 }

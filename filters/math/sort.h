@@ -15,3 +15,7 @@ void sort_rows(keyed_row *rows, keyed_row *spare, int32_t count);
 int64_t sort_key(double number);
 /* The number that has this key. */
 double sort_number(int64_t key);
+/* Smallest first, in place. -0 becomes 0. */
+void sort_numbers(double *numbers, int32_t count);
+/* The value below which that share lies, interpolated as NumPy does. ascending: [count] */
+double sorted_quantile(const double *ascending, int32_t count, double share);

@@ -57,27 +57,12 @@ void bootstrap_means(const double *const *parts, int series, const double *weigh
     }
 }
 
-/* [count]: the values' positions, the smallest first. */
-static const keyed_row *ascending(arena *memory, const double *values, int count) {
-    keyed_row *order = NEW(memory, keyed_row, 2 * (int64_t)count);
-    for (int i = 0; i < count; i++)
-        order[i] = (keyed_row){sort_key(values[i]), i};
-    sort_rows(order, order + count, count);
-    return order;
-}
-
-static double quantile(const double *values, const keyed_row *order, int count, double share) {
-    double place = share * (count - 1);
-    double below = values[order[(int)floor(place)].row];
-    double above = values[order[(int)ceil(place)].row];
-    return below + (above - below) * (place - floor(place));
-}
-
 interval percentile_interval(const double *values, int count, double share) {
     SCRATCH(scratch);
-    const keyed_row *order = ascending(scratch, values, count);
-    return (interval){quantile(values, order, count, (1 - share) / 2),
-                      quantile(values, order, count, (1 + share) / 2)};
+    double *sorted = arena_copy(scratch, values, (size_t)count * sizeof *values);
+    sort_numbers(sorted, count);
+    return (interval){sorted_quantile(sorted, count, (1 - share) / 2),
+                      sorted_quantile(sorted, count, (1 + share) / 2)};
 }
 
 /* 1 / (1 + d1 / (1 + d2 / (1 + ...))), by Lentz's method, where
@@ -133,7 +118,10 @@ double paired_t_test(const double *first, const double *second, const double *we
 
 void holm_adjust(double *p_values, int count) {
     SCRATCH(scratch);
-    const keyed_row *order = ascending(scratch, p_values, count);
+    keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)count);
+    for (int i = 0; i < count; i++)
+        order[i] = (keyed_row){sort_key(p_values[i]), i};
+    sort_rows(order, order + count, count);
     double highest = 0;
     for (int i = 0; i < count; i++) {
         highest = fmax(highest, p_values[order[i].row] * (count - i));

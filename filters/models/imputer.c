@@ -43,10 +43,8 @@ static status learn_fill(arena *memory, const imputer_settings *with, const tabl
         return most_frequent(memory, rows, source, fill);
     observations seen;
     TRY(step_observe(memory, rows, name, &seen));
-    if (with->method == IMPUTE_MEDIAN)
-        step_sort(&seen);
     char *text = NEW(memory, char, LONGEST_DIGITS + 1);
-    double middle = with->method == IMPUTE_MEAN ? seen.mean : step_quantile(&seen, 0.5);
+    double middle = with->method == IMPUTE_MEAN ? seen.mean : step_median(&seen);
     *digits_number(text, middle, false) = '\0';
     *fill = text;
     return OK;

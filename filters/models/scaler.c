@@ -1,6 +1,7 @@
 /* The step that scales numbers: x becomes (x - centre) / spread, or log(1 + x). */
 
 #include "filters/math/codes.h"
+#include "filters/math/sort.h"
 #include "filters/models/step.h"
 
 #include <math.h>
@@ -24,9 +25,9 @@ static status learn_scale(scale_method method, const table *rows, const char *na
         *centre = seen.lowest;
         *spread = seen.highest - seen.lowest;
     } else {
-        step_sort(&seen);
-        *centre = step_quantile(&seen, 0.5);
-        *spread = step_quantile(&seen, 0.75) - step_quantile(&seen, 0.25);
+        *centre = step_median(&seen);
+        *spread = sorted_quantile(seen.values, seen.count, 0.75) -
+                  sorted_quantile(seen.values, seen.count, 0.25);
     }
     return isfinite(*spread) ? OK : refuse("column '%s' holds numbers too large to scale", name);
 }

@@ -57,21 +57,9 @@ status step_observe(arena *memory, const table *rows, const char *name, observat
     return OK;
 }
 
-void step_sort(observations *self) {
-    SCRATCH(scratch);
-    keyed_row *order = NEW(scratch, keyed_row, 2 * (int64_t)self->count);
-    for (int32_t at = 0; at < self->count; at++)
-        order[at].key = sort_key(self->values[at]);
-    sort_rows(order, order + self->count, self->count);
-    for (int32_t at = 0; at < self->count; at++)
-        self->values[at] = sort_number(order[at].key);
-}
-
-double step_quantile(const observations *self, double share) {
-    double place = share * (self->count - 1);
-    double below = self->values[(int32_t)floor(place)];
-    double above = self->values[(int32_t)ceil(place)];
-    return below + (above - below) * (place - floor(place));
+double step_median(observations *self) {
+    sort_numbers(self->values, self->count);
+    return sorted_quantile(self->values, self->count, 0.5);
 }
 
 double step_deviation(const observations *self) {

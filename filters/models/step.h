@@ -62,6 +62,5 @@ typedef struct {
 /* Refuses a column that is absent, has no values, or holds anything but finite numbers. */
 status step_observe(arena *memory, const table *rows, const char *name, observations *found);
 double step_deviation(const observations *self);
-void step_sort(observations *self);
-/* The value below which that share lies, interpolated as NumPy does. Sort first. */
-double step_quantile(const observations *self, double share);
+/* It leaves the values sorted. */
+double step_median(observations *self);

@@ -66,8 +66,7 @@ static status fit_numbers(const table *rows, const column *source, parts *saved)
         return OK;
     observations seen;
     TRY(step_observe(scratch, rows, source->name, &seen));
-    step_sort(&seen);
-    figures[MEDIAN] = step_quantile(&seen, 0.5);
+    figures[MEDIAN] = step_median(&seen);
     figures[MEAN] = seen.mean;
     figures[DEVIATION] = step_deviation(&seen);
     figures[MARKED] = seen.count < rows->rows;

@@ -179,8 +179,7 @@ static status fit_weights(const training *data, const char *name, parts *saved) 
         report_note("%s of %s visits have no %s, and get the usual weight",
                     text_count(visits->rows - seen.count).text, text_count(visits->rows).text,
                     name);
-    step_sort(&seen);
-    double median = step_quantile(&seen, 0.5);
+    double median = step_median(&seen);
     facts scale = {.usual_weight = median > 0 ? median : seen.mean};
     parts_put_text(saved, "weight", name);
     parts_put_number(saved, "usual_weight", scale.usual_weight);
