@@ -63,7 +63,7 @@ def test_models_know_no_sockets():
 
 
 def test_kernels_are_in_math():
-    kernel = re.compile(r"\b(KERNEL|target_clones|vector_size)\b")
+    kernel = re.compile(r"\b(KERNEL|FOR_EACH|omp simd|target_clones|vector_size)\b")
     users = [name for name, text in SOURCES.items() if kernel.search(text)]
     assert users
     assert [name for name in users if not name.startswith("filters/math/")] == []

@@ -71,6 +71,13 @@ INLINE void floats_most_body(float *out, const float *left, const float *right, 
 KERNEL(void, floats_most, (float *out, const float *left, const float *right, int64_t count),
        (out, left, right, count))
 
+INLINE void floats_divide_body(float *out, const float *values, float divisor, int64_t count) {
+    FOR_EACH (at, count)
+        out[at] = values[at] / divisor;
+}
+KERNEL(void, floats_divide, (float *out, const float *values, float divisor, int64_t count),
+       (out, values, divisor, count))
+
 /* Sums for BAND columns stay in registers. `factors` may be NULL. */
 INLINE void add_band(float *out, const float *values, const float *factors, int64_t rows,
                      int64_t width) {
@@ -161,6 +168,19 @@ INLINE double floats_sum_body(const float *values, int64_t count) {
     return sum;
 }
 KERNEL(double, floats_sum, (const float *values, int64_t count), (values, count))
+
+/* Not a kernel: its runs are short, and wide vectors would spend longer on their tails. */
+void floats_range(const float *values, int64_t count, float *least, float *greatest) {
+    float low = INFINITY;
+    float high = -INFINITY;
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (int64_t at = 0; at < count; at++) {
+        low = low < values[at] ? low : values[at];
+        high = high > values[at] ? high : values[at];
+    }
+    *least = low;
+    *greatest = high;
+}
 
 INLINE bool floats_finite_body(const float *values, int64_t count) {
     const uint32_t exponent = 0x7f800000;

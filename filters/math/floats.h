@@ -20,6 +20,8 @@ void floats_multiply_add(float *out, const float *left, const float *right, cons
                          int64_t count);
 /* The greater of each pair, or NaN if either is. */
 void floats_most(float *out, const float *left, const float *right, int64_t count);
+/* values / divisor */
+void floats_divide(float *out, const float *values, float divisor, int64_t count);
 
 /* out += each row. values: [rows, width] */
 void floats_add_rows(float *out, const float *values, int32_t rows, int32_t width);
@@ -30,6 +32,8 @@ void floats_transpose(float *out, int64_t out_step, const float *values, int64_t
 void floats_add_row_products(float *out, const float *left, const float *right, int32_t rows,
                              int32_t width);
 double floats_sum(const float *values, int64_t count);
+/* Of no values, the least is infinite and the greatest its negative. None is NaN. */
+void floats_range(const float *values, int64_t count, float *least, float *greatest);
 /* Whether none is NaN or infinite. */
 bool floats_finite(const float *values, int64_t count);
 

@@ -87,7 +87,6 @@ static void drop_repeats(sparse *self) {
     }
 }
 
-/* Files the cells by column in any order; transposing then sorts each row. */
 /* It takes no time for each column, which matters to one request of a large catalogue. */
 static sparse lone_row(arena *memory, int32_t columns, const int32_t *row_of,
                        const int32_t *column_of, int32_t count) {
@@ -106,6 +105,7 @@ static sparse lone_row(arena *memory, int32_t columns, const int32_t *row_of,
     return result;
 }
 
+/* Files the cells by column in any order; transposing then sorts each row. */
 sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int32_t *row_of,
                          const int32_t *column_of, int64_t count) {
     if (rows == 1 && count < columns / 8)
@@ -125,6 +125,15 @@ sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int
             filed.indices[places[column_of[cell]]++] = row_of[cell];
     sparse result = sparse_transpose(memory, &filed);
     drop_repeats(&result);
+    return result;
+}
+
+sparse sparse_of_singles(arena *memory, const int32_t *listed, int32_t count, int32_t columns) {
+    sparse result = sparse_new(memory, count, columns, count, false);
+    for (int32_t row = 0; row < count; row++) {
+        result.starts[row + 1] = row + 1;
+        result.indices[row] = listed ? listed[row] : row;
+    }
     return result;
 }
 
@@ -189,6 +198,25 @@ void sparse_normalize(sparse *self) {
             FOR_ENTRIES (at, self, row)
                 self->values[at] = (float)(self->values[at] / length);
     }
+}
+
+void sparse_to_shares(sparse *self) {
+#pragma omp parallel for
+    for (int32_t row = 0; row < self->rows; row++) {
+        float total = 0;
+#pragma omp simd reduction(+ : total)
+        for (int64_t at = self->starts[row]; at < self->starts[row + 1]; at++)
+            total += self->values[at];
+        FOR_ENTRIES (at, self, row)
+            self->values[at] /= total;
+    }
+}
+
+double sparse_row_sum(const sparse *self, int32_t row) {
+    double sum = 0;
+    FOR_ENTRIES (at, self, row)
+        sum += sparse_value(self, at);
+    return sum;
 }
 
 int32_t *sparse_column_lengths(arena *memory, const sparse *self) {

@@ -57,6 +57,8 @@ void sparse_free(sparse *self);
 /* A 1 at each (row_of[i], column_of[i]). Cells may repeat; a negative number skips the cell. */
 sparse sparse_from_cells(arena *memory, int32_t rows, int32_t columns, const int32_t *row_of,
                          const int32_t *column_of, int64_t count);
+/* [count, columns]: row r has a 1 in column listed[r], or in column r if `listed` is NULL. */
+sparse sparse_of_singles(arena *memory, const int32_t *listed, int32_t count, int32_t columns);
 sparse sparse_transpose(arena *memory, const sparse *self);
 /* The listed rows, copied in that order; a negative one gives an empty row. */
 sparse sparse_take(arena *memory, const sparse *self, const int32_t *rows, int32_t count);
@@ -70,6 +72,9 @@ sparse sparse_scaled(arena *memory, const sparse *self, const float *of_row,
                      const float *of_column);
 /* Scales each row to length 1, in place, unless it is all zeros. The matrix has values. */
 void sparse_normalize(sparse *self);
+/* Scales each row, in place, so that it adds up to 1. All values are above 0. Uses threads. */
+void sparse_to_shares(sparse *self);
+double sparse_row_sum(const sparse *self, int32_t row);
 /* [columns]: how many entries each has. */
 int32_t *sparse_column_lengths(arena *memory, const sparse *self);
 

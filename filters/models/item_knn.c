@@ -47,18 +47,6 @@ static float *discounts(arena *memory, const sparse *strengths, double power) {
     return result;
 }
 
-static void share_votes(sparse *weights) {
-#pragma omp parallel for
-    for (int32_t item = 0; item < weights->rows; item++) {
-        float total = 0;
-#pragma omp simd reduction(+ : total)
-        for (int64_t at = weights->starts[item]; at < weights->starts[item + 1]; at++)
-            total += weights->values[at];
-        FOR_ENTRIES (at, weights, item)
-            weights->values[at] /= total;
-    }
-}
-
 static status fit(const training *data, const void *own, parts *weights) {
     SCRATCH(scratch);
     const settings *with = own;
@@ -73,7 +61,7 @@ static status fit(const training *data, const void *own, parts *weights) {
     fans.values = discounted;
 
     sparse nearest = nearest_neighbors(data->memory, &fans, liked, of_item, with->neighbors);
-    share_votes(&nearest);
+    sparse_to_shares(&nearest);
     sparse_put(weights, "sparse", &nearest);
     return OK;
 }

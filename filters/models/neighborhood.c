@@ -9,6 +9,7 @@
 
 #include "filters/models/neighborhood.h"
 
+#include "filters/math/floats.h"
 #include "filters/models/saved.h"
 
 #include <math.h>
@@ -42,20 +43,15 @@ const float *rate_row(const sparse *pairs, int32_t row, rating_rule rule, float 
     if (rule == RATINGS_STRENGTH)
         return values;
     int32_t count = sparse_length(pairs, row);
-    float least = INFINITY;
-    float greatest = -INFINITY;
-#pragma omp simd reduction(min : least) reduction(max : greatest)
-    for (int32_t at = 0; at < (values ? count : 0); at++) {
-        least = MIN(least, values[at]);
-        greatest = MAX(greatest, values[at]);
-    }
+    float least;
+    float greatest;
+    floats_range(values, values ? count : 0, &least, &greatest);
     if (!values || !(greatest > least)) {
         for (int32_t at = 0; at < count; at++)
             room[at] = (LOWEST + HIGHEST) / 2.0F;
         return room;
     }
     double slope = (HIGHEST - LOWEST) / ((double)greatest - least);
-#pragma omp simd
     for (int32_t at = 0; at < count; at++)
         room[at] = (float)(LOWEST + slope * ((double)values[at] - least));
     return room;

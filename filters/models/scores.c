@@ -32,13 +32,10 @@ void full_score(const model *self, const queries *asked, const sparse *candidate
 
 void full_similar(const model *self, arena *scratch, const int32_t *items, int32_t count,
                   shortlist *lists) {
-    sparse single = sparse_new(scratch, count, self->items->count, count, false);
+    sparse single = sparse_of_singles(scratch, items, count, self->items->count);
     int32_t *nobody = NEW(scratch, int32_t, count);
-    for (int32_t at = 0; at < count; at++) {
-        single.starts[at + 1] = at + 1;
-        single.indices[at] = items[at];
+    for (int32_t at = 0; at < count; at++)
         nobody[at] = NO_CODE;
-    }
     full_rank(self, &(queries){scratch, count, nobody, {single, single}}, lists);
 }
 

@@ -23,12 +23,8 @@ typedef struct {
 
 static float *row_sums(arena *memory, const sparse *strengths) {
     float *sums = NEW(memory, float, strengths->rows);
-    for (int32_t row = 0; row < strengths->rows; row++) {
-        double sum = 0;
-        FOR_ENTRIES (at, strengths, row)
-            sum += sparse_value(strengths, at);
-        sums[row] = (float)sum;
-    }
+    for (int32_t row = 0; row < strengths->rows; row++)
+        sums[row] = (float)sparse_row_sum(strengths, row);
     return sums;
 }
 
@@ -177,11 +173,7 @@ static void explain(const void *state, const inquiry *asked) {
 void spectral_tabulate(const spectral_filter *self, float *weights) {
     SCRATCH(scratch);
     int32_t items = self->normalized.columns;
-    sparse singles = sparse_new(scratch, items, items, items, false);
-    for (int32_t item = 0; item < items; item++) {
-        singles.starts[item + 1] = item + 1;
-        singles.indices[item] = item;
-    }
+    sparse singles = sparse_of_singles(scratch, NULL, items, items);
 #pragma omp parallel
     {
         SCRATCH(own);

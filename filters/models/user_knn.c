@@ -4,6 +4,7 @@
  *
  * Neighbours are added best first, so the score for each K is a stop on the way to the next. */
 
+#include "filters/math/floats.h"
 #include "filters/math/sort.h"
 #include "filters/models/neighborhood.h"
 
@@ -168,9 +169,7 @@ static void poll_close(const poll *self, shortlist *list) {
     int32_t items = self->pairs->columns;
     if (self->entries >= items / CROWDED) {
         if (list->capacity > 0) {
-#pragma omp simd
-            for (int32_t item = 0; item < items; item++)
-                self->sums[item] /= self->weight;
+            floats_divide(self->sums, self->sums, self->weight, items);
             list->bar = MAX(list->bar, FLT_TRUE_MIN);
             shortlist_offer_range(list, 0, self->sums, items);
         }

@@ -178,9 +178,7 @@ static void fold(const void *context, const embeddings *fitted, const queries *a
                  float *vector) {
     const newcomers *self = context;
     const sparse *liked = &asked->taken.liked;
-    double degree = 0;
-    FOR_ENTRIES (at, liked, query)
-        degree += sparse_value(liked, at);
+    double degree = sparse_row_sum(liked, query);
     if (degree == 0)
         return;
     SCRATCH(scratch);

@@ -86,9 +86,7 @@ static void put_shares(const int32_t *codes, int32_t categories, const diaries *
     sparse shares =
         events_merge(scratch, &purchases, (feedback){FEEDBACK_COUNT}, categories, items);
     for (int32_t category = 0; category < categories; category++) {
-        double total = 0;
-        FOR_ENTRIES (at, &shares, category)
-            total += shares.values[at];
+        double total = sparse_row_sum(&shares, category);
         FOR_ENTRIES (at, &shares, category)
             shares.values[at] /= (float)total;
     }
