@@ -11,6 +11,7 @@
 
 #ifdef __x86_64__
 #include <immintrin.h>
+#include <sys/param.h>
 #endif
 
 enum {
@@ -91,10 +92,6 @@ TILE_KERNEL(FOR_HALVES, halves_48, 16, 3, HALVES_STEP)
 TILE_KERNEL(FOR_HALVES, halves_64, 16, 4, HALVES_STEP)
 #endif
 
-static int32_t least(int32_t left, int32_t right) {
-    return left < right ? left : right;
-}
-
 static strided from(strided whole, int64_t row, int64_t column) {
     whole.values += row * whole.row_step + column * whole.column_step;
     return whole;
@@ -167,16 +164,16 @@ static void multiply_panel(const multiplication *job, const struct level *level)
         memcpy(bias, job->bias, (size_t)job->width * sizeof(float));
 
     for (int32_t first = 0; first < job->rows; first += TILE_ROWS) {
-        int32_t rows = least(TILE_ROWS, job->rows - first);
+        int32_t rows = MIN(TILE_ROWS, job->rows - first);
         for (int32_t row = 0; row < TILE_ROWS; row++)
-            work.left[row] = left_row(job, first + least(row, rows - 1));
+            work.left[row] = left_row(job, first + MIN(row, rows - 1));
         /* The processor cannot foresee a list. */
-        int32_t ahead = job->listed ? least(first + 3 * TILE_ROWS, job->rows) : 0;
+        int32_t ahead = job->listed ? MIN(first + 3 * TILE_ROWS, job->rows) : 0;
         for (int32_t row = first ? first + 2 * TILE_ROWS : 0; row < ahead; row++)
             vector_prefetch(left_row(job, row), job->depth);
         work.out = job->out + first * job->out_step;
         /* Nor rows that lie far apart. */
-        int32_t next = far ? least(first + 2 * TILE_ROWS, job->rows) : 0;
+        int32_t next = far ? MIN(first + 2 * TILE_ROWS, job->rows) : 0;
         for (int64_t row = first + TILE_ROWS; row < next; row++)
             vector_prefetch(job->out + row * job->out_step, job->width);
         work.start = job->add ? work.out : bias;
@@ -233,14 +230,14 @@ static void multiply_halves(const multiplication *job) {
     assert(!job->listed);
     for (int32_t row = 0; row < job->rows; row += ROUNDED_ROWS)
         for (int32_t at = 0; at == 0 || at < job->depth; at += 2 * PANEL_DEPTH) {
-            int32_t depth = least(2 * PANEL_DEPTH, job->depth - at);
-            part.rows = least(ROUNDED_ROWS, job->rows - row);
+            int32_t depth = MIN(2 * PANEL_DEPTH, job->depth - at);
+            part.rows = MIN(ROUNDED_ROWS, job->rows - row);
             part.depth = (depth + 1) / 2;
             part.add = job->add || at > 0;
             part.left = round_lines(left, from(job->left, row, at), part.rows, depth, ROUNDED_ROWS);
             for (int32_t column = 0; column < job->width; column += MOST_COLUMNS) {
                 strided columns = transposed(from(job->right, at, column));
-                part.width = least(MOST_COLUMNS, job->width - column);
+                part.width = MIN(MOST_COLUMNS, job->width - column);
                 part.right =
                     transposed(round_lines(right, columns, part.width, depth, MOST_COLUMNS));
                 part.out = job->out + row * job->out_step + column;
@@ -266,9 +263,9 @@ void multiply(multiplication job) {
     for (int32_t row = 0; row < job.rows; row += BAND_ROWS)
         for (int32_t at = 0; at == 0 || at < job.depth; at += PANEL_DEPTH)
             for (int32_t column = 0; column < job.width; column += columns)
-                multiply_panel(&(multiplication){.rows = least(BAND_ROWS, job.rows - row),
-                                                 .depth = least(PANEL_DEPTH, job.depth - at),
-                                                 .width = least(columns, job.width - column),
+                multiply_panel(&(multiplication){.rows = MIN(BAND_ROWS, job.rows - row),
+                                                 .depth = MIN(PANEL_DEPTH, job.depth - at),
+                                                 .width = MIN(columns, job.width - column),
                                                  .left = from(job.left, job.listed ? 0 : row, at),
                                                  .listed = job.listed ? job.listed + row : NULL,
                                                  .right = from(job.right, at, column),

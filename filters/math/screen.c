@@ -9,6 +9,7 @@
 
 #include "filters/math/screen.h"
 
+#include "filters/math/smooth.h"
 #include "filters/math/sort.h"
 #include "filters/math/tile.h"
 #include "filters/math/vector.h"
@@ -57,16 +58,12 @@ typedef struct {
 
 /* Magnitudes order as their bits do, and compilers vectorise a maximum of integers. */
 INLINE float largest_magnitude(const float *values, int32_t count) {
-    typedef union {
-        float number;
-        int32_t bits;
-    } either;
     int32_t largest = 0;
     for (int32_t at = 0; at < count; at++) {
-        int32_t bits = (either){.number = values[at]}.bits & INT32_MAX;
+        int32_t bits = (int32_t)((float_bits){values[at]}.bits & INT32_MAX);
         largest = bits > largest ? bits : largest;
     }
-    return (either){.bits = largest}.number;
+    return (float_bits){.bits = (uint32_t)largest}.number;
 }
 
 /* bytes = round(values * scale). Returns the length of what rounding lost, in bytes. */

@@ -2,7 +2,6 @@
 
 #include "filters/math/shortlist.h"
 
-#include "filters/math/sparse.h"
 #include "filters/math/vector.h"
 
 #include <math.h>
@@ -39,6 +38,11 @@ shortlist *shortlists_new(arena *memory, int32_t count, int32_t capacity) {
     for (int32_t at = 0; at < count; at++)
         lists[at] = shortlist_over(entries + (int64_t)at * capacity, capacity);
     return lists;
+}
+
+void shortlist_exclude(shortlist *self, const sparse *items, int32_t row) {
+    self->excluded = items->indices + items->starts[row];
+    self->excluded_count = sparse_length(items, row);
 }
 
 bool shortlist_allows(const shortlist *self, int32_t item) {

@@ -2,6 +2,7 @@
  * result does not depend on the order of offers. Offer each item at most once. */
 #pragma once
 
+#include "filters/math/sparse.h"
 #include "pipes/arena.h"
 
 typedef struct {
@@ -27,6 +28,8 @@ typedef struct {
 shortlist shortlist_over(scored *entries, int32_t capacity);
 /* [count] such lists, with entries of their own. */
 shortlist *shortlists_new(arena *memory, int32_t count, int32_t capacity);
+/* Makes it turn away the columns of this row. */
+void shortlist_exclude(shortlist *self, const sparse *items, int32_t row);
 bool shortlist_allows(const shortlist *self, int32_t item);
 
 /* The slow half of shortlist_offer, for a score that reaches the bar. */

@@ -20,8 +20,12 @@ static void sort_bounded(shortlist *list) {
         list->entries[at].score = bounded(list->entries[at].score);
 }
 
+static const sparse *pairs_read(const model *self, const histories *taken) {
+    return self->kind->predicts_ratings ? &taken->seen : &taken->liked;
+}
+
 static bool has_history(const model *self, const histories *taken, int32_t query) {
-    return sparse_length(self->kind->predicts_ratings ? &taken->seen : &taken->liked, query) > 0;
+    return sparse_length(pairs_read(self, taken), query) > 0;
 }
 
 bool answerable(const model *self, const queries *asked, int32_t query) {
@@ -31,9 +35,9 @@ bool answerable(const model *self, const queries *asked, int32_t query) {
         return true;
     if (self->source && asked->source && has_history(self, asked->source, query))
         return true;
-    const sparse *history = self->kind->predicts_ratings ? &asked->taken.seen : &asked->taken.liked;
     if (!self->kind->needs_overlap || self->repeats)
         return has_history(self, &asked->taken, query);
+    const sparse *history = pairs_read(self, &asked->taken);
     float own_like = asked->users[query] == NO_CODE ? 0 : 1;
     FOR_ENTRIES (at, history, query)
         if (self->popularity[history->indices[at]] > own_like)
@@ -105,8 +109,8 @@ static shortlist *open_lists(const model *self, const queries *asked, const list
     shortlist *lists = shortlists_new(asked->memory, asked->count, MIN(rules->length, longest));
     for (int32_t query = 0; query < asked->count; query++) {
         lists[query].denied = rules->denied;
-        lists[query].excluded = seen->indices + seen->starts[query];
-        lists[query].excluded_count = self->repeats ? 0 : sparse_length(seen, query);
+        if (!self->repeats)
+            shortlist_exclude(&lists[query], seen, query);
     }
     return lists;
 }

@@ -13,6 +13,7 @@
 #include "filters/models/coordinates.h"
 #include "filters/models/described.h"
 #include "filters/models/model.h"
+#include "pipes/cut.h"
 #include "pipes/report.h"
 
 #define BRANCH "catalog"
@@ -61,7 +62,7 @@ static status attach(arena *memory, const parts *tree, const char *branch, dicti
     int count;
     const tensor *const *all = parts_list(tree, &count);
     for (int i = 0; i < count; i++)
-        if (strncmp(all[i]->name, prefix, strlen(prefix)) != 0)
+        if (!text_starts_with(all[i]->name, prefix))
             parts_put(*joined, all[i]->name, all[i]->type, all[i]->shape, all[i]->data);
     if (aligned.values->width)
         store(memory, parts_child(*joined, branch), aligned.values);

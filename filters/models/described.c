@@ -54,11 +54,10 @@ static void read_numbers(arena *memory, column *values, int64_t rows, const char
 
 static void count_strange(const column *values, int64_t rows, dictionary *known, const char *what) {
     SCRATCH(scratch);
-    alignment across = {.memory = scratch, .to = known};
-    alignment_update(&across, values->words);
+    const int32_t *across = codes_in(scratch, values->words, known);
     int64_t strange = 0;
     for (int64_t row = 0; row < rows; row++)
-        strange += values->codes[row] != NO_CODE && across.codes[values->codes[row]] == NO_CODE;
+        strange += values->codes[row] != NO_CODE && across[values->codes[row]] == NO_CODE;
     report_rows("kept", strange, "of %s whose '%s' is a category that the model does not know",
                 what, values->name);
 }

@@ -182,10 +182,7 @@ static void score(const model *self, const queries *asked, const sparse *candida
                   float *scores) {
     model inner = chosen(self);
     queries joined = inner_queries(self, asked);
-    bool *fallback = NEW(asked->memory, bool, sparse_entries(candidates));
-    answer_pairs(&inner, &joined, candidates, scores, fallback);
-    for (int64_t at = 0; at < sparse_entries(candidates); at++)
-        scores[at] = fallback[at] ? NAN : scores[at];
+    answer_scores(&inner, &joined, candidates, scores);
 }
 
 static void score_signals(const model *self, const queries *asked, const sparse *candidates,

@@ -152,7 +152,7 @@ static int32_t search(neighbor_finder *self, int32_t query) {
         self->searcher = likeness_searcher_new(asked->memory, index_of(self->among));
     }
     shortlist list = shortlist_over(self->found, self->room);
-    int32_t asker = (asked->identities ? asked->identities : asked->users)[query];
+    int32_t asker = queries_identity(asked, query);
     likeness_search(&self->searcher, &self->ratings, query, asker, &list);
     shortlist_sort(&list);
     return list.count;

@@ -132,10 +132,8 @@ static void judge_block(const validation_part *self, const model *fitted, int32_
     int32_t count = MIN(BLOCK, self->held.rows - first);
     queries asked = validation_queries(scratch, self, first, count);
     shortlist *lists = shortlists_new(scratch, count, VALIDATION_LENGTH);
-    for (int32_t query = 0; query < count; query++) {
-        lists[query].excluded = asked.taken.seen.indices + asked.taken.seen.starts[query];
-        lists[query].excluded_count = sparse_length(&asked.taken.seen, query);
-    }
+    for (int32_t query = 0; query < count; query++)
+        shortlist_exclude(&lists[query], &asked.taken.seen, query);
     fitted->kind->rank(fitted, &asked, lists);
     for (int32_t query = 0; query < count; query++)
         figures[first + query] = validation_ndcg(&lists[query], &self->held, first + query);

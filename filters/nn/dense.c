@@ -159,8 +159,7 @@ static void dense_backward(nn_value *self, nn_rows all) {
     int64_t work = weights == self->inputs[ROWS] ? 0 : dense_work(self);
     int others = nn_threads(self->tape, work) - 1;
     int64_t size = partial_size(self);
-    state->partials = NN_NEW(self->tape, float, others *size);
-    memset(state->partials, 0, (size_t)(others * size) * sizeof(float));
+    state->partials = NN_ZEROS(self->tape, float, others *size);
     if (weights->learns && self->rows <= others)
         nn_sums(weights);
     if (bias && bias->learns)

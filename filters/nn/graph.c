@@ -10,8 +10,7 @@
 
 nn_nodes *nn_nodes_among(nn_tape *tape, int32_t all, int32_t *listed, int64_t count) {
     nn_nodes *self = NN_STATE(tape, nn_nodes, .nodes = NN_NEW(tape, int32_t, all),
-                              .places = NN_NEW(tape, int32_t, all));
-    memset(self->places, 0, (size_t)all * sizeof(int32_t));
+                              .places = NN_ZEROS(tape, int32_t, all));
     for (int64_t at = 0; at < count; at++)
         self->places[listed[at]] = 1;
     for (int32_t node = 0; node < all; node++) {

@@ -136,8 +136,7 @@ static void backward(nn_value *self, nn_rows all) {
     int32_t width = self->inputs[OWN]->width;
     int shares = nn_threads(self->tape, work_of(self));
     int64_t size = partial_size(self);
-    with->partials = NN_NEW(self->tape, float, shares *size);
-    memset(with->partials, 0, (size_t)(shares * size) * sizeof(float));
+    with->partials = NN_ZEROS(self->tape, float, shares *size);
     with->transposed = NN_NEW(self->tape, float, size);
     for (int64_t term = 0; term < TERMS; term++)
         matrix_transpose(&(matrix){width, self->width, nn_row(weights, term * width)},

@@ -90,10 +90,6 @@ gnn_layers gnn_layers_new(nn_network *network, const architecture *plan, gnn_wid
     return self;
 }
 
-static nn_value *activated(nn_value *value, activation kind) {
-    return kind == ACTIVATION_NONE ? value : nn_activate(value, kind);
-}
-
 static nn_value *apply_own(const gnn_layer *self, nn_value *rows, const gnn_input *input,
                            activation kind) {
     const layer_plan *plan = &self->plan;
@@ -121,7 +117,7 @@ static nn_value *apply_own(const gnn_layer *self, nn_value *rows, const gnn_inpu
         return nn_self_attention(rows, input->graphs, self->attention, plan->attention_dropout,
                                  kind);
     }
-    return activated(rows, kind);
+    return nn_activate(rows, kind);
 }
 
 /* results: those of the layers so far, with the input at FROM_INPUT */
@@ -130,7 +126,7 @@ static nn_value *apply(const gnn_layer *self, nn_value *rows, const gnn_input *i
     const layer_plan *plan = &self->plan;
     rows = apply_own(self, rows, input, plan->batch_norm ? ACTIVATION_NONE : plan->activation);
     if (plan->batch_norm)
-        rows = activated(nn_batch_norm(rows, self->norm), plan->activation);
+        rows = nn_activate(nn_batch_norm(rows, self->norm), plan->activation);
     if (plan->added != FROM_NOWHERE) {
         nn_value *added = results[plan->added];
         if (self->projection.weights)

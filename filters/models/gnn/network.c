@@ -165,7 +165,7 @@ nn_value *gnn_summaries(const gnn_network *self, nn_tape *tape, const traveller 
     }
     if (profile_width > 0)
         pieces[used++] = profile_rows(tape, shown, &read, profile_width);
-    return used == 1 ? pieces[0] : nn_concatenate(pieces, used);
+    return nn_concatenate(pieces, used);
 }
 
 nn_value *gnn_place_vectors(const gnn_network *self, nn_tape *tape, const int32_t *items,

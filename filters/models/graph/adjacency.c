@@ -1,5 +1,7 @@
 #include "filters/models/graph/adjacency.h"
 
+#include "filters/math/codes.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -7,12 +9,7 @@ const char *const normalization_names[] = {"symmetric", "mean", NULL};
 
 static int32_t *numbered(arena *memory, const table *rows, const char *name, dictionary *ids) {
     const column *given = table_find(rows, name);
-    alignment known = {.memory = memory, .to = ids};
-    alignment_update(&known, given->words);
-    int32_t *codes = NEW(memory, int32_t, rows->rows);
-    for (int64_t row = 0; row < rows->rows; row++)
-        codes[row] = aligned_code(&known, given->codes[row]);
-    return codes;
+    return codes_copy_to(memory, given->codes, rows->rows, given->words, ids);
 }
 
 static status screen_edges(events *self, const sparse *liked, bool keep_others) {

@@ -120,8 +120,7 @@ static nn_value *softmax_loss(const objective *self, const comparisons *batch, n
 
 /* A node is penalised once for each time that it is in a pair, or is a pair's own negative. */
 static nn_value *penalty(const objective *self, const comparisons *batch, nn_value *first) {
-    float *uses = NN_NEW(first->tape, float, first->rows);
-    memset(uses, 0, (size_t)first->rows * sizeof(float));
+    float *uses = NN_ZEROS(first->tape, float, first->rows);
     for (int32_t at = 0; at < batch->pairs; at++) {
         uses[batch->users[at]]++;
         uses[batch->liked[at]]++;

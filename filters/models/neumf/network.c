@@ -1,7 +1,5 @@
 #include "filters/models/neumf/network.h"
 
-#include <math.h>
-
 #define TABLE_DEVIATION 0.01
 
 const char *const neumf_form_names[] = {"both", "gmf", "mlp", NULL};
@@ -29,8 +27,7 @@ static void declare_gmf(neumf *self) {
     int32_t factors = (int32_t)self->with->factors;
     self->gmf.weights = nn_parameter_new(self->network, "gmf/weights", factors, 1, 1, 0);
     self->gmf.weights->decays = false;
-    self->gmf.bias = nn_parameter_new(self->network, "gmf/bias", 1, 1, 0, 0);
-    self->gmf.bias->decays = false;
+    self->gmf.bias = nn_row_new(self->network, "gmf", "bias", 1, 0);
 }
 
 static void declare_mlp(neumf *self) {
@@ -39,8 +36,7 @@ static void declare_mlp(neumf *self) {
     int32_t factors = (int32_t)self->with->factors;
     int32_t inputs = (int32_t)hidden->values[0];
     self->user_layer = nn_layer_new(network, "mlp/users", factors, inputs);
-    self->item_layer.weights = nn_parameter_new(network, "mlp/items/weights", factors, inputs, 0,
-                                                sqrt(2.0 / (factors + inputs)));
+    self->item_layer.weights = nn_weights_new(network, "mlp/items", "weights", factors, inputs);
     for (int at = 1; at <= hidden->count; at++) {
         int32_t outputs = at < hidden->count ? (int32_t)hidden->values[at] : 1;
         const char *name = text_format(network->memory, "mlp/%d", at);

@@ -153,10 +153,8 @@ shortlist *base_best(const base *self, const queries *asked, const sparse *exclu
     queries own = own_queries(scratch, self, *asked);
     sparse barred = excluded ? own_pairs(scratch, self, excluded) : (sparse){0};
     shortlist *lists = shortlists_new(asked->memory, asked->count, length);
-    for (int32_t query = 0; excluded && query < asked->count; query++) {
-        lists[query].excluded = barred.indices + barred.starts[query];
-        lists[query].excluded_count = sparse_length(&barred, query);
-    }
+    for (int32_t query = 0; excluded && query < asked->count; query++)
+        shortlist_exclude(&lists[query], &barred, query);
     self->model->kind->rank(self->model, &own, lists);
     for (int32_t query = 0; query < asked->count; query++) {
         shortlist *list = &lists[query];

@@ -1,5 +1,6 @@
 #include "filters/nn/pretrained/configuration.h"
 
+#include "pipes/cut.h"
 #include "pipes/files.h"
 #include "pipes/option.h"
 #include "pipes/report.h"
@@ -14,7 +15,7 @@ static status read_text(arena *memory, const char *path, span *text) {
     if (path_is_stream(path))
         return refuse("%s is not a file", path);
     TRY(file_read(memory, path, LARGEST_FILE, text));
-    if (text->length >= 3 && memcmp(text->start, "\xEF\xBB\xBF", 3) == 0)
+    if (span_starts_with(*text, span_of("\xEF\xBB\xBF")))
         *text = (span){text->start + 3, text->length - 3};
     return OK;
 }

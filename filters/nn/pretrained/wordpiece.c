@@ -1,6 +1,7 @@
 #include "filters/nn/pretrained/wordpiece.h"
 
 #include "filters/nn/pretrained/letters.h"
+#include "pipes/cut.h"
 
 #include <utf8proc.h>
 
@@ -157,8 +158,7 @@ static size_t take_mark(encoding *self, span rest) {
     for (int mark = 0; *rest.start == '[' && mark < MARKS; mark++) {
         span name = span_of(wordpiece_marks[mark]);
         int32_t id = self->tokenizer->marks[mark];
-        if (id != NO_CODE && rest.length >= name.length &&
-            span_equal(name, (span){rest.start, name.length})) {
+        if (id != NO_CODE && span_starts_with(rest, name)) {
             end_word(self);
             PUSH(self->memory, self->ids, self->count) = id;
             return name.length;
