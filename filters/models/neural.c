@@ -196,12 +196,11 @@ static int64_t batch_items(const training *data, const neural_settings *with) {
     return MIN(batch_for(data, with), sparse_entries(&data->taken.liked)) * (1 + with->negatives);
 }
 
-static const char *subject_of(arena *memory, const training *data) {
-    const sparse *liked = &data->taken.liked;
-    span starts = {(const char *)liked->starts, ((size_t)liked->rows + 1) * sizeof(int64_t)};
-    span items = {(const char *)liked->indices, (size_t)sparse_entries(liked) * sizeof(int32_t)};
+const char *neural_subject(arena *memory, const sparse *pairs, uint64_t seed) {
+    span starts = {(const char *)pairs->starts, ((size_t)pairs->rows + 1) * sizeof(int64_t)};
+    span items = {(const char *)pairs->indices, (size_t)sparse_entries(pairs) * sizeof(int32_t)};
     return text_format(memory, "%s %s %llx", checksum_of(starts).text, checksum_of(items).text,
-                       (unsigned long long)data->seed);
+                       (unsigned long long)seed);
 }
 
 status neural_fit(const neural_model *self, const training *data, const neural_settings *with,
@@ -209,7 +208,7 @@ status neural_fit(const neural_model *self, const training *data, const neural_s
     SCRATCH(scratch);
     phase current = {.model = self,
                      .negatives = (int32_t)with->negatives,
-                     .subject = subject_of(scratch, data),
+                     .subject = neural_subject(scratch, &data->taken.liked, data->seed),
                      .memory = arena_new(data->memory)};
     neural_settings settled = *with;
     settled.loop.batch = batch_for(data, with);

@@ -79,6 +79,8 @@ typedef struct {
 /* The work of a kind's `fit`. The network's memory must last as long as `weights`. */
 status neural_fit(const neural_model *self, const training *data, const neural_settings *with,
                   parts *weights);
+/* An nn_lesson's `subject`, for examples that are these pairs. */
+const char *neural_subject(arena *memory, const sparse *pairs, uint64_t seed);
 /* The memory that takes for a network of this many weights, without activations and `store`. */
 double neural_bytes(const training *data, double weights);
 /* That of activations and their gradients, if a step makes this many for each item of a batch. */

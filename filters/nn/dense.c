@@ -45,12 +45,8 @@ static block next_block(const nn_value *self, block last) {
                    last.first + last.input->width};
 }
 
-static int64_t weight_count(const nn_value *self) {
-    return (int64_t)self->inputs[WEIGHTS]->rows * self->inputs[WEIGHTS]->width;
-}
-
 static int64_t dense_work(const nn_value *self) {
-    return self->rows * weight_count(self) / PRODUCTS_PER_NUMBER;
+    return self->rows * nn_whole_size(self->inputs[WEIGHTS]) / PRODUCTS_PER_NUMBER;
 }
 
 static strided weights_as(const nn_value *self, block own, bool transposed) {
@@ -122,7 +118,7 @@ static void pass_to_block(const nn_value *self, block own, nn_rows chunk) {
 }
 
 static int64_t partial_size(const nn_value *self) {
-    return weight_count(self) + self->width;
+    return nn_whole_size(self->inputs[WEIGHTS]) + self->width;
 }
 
 static void dense_rows_backward(nn_value *self, nn_rows part) {

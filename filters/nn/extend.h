@@ -70,6 +70,11 @@ static inline int64_t nn_size(const nn_value *self, nn_rows part) {
     return (int64_t)(part.end - part.first) * self->width;
 }
 
+/* How many it has in all. */
+static inline int64_t nn_whole_size(const nn_value *self) {
+    return (int64_t)self->rows * self->width;
+}
+
 /* How many threads are worth starting for a pass over this many numbers. */
 int nn_threads(const nn_tape *self, int64_t work);
 /* Calls `pass` for even shares of 0 .. rows), on nn_threads(work) threads. */

@@ -130,9 +130,8 @@ static void attend_backward(nn_value *self, nn_rows all) {
     attending *with = self->state;
     for (int at = SENT; at < BIAS; at++) {
         const nn_value *input = self->inputs[at];
-        with->slopes[at] = input->learns
-                               ? input->gradient
-                               : NN_NEW(self->tape, float, (int64_t)input->rows * input->width);
+        with->slopes[at] =
+            input->learns ? input->gradient : NN_NEW(self->tape, float, nn_whole_size(input));
     }
     for_all_graphs(self, graphs_backward);
     if (self->inputs[BIAS]->learns)
@@ -144,7 +143,7 @@ static nn_value *attended(nn_value *const *inputs, const nn_graphs *graphs, doub
     static const nn_operation attention = {attend_forward, attend_backward, .reads_inputs = true,
                                            .whole_forward = true, .whole_backward = true};
     nn_tape *tape = graphs->tape;
-    int64_t size = (int64_t)inputs[OWN]->rows * inputs[OWN]->width;
+    int64_t size = nn_whole_size(inputs[OWN]);
     attending *with = NN_STATE(tape, attending, graphs, inputs[OWN]->width, fusable(kind));
     with->weights = with->chances = NN_NEW(tape, float, size);
     if (dropout > 0 && nn_tape_mode(tape) == NN_TRAINING) {

@@ -14,10 +14,6 @@ typedef struct {
     float margin;
 } terms;
 
-static int64_t size_of(const nn_value *self) {
-    return (int64_t)self->rows * self->width;
-}
-
 static float one_over(int64_t count) {
     return count ? 1 / (float)count : 0;
 }
@@ -45,14 +41,14 @@ static float term_slope(const nn_value *self) {
 
 static void sum_forward(nn_value *self, nn_rows all) {
     (void)all;
-    put_total(self, floats_sum(self->inputs[0]->values, size_of(self->inputs[0])));
+    put_total(self, floats_sum(self->inputs[0]->values, nn_whole_size(self->inputs[0])));
 }
 
 static void sum_backward(nn_value *self, nn_rows all) {
     (void)all;
     nn_value *input = self->inputs[0];
     float *sums = nn_sums(input);
-    floats_shift(sums, sums, 1, term_slope(self), size_of(input), false);
+    floats_shift(sums, sums, 1, term_slope(self), nn_whole_size(input), false);
 }
 
 static const nn_operation summing = {sum_forward, sum_backward, .whole_forward = true,
@@ -63,7 +59,7 @@ nn_value *nn_sum(nn_value *input) {
 }
 
 nn_value *nn_mean(nn_value *input) {
-    return total(&summing, input, (terms){.factor = one_over(size_of(input))});
+    return total(&summing, input, (terms){.factor = one_over(nn_whole_size(input))});
 }
 
 static void l2_forward(nn_value *self, nn_rows all) {
@@ -78,7 +74,7 @@ static void l2_forward(nn_value *self, nn_rows all) {
 static void l2_backward(nn_value *self, nn_rows all) {
     (void)all;
     nn_value *input = self->inputs[0];
-    floats_scale(input->gradient, input->values, 2 * term_slope(self), size_of(input),
+    floats_scale(input->gradient, input->values, 2 * term_slope(self), nn_whole_size(input),
                  input->begun);
 }
 
@@ -92,7 +88,7 @@ static void squared_forward(nn_value *self, nn_rows all) {
     const nn_value *input = self->inputs[0];
     const float *targets = ((terms *)self->state)->targets;
     double sum = 0;
-    for (int64_t at = 0; at < size_of(input); at++) {
+    for (int64_t at = 0; at < nn_whole_size(input); at++) {
         double error = (double)input->values[at] - targets[at];
         sum += error * error;
     }
@@ -104,12 +100,12 @@ static void squared_backward(nn_value *self, nn_rows all) {
     nn_value *input = self->inputs[0];
     float slope = 2 * term_slope(self);
     floats_blend(input->gradient, input->values, slope, ((terms *)self->state)->targets, -slope,
-                 size_of(input), input->begun);
+                 nn_whole_size(input), input->begun);
 }
 
 nn_value *nn_squared_error(nn_value *predictions, const float *targets) {
     static const nn_operation loss = LOSS(squared);
-    return total(&loss, predictions, (terms){one_over(size_of(predictions)), targets});
+    return total(&loss, predictions, (terms){one_over(nn_whole_size(predictions)), targets});
 }
 
 /* -t log(sigmoid(x)) - (1 - t) log(1 - sigmoid(x)) = softplus(x) - t x */
@@ -117,8 +113,8 @@ static void logit_forward(nn_value *self, nn_rows all) {
     (void)all;
     const nn_value *input = self->inputs[0];
     const float *targets = ((terms *)self->state)->targets;
-    double sum = activation_softplus_sum(input->values, size_of(input));
-    for (int64_t at = 0; at < size_of(input); at++)
+    double sum = activation_softplus_sum(input->values, nn_whole_size(input));
+    for (int64_t at = 0; at < nn_whole_size(input); at++)
         sum -= (double)targets[at] * input->values[at];
     put_total(self, sum);
 }
@@ -126,16 +122,16 @@ static void logit_forward(nn_value *self, nn_rows all) {
 static void logit_backward(nn_value *self, nn_rows all) {
     (void)all;
     nn_value *input = self->inputs[0];
-    float *chances = NN_NEW(self->tape, float, size_of(input));
-    activation_apply(ACTIVATION_SIGMOID, chances, input->values, size_of(input));
+    float *chances = NN_NEW(self->tape, float, nn_whole_size(input));
+    activation_apply(ACTIVATION_SIGMOID, chances, input->values, nn_whole_size(input));
     floats_blend(input->gradient, chances, term_slope(self), ((terms *)self->state)->targets,
-                 -term_slope(self), size_of(input), input->begun);
+                 -term_slope(self), nn_whole_size(input), input->begun);
     nn_scratch_free(self->tape, chances);
 }
 
 nn_value *nn_logit_cross_entropy(nn_value *logits, const float *targets) {
     static const nn_operation loss = LOSS(logit);
-    return total(&loss, logits, (terms){one_over(size_of(logits)), targets});
+    return total(&loss, logits, (terms){one_over(nn_whole_size(logits)), targets});
 }
 
 static float clamped(float chance, float margin) {
@@ -147,7 +143,7 @@ static void chance_forward(nn_value *self, nn_rows all) {
     const nn_value *input = self->inputs[0];
     const terms *with = self->state;
     double sum = 0;
-    for (int64_t at = 0; at < size_of(input); at++) {
+    for (int64_t at = 0; at < nn_whole_size(input); at++) {
         float chance = clamped(input->values[at], with->margin);
         float target = with->targets[at];
         sum -= target > 0 ? target * logf(chance) : 0;
@@ -162,7 +158,7 @@ static void chance_backward(nn_value *self, nn_rows all) {
     const terms *with = self->state;
     float *sums = nn_sums(input);
     float slope = term_slope(self);
-    for (int64_t at = 0; at < size_of(input); at++) {
+    for (int64_t at = 0; at < nn_whole_size(input); at++) {
         float chance = input->values[at];
         if (clamped(chance, with->margin) == chance)
             sums[at] += slope * (chance - with->targets[at]) / (chance * (1 - chance));
@@ -172,7 +168,8 @@ static void chance_backward(nn_value *self, nn_rows all) {
 nn_value *nn_cross_entropy(nn_value *probabilities, const float *targets, float margin) {
     static const nn_operation loss = LOSS(chance);
     assert(1 - margin < 1 && margin < 0.5F);
-    return total(&loss, probabilities, (terms){one_over(size_of(probabilities)), targets, margin});
+    return total(&loss, probabilities,
+                 (terms){one_over(nn_whole_size(probabilities)), targets, margin});
 }
 
 /* Its result is each row's loss, so that threads can share the rows. */
@@ -215,7 +212,7 @@ nn_value *nn_softmax_cross_entropy(nn_value *logits, const int32_t *classes) {
     for (int32_t row = 0; row < logits->rows; row++)
         judged += classes[row] >= 0;
     softmax_state *state = NN_STATE(logits->tape, softmax_state, classes,
-                                    NN_NEW(logits->tape, float, size_of(logits)));
+                                    NN_NEW(logits->tape, float, nn_whole_size(logits)));
     nn_value *losses = nn_apply(&each_row, logits->rows, 1, NN_INPUTS(logits), state);
     return total(&summing, losses, (terms){.factor = one_over(judged)});
 }

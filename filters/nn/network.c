@@ -26,6 +26,15 @@ void nn_network_put(const nn_network *self, parts *tree) {
     }
 }
 
+double nn_network_weights(const nn_network *self) {
+    double count = 0;
+    for (int at = 0; at < self->count; at++) {
+        const nn_parameter *each = self->parameters[at];
+        count += each->frozen ? 0 : (double)each->rows * each->width;
+    }
+    return count;
+}
+
 void nn_parameter_copy(nn_parameter *self, const nn_parameter *from) {
     memcpy(self->values, from->values, (size_t)self->rows * self->width * sizeof(float));
 }

@@ -45,6 +45,9 @@ status nn_network_check(const nn_network *self);
 /* Names every parameter in `tree` as f4 [rows, width], without copying. */
 void nn_network_put(const nn_network *self, parts *tree);
 
+/* How many numbers its parameters have, but for the frozen ones. */
+double nn_network_weights(const nn_network *self);
+
 /* Gives a parameter the values of another of its shape. */
 void nn_parameter_copy(nn_parameter *self, const nn_parameter *from);
 

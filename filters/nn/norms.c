@@ -34,7 +34,7 @@ static nn_value *normalized(const nn_operation *operation, nn_value *input, nn_n
     assert(input->width == norm.gain->width);
     norm_state *state = NN_STATE(tape, norm_state, norm, .scales = NN_NEW(tape, float, scales));
     if (tape->mode == NN_TRAINING)
-        state->standard = NN_NEW(tape, float, (int64_t)input->rows * input->width);
+        state->standard = NN_NEW(tape, float, nn_whole_size(input));
     return nn_apply(operation, input->rows, input->width,
                     NN_INPUTS(input, nn_use(tape, norm.gain), nn_use(tape, norm.bias)), state);
 }

@@ -6,24 +6,20 @@
 
 #include <assert.h>
 
-static int64_t size_of(const nn_value *self) {
-    return (int64_t)self->rows * self->width;
-}
-
 static void pour_forward(nn_value *self, nn_rows all) {
     (void)all;
     float *out = self->values;
-    for (int at = 0; at < self->input_count; out += size_of(self->inputs[at++]))
-        floats_scale(out, self->inputs[at]->values, 1, size_of(self->inputs[at]), false);
+    for (int at = 0; at < self->input_count; out += nn_whole_size(self->inputs[at++]))
+        floats_scale(out, self->inputs[at]->values, 1, nn_whole_size(self->inputs[at]), false);
 }
 
 static void pour_backward(nn_value *self, nn_rows all) {
     (void)all;
     const float *slopes = self->gradient;
-    for (int at = 0; at < self->input_count; slopes += size_of(self->inputs[at++])) {
+    for (int at = 0; at < self->input_count; slopes += nn_whole_size(self->inputs[at++])) {
         nn_value *input = self->inputs[at];
         if (input->learns)
-            floats_scale(input->gradient, slopes, 1, size_of(input), input->begun);
+            floats_scale(input->gradient, slopes, 1, nn_whole_size(input), input->begun);
     }
 }
 
@@ -35,7 +31,7 @@ nn_value *nn_pour(nn_value *const *inputs, int count, int32_t width) {
     int64_t size = 0;
     for (int at = 0; at < count; at++) {
         listed[at] = inputs[at];
-        size += size_of(inputs[at]);
+        size += nn_whole_size(inputs[at]);
     }
     assert(size % width == 0);
     if (count == 1 && inputs[0]->width == width)

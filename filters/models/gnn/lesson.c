@@ -23,11 +23,7 @@ typedef struct {
 
 double gnn_lesson_bytes(const gnn_network *network, const sparse *liked,
                         const neural_settings *with) {
-    double weights = 0;
-    for (int at = 0; at < network->parameters->count; at++) {
-        const nn_parameter *each = network->parameters->parameters[at];
-        weights += (double)each->rows * each->width;
-    }
+    double weights = nn_network_weights(network->parameters);
     double scores = 6.0 * (double)MIN(with->negatives, liked->columns);
     double total = 0;
     double largest = 0;

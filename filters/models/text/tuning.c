@@ -1,5 +1,6 @@
 #include "filters/models/text/tuning.h"
 
+#include "filters/models/neural.h"
 #include "pipes/files.h"
 
 #include <math.h>
@@ -203,25 +204,13 @@ static status share_out(course *self, arena *memory) {
 static status require_room(const course *self, double piece_tokens) {
     const judge *network = self->plan->network;
     const pretrained_sizes *sizes = &network->design.sizes;
-    double weights = 0;
-    for (int at = 0; at < network->network->count; at++) {
-        const nn_parameter *each = network->network->parameters[at];
-        weights += each->frozen ? 0 : (double)each->rows * each->width;
-    }
+    double weights = nn_network_weights(network->network);
     double per_token = 12.0 * sizes->hidden + 2.0 * sizes->feed_forward +
                        (double)sizes->heads * network->design.most_tokens;
     double activations = (sizes->layers - network->design.lower) * per_token * piece_tokens;
     return memory_require(nn_train_bytes(weights) +
                               activations * sizeof(float) * omp_get_max_threads(),
                           "tuning these layers (see `tuned_layers`)");
-}
-
-static const char *subject_of(arena *memory, const tuning *plan) {
-    const sparse *grades = plan->grades;
-    span starts = {(const char *)grades->starts, ((size_t)grades->rows + 1) * sizeof(int64_t)};
-    span items = {(const char *)grades->indices, (size_t)sparse_entries(grades) * sizeof(int32_t)};
-    return text_format(memory, "%s %s %llx", checksum_of(starts).text, checksum_of(items).text,
-                       (unsigned long long)plan->seed);
 }
 
 status tuning_run(const tuning *self, const nn_settings *with) {
@@ -245,7 +234,7 @@ status tuning_run(const tuning *self, const nn_settings *with) {
                         .cost = cost,
                         .dearest_piece = cost_of(self->network, NN_ENCODER_TOKENS),
                         .clip = 1,
-                        .subject = subject_of(scratch, self),
+                        .subject = neural_subject(scratch, self->grades, self->seed),
                         .pace = pace,
                         .validate = taken.held.count ? validate : NULL,
                         .measure = "validation loss",
