@@ -34,10 +34,6 @@ nn_graphs *nn_graphs_new(nn_tape *tape, nn_sequences members, nn_edges edges) {
                     by_end(tape, nodes, edges.targets, edges.count));
 }
 
-nn_sequences nn_graphs_members(const nn_graphs *self) {
-    return self->members;
-}
-
 /* [nodes, nodes]: `listed` with each edge replaced by its other end and its weight. An entry may
  * repeat, which the products allow. */
 static sparse adjacency(nn_tape *tape, sparse listed, const int32_t *others, const float *weights) {

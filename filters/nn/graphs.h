@@ -20,7 +20,6 @@ typedef struct nn_graphs nn_graphs;
 
 /* Graph g has the nodes members.starts[g] .. members.starts[g + 1]). Nothing is copied. */
 nn_graphs *nn_graphs_new(nn_tape *tape, nn_sequences members, nn_edges edges);
-nn_sequences nn_graphs_members(const nn_graphs *self);
 
 /* Ways to weigh the edge from j to i, whose own weight is w. A sum of 0 gives a weight of 0. */
 typedef enum {

@@ -41,7 +41,6 @@ nn_value *nn_dropout(nn_value *input, double rate);
 
 /* Row by row: [rows, 1] */
 nn_value *nn_dot(nn_value *left, nn_value *right);
-nn_value *nn_cosine(nn_value *left, nn_value *right);
 /* Each row divided by its length, or by 1e-12 if that is more. */
 nn_value *nn_normalize(nn_value *input);
 
@@ -83,5 +82,3 @@ nn_value *nn_squared_error(nn_value *predictions, const float *targets);
 nn_value *nn_logit_cross_entropy(nn_value *logits, const float *targets);
 /* A probability is first clamped to `margin` .. 1 - margin, and has no gradient outside. */
 nn_value *nn_cross_entropy(nn_value *probabilities, const float *targets, float margin);
-/* The mean over rows of -log softmax(row)[class]. Rows with a negative class are left out. */
-nn_value *nn_softmax_cross_entropy(nn_value *logits, const int32_t *classes);

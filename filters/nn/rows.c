@@ -157,8 +157,3 @@ nn_value *nn_normalize(nn_value *input) {
     return nn_apply(&normalizing, input->rows, input->width, NN_INPUTS(input),
                     NN_NEW(input->tape, float, input->rows));
 }
-
-nn_value *nn_cosine(nn_value *left, nn_value *right) {
-    nn_value *direction = nn_normalize(left);
-    return nn_dot(direction, nn_normalize(right));
-}

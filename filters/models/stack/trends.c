@@ -111,6 +111,14 @@ static void add_tally(tally *self, const tally *other) {
     widen(self, other->latest, other->earliest);
 }
 
+/* [oldest + 1]: the weight of each age, which halves every `half_life` days. */
+static const double *fading_weights(arena *memory, int32_t oldest, double half_life) {
+    double *weights = NEW(memory, double, oldest + 1);
+    for (int32_t age = 0; age <= oldest; age++)
+        weights[age] = exp2(-age / half_life);
+    return weights;
+}
+
 /* [items + 1]: the last is of all baskets. */
 static tally *count_all(arena *memory, const diaries *taken, int32_t items, int32_t today,
                         int32_t oldest) {
@@ -206,11 +214,4 @@ void trends_measure(const diaries *taken, int32_t items, int32_t today, int32_t 
     norms usual = norms_of(tallies, items, oldest);
     for (int32_t item = 0; item < items; item++)
         describe(&tallies[item], &usual, trends + (int64_t)item * TREND_COLUMNS);
-}
-
-const double *fading_weights(arena *memory, int32_t oldest, double half_life) {
-    double *weights = NEW(memory, double, oldest + 1);
-    for (int32_t age = 0; age <= oldest; age++)
-        weights[age] = exp2(-age / half_life);
-    return weights;
 }

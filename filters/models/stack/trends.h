@@ -38,6 +38,3 @@ extern const char *const trend_names[];
 /* Uses threads. trends: [items, TREND_COLUMNS] */
 void trends_measure(const diaries *taken, int32_t items, int32_t today, int32_t oldest,
                     float *trends);
-
-/* [oldest + 1]: the weight of each age, which halves every `half_life` days. */
-const double *fading_weights(arena *memory, int32_t oldest, double half_life);

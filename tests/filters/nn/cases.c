@@ -19,7 +19,6 @@
 #define GRAPHS awkward_graphs(given->tape, true)
 
 static const int32_t picks[] = {3, 0, 3, -1, 1};
-static const int32_t classes[] = {2, -1, 0, 4};
 static const float targets[] = {0, 1, 0.25F, 1, 0.6F, 0};
 static const nn_sequences packed = {4, (const int32_t[]){0, 3, 3, 4, 9}};
 
@@ -101,7 +100,7 @@ CASE(add, nn_add_scaled(nn_add(a, b), b, -3))
 CASE(multiply, nn_multiply(nn_multiply(a, a), b))
 CASE(dropout, nn_dropout(a, 0.3))
 CASE(dot, nn_dot(a, b))
-CASE(cosine, nn_cosine(a, b))
+CASE(cosine, nn_dot(nn_normalize(a), nn_normalize(b)))
 CASE(normalize, nn_normalize(a))
 CASE(layer_norm, nn_layer_norm(a, norm_of(given)))
 CASE(batch_norm, nn_batch_norm(a, norm_of(given)))
@@ -117,7 +116,6 @@ CASE(l2, nn_l2(a, 0.1F))
 CASE(squared_error, nn_squared_error(a, targets))
 CASE(logit_cross_entropy, nn_logit_cross_entropy(nn_scale(a, 4), targets))
 CASE(cross_entropy, nn_cross_entropy(nn_activate(a, ACTIVATION_SIGMOID), targets, 0.3F))
-CASE(softmax_cross_entropy, nn_softmax_cross_entropy(a, classes))
 CASE(propagate, nn_propagate(a, &one_way, NULL))
 CASE(propagate_to_some, nn_propagate(a, &one_way, &ends))
 CASE(scale_rows, nn_scale_rows(a, targets))
@@ -186,7 +184,6 @@ const operation_case operation_cases[] = {
     ROW(squared_error, {{3, 2}}),
     ROW(logit_cross_entropy, {{6, 1}}),
     ROW(cross_entropy, {{6, 1}}),
-    ROW(softmax_cross_entropy, {{4, 5}}),
     ROW(propagate, {{3, 83}}),
     ROW(propagate_to_some, {{3, 19}}),
     ROW(scale_rows, {{6, 3}}),

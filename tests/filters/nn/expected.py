@@ -79,10 +79,6 @@ OPERATIONS = {
         lambda a: f.binary_cross_entropy(a[:, 0].sigmoid().clamp(0.3, 0.7), TARGETS),
         (6, 1),
     ),
-    "softmax_cross_entropy": (
-        lambda a: f.cross_entropy(a, torch.tensor([2, -1, 0, 4]), ignore_index=-1),
-        (4, 5),
-    ),
     "block": (block, (3, 4), (4, 4), (1, 4)),
 }
 

@@ -1,6 +1,7 @@
 #include "filters/math/random.h"
 #include "filters/nn/ledger.h"
 #include "filters/nn/loop.h"
+#include "filters/nn/wiring.h"
 #include "tests/filters/math/levels.h"
 #include "tests/filters/nn/awkward.h"
 #include "tests/filters/nn/reference.h"
@@ -68,8 +69,7 @@ static nn_value *stack(const net *self, nn_value *x, nn_graphs *graphs) {
     low = nn_add(low, nn_sage(low, graphs, self->layers[2], 0, ACTIVATION_RELU));
     nn_value *up = nn_chebyshev(nn_concatenate((nn_value *[]){low, down}, 2), graphs,
                                 self->layers[3], 2, ACTIVATION_TANH);
-    return nn_pool(nn_gat(up, graphs, self->gat, 0, ACTIVATION_ELU), nn_graphs_members(graphs),
-                   NN_POOL_MEAN);
+    return nn_pool(nn_gat(up, graphs, self->gat, 0, ACTIVATION_ELU), graphs->members, NN_POOL_MEAN);
 }
 
 static nn_value *pools(nn_value *x, nn_sequences members) {
@@ -97,7 +97,7 @@ static nn_value *forward(const net *self, nn_value *x, nn_graphs *graphs) {
     case SELF_ATTENTION:
         return nn_self_attention(x, graphs, self->attention, 0, ACTIVATION_NONE);
     case POOLS:
-        return pools(x, nn_graphs_members(graphs));
+        return pools(x, graphs->members);
     case STACK:
         return stack(self, x, graphs);
     default:
@@ -242,8 +242,14 @@ Test(graphs, a_sample_of_the_whole_catalogue_is_the_exact_softmax) {
     nn_value *scores = nn_use(tape, table);
     nn_value *liked = nn_input(tape, (float[]){table->values[3], table->values[4 + 1]}, 2, 1);
     nn_sample all = {2, (int32_t[]){0, 1}, 4, (int32_t[]){3, 1, 0, 1, 2, 3}};
-    cr_assert_float_eq(nn_sampled_softmax(liked, scores, all)->values[0],
-                       nn_softmax_cross_entropy(scores, all.items)->values[0], 1e-5);
+    double expected = 0;
+    for (int row = 0; row < 2; row++) {
+        double sum = 0;
+        for (int at = 0; at < 4; at++)
+            sum += exp(table->values[4 * row + at]);
+        expected += (log(sum) - liked->values[row]) / 2;
+    }
+    cr_assert_float_eq(nn_sampled_softmax(liked, scores, all)->values[0], expected, 1e-5);
 
     all.items = (int32_t[]){3, 3, 3, 3, 3, 3};
     nn_value *only_hits = nn_sampled_softmax(liked, scores, all);
