@@ -3,7 +3,7 @@
 #include "filters/math/multiply.h"
 
 #include "filters/math/floats.h"
-#include "filters/math/rounding.h"
+#include "filters/math/halves.h"
 
 #include <assert.h>
 #include <stdalign.h>
