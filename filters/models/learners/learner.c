@@ -2,10 +2,15 @@
 
 #include <math.h>
 
-extern const learner_kind tree_learner, network_learner, boosted_learner;
+#define LEARNERS(X) X(tree) X(network) X(boosted)
 
-static const learner_kind *const kinds[] = {&tree_learner, &network_learner, &boosted_learner};
-const char *const learner_names[] = {"tree", "network", "boosted", NULL};
+#define DECLARE(name) extern const learner_kind name##_learner;
+#define ADDRESS(name) &name##_learner,
+#define NAME(name) #name,
+LEARNERS(DECLARE)
+
+static const learner_kind *const kinds[] = {LEARNERS(ADDRESS)};
+const char *const learner_names[] = {LEARNERS(NAME) NULL};
 const char *const learner_objective_names[] = {"logistic", "ranking", NULL};
 
 const learner_kind *learner_kind_named(const char *name) {

@@ -22,7 +22,7 @@ int32_t examples_positives(const examples *self);
 /* Of a positive label: the best guess that ignores the inputs. */
 float examples_log_odds(const examples *self);
 
-enum { MOST_HIDDEN = 1024 };
+enum { MOST_UNITS = 1024 };
 
 typedef enum { OBJECTIVE_LOGISTIC, OBJECTIVE_RANKING } learner_objective;
 extern const char *const learner_objective_names[];
@@ -68,7 +68,7 @@ typedef struct {
         LEARNER_OPTION(KIND_REAL, type, member, significance, "0.2", .above = true, .max = 1,      \
                        .help =                                                                     \
                            "tree: largest p-value of the chi-square test that allows a split"),    \
-        LEARNER_OPTION(KIND_INT, type, member, hidden, "3", .min = 1, .max = MOST_HIDDEN,          \
+        LEARNER_OPTION(KIND_INT, type, member, hidden, "3", .min = 1, .max = MOST_UNITS,           \
                        .help = "network: sigmoid units in the hidden layer")
 
 #define LEARNER_OPTION(of_kind, type, member, field, text, ...)                                    \

@@ -141,8 +141,8 @@ static status load(arena *memory, learner *self, const parts *weights) {
     self->state = state;
     TRY(standard_get(weights, self->inputs, &state->scale));
     TRY(parts_get(weights, "hidden/bias", ELEMENT_F32, SHAPE(1, ANY_LENGTH), &bias));
-    if (tensor_count(bias) < 1 || tensor_count(bias) > MOST_HIDDEN)
-        return refuse("part '%s' must have from 1 to %d units", bias->name, MOST_HIDDEN);
+    if (tensor_count(bias) < 1 || tensor_count(bias) > MOST_UNITS)
+        return refuse("part '%s' must have from 1 to %d units", bias->name, MOST_UNITS);
     declare(state, nn_network_open(memory, weights), (int32_t)tensor_count(bias));
     return nn_network_check(state->network);
 }
