@@ -54,7 +54,7 @@ INLINE void histogram_add_body(const tree_rows *self, int32_t first, int32_t end
         // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `count` grows by one at most
         int32_t row = from.rows[entry];
         from.histograms[entry] = histograms + of_leaf[self->leaves[row]] * cells;
-        from.numbers[entry] = (totals){self->firsts[row], self->seconds[row]};
+        from.numbers[entry] = (totals){self->labels[row], 1};
     }
     int32_t input = 0;
     for (; input + 4 <= self->inputs; input += 4)

@@ -4,7 +4,7 @@
 
 #include "filters/math/forest.h"
 
-/* The sums of two numbers over some rows. */
+/* Of some rows: how many are positive, and how many there are. */
 typedef double totals __attribute__((vector_size(2 * sizeof(double))));
 
 enum { HISTOGRAM_ROWS = 2048, NO_HISTOGRAM = -1 };
@@ -12,9 +12,8 @@ enum { HISTOGRAM_ROWS = 2048, NO_HISTOGRAM = -1 };
 typedef struct {
     const uint8_t *codes; /* [inputs, count] */
     int32_t count;
-    const float *firsts; /* [count]: the two numbers of each row */
-    const float *seconds;
-    uint8_t *leaves; /* [count] */
+    const uint8_t *labels; /* [count]: 0 or 1 */
+    uint8_t *leaves;       /* [count] */
     int32_t inputs;
     int32_t width; /* above every code */
 } tree_rows;

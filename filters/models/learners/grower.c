@@ -1,9 +1,20 @@
 #include "filters/models/learners/grower.h"
 
+#include "filters/math/histogram.h"
+
+#include <math.h>
 #include <omp.h>
 #include <sys/param.h>
 
 enum { ROWS_PER_SHARE = 4096 }; /* fewer are not worth a thread */
+
+enum { POSITIVES, COUNT }; /* the two totals */
+
+typedef struct {
+    int32_t code; /* the lowest that moves */
+    double merit; /* chi-square; 0 for no split */
+    double gain;  /* what it adds to its input's importance */
+} cut;
 
 /* Two leaves that a split has just made. Only the smaller one's rows are counted; the larger gets
  * what is left of the parent's histogram. The root is a pair whose `larger` is NO_HISTOGRAM. */
@@ -14,7 +25,7 @@ typedef struct {
 
 typedef struct {
     const binned *coded;
-    criterion rules;
+    const learner_settings *with;
     tree_rows rows;
     int shares;         /* of the rows, one for each thread */
     int64_t cells;      /* in a histogram: [inputs, width] */
@@ -36,7 +47,7 @@ static status prepare(arena *memory, grower *self) {
         self->rows.width = MAX(self->rows.width, bins_of_input(cuts, input) + 1);
     self->shares = MAX(1, MIN(omp_get_max_threads(), coded->count / ROWS_PER_SHARE));
     self->cells = (int64_t)self->rows.inputs * self->rows.width;
-    int64_t leaves = 1 << (self->rules.depth - 1);
+    int64_t leaves = 1 << (self->with->depth - 1);
     int64_t counted = self->shares * howmany(leaves, 2);
     TRY(memory_require((double)((leaves + counted) * self->cells) * sizeof(totals),
                        "growing a tree of this depth"));
@@ -84,11 +95,31 @@ static totals total_below(const totals *by_code, int32_t code) {
     return sum;
 }
 
+/* The best split of a leaf on one input. by_code: [codes] */
+static cut choose(const learner_settings *with, const totals *by_code, int32_t codes, totals all) {
+    double variance = all[POSITIVES] * (all[COUNT] - all[POSITIVES]) / (all[COUNT] * all[COUNT]);
+    totals below = {0};
+    int tried = 0;
+    cut best = {0};
+    for (int32_t code = 0; code < codes && variance > 0; below += by_code[code++]) {
+        double above = all[COUNT] - below[COUNT];
+        if (by_code[code][COUNT] == 0 || fmin(below[COUNT], above) < (double)with->leaf_examples)
+            continue;
+        double cross = below[POSITIVES] * all[COUNT] - all[POSITIVES] * below[COUNT]; /* ad - bc */
+        double fall = cross * cross / (all[COUNT] * below[COUNT] * above); /* in squared error */
+        tried++;
+        if (fall > best.gain)
+            best = (cut){.code = code, .merit = fall / variance, .gain = fall};
+    }
+    double p_value = fmin(1, tried * erfc(sqrt(best.merit / 2)));
+    return p_value <= with->significance ? best : (cut){0};
+}
+
 static void find_cut(const grower *self, int32_t leaf, int32_t input) {
     const totals *by_code = histogram_of(self, leaf, input);
     int32_t codes = bins_of_input(&self->coded->bins, input) + 1;
     self->cuts[leaf * self->rows.inputs + input] =
-        self->rules.choose(self->rules.context, by_code, codes, total_below(by_code, codes));
+        choose(self->with, by_code, codes, total_below(by_code, codes));
 }
 
 /* Gives both leaves of a pair their histograms of one input, and their best cuts on it. */
@@ -124,8 +155,9 @@ static void split_leaf(grower *self, int32_t leaf, forest *trees, double *gains)
     totals staying = total_below(histogram_of(self, leaf, best), cuts[best].code);
     self->of_leaf[added] = self->of_leaf[leaf] - staying;
     self->of_leaf[leaf] = staying;
-    self->pairs[self->pair_count++] =
-        staying[1] < self->of_leaf[added][1] ? (siblings){leaf, added} : (siblings){added, leaf};
+    self->pairs[self->pair_count++] = staying[COUNT] < self->of_leaf[added][COUNT]
+                                          ? (siblings){leaf, added}
+                                          : (siblings){added, leaf};
 }
 
 static void grow_level(grower *self, forest *trees, double *gains) {
@@ -153,18 +185,21 @@ static void grow_level(grower *self, forest *trees, double *gains) {
     }
 }
 
-status grow_tree(const binned *coded, criterion rules, const float *firsts, const float *seconds,
+status grow_tree(const binned *coded, const uint8_t *labels, const learner_settings *with,
                  forest *trees, double *gains) {
     SCRATCH(scratch);
-    grower self = {.coded = coded, .rules = rules, .pair_count = 1, .pairs = {{0, NO_HISTOGRAM}}};
+    grower self = {.coded = coded, .with = with, .pair_count = 1, .pairs = {{0, NO_HISTOGRAM}}};
     TRY(prepare(scratch, &self));
-    self.rows.firsts = firsts;
-    self.rows.seconds = seconds;
+    self.rows.labels = labels;
     float *leaves = forest_add_tree(trees);
-    for (int level = 0; level < rules.depth && self.pair_count > 0; level++)
+    for (int level = 0; level < with->depth && self.pair_count > 0; level++)
         grow_level(&self, trees, gains);
     int32_t splits = trees->starts[trees->trees] - trees->starts[trees->trees - 1];
+    totals all = total_below(self.of_leaf, splits + 1);
+    double prior = all[POSITIVES] / all[COUNT];
+    /* As if each leaf held one more example, an average one. */
     for (int32_t leaf = 0; leaf <= splits; leaf++)
-        leaves[leaf] = rules.leaf_value(rules.context, self.of_leaf[leaf]);
+        leaves[leaf] =
+            (float)((self.of_leaf[leaf][POSITIVES] + prior) / (self.of_leaf[leaf][COUNT] + 1));
     return OK;
 }
