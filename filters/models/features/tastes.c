@@ -8,9 +8,7 @@ sparse tastes_from_ratings(arena *memory, const sparse *taken, taste_settings wi
     sparse result = *taken;
     result.values = NEW(memory, float, sparse_entries(taken));
     for (int32_t user = 0; user < taken->rows; user++) {
-        double total = 0;
-        FOR_ENTRIES (at, taken, user)
-            total += sparse_value(taken, at);
+        double total = sparse_row_sum(taken, user);
         FOR_ENTRIES (at, taken, user)
             result.values[at] = (float)(sparse_value(taken, at) -
                                         (with.centre ? total / sparse_length(taken, user) : 0));

@@ -4,6 +4,7 @@
 #include "filters/math/codes.h"
 #include "filters/math/sort.h"
 #include "filters/models/features/terms.h"
+#include "filters/models/saved.h"
 #include "filters/models/step.h"
 
 #include <math.h>
@@ -135,24 +136,19 @@ status words_fit(const words_settings *given, const table *rows, parts *saved) {
 
 status words_load(arena *memory, const parts *saved, vocabulary *self) {
     *self = (vocabulary){0};
-    const char *weights;
+    int weights;
     const tensor *idf;
     TRY(step_get_columns(memory, saved, &self->settings.columns));
     TRY(parts_get_text(saved, "id", &self->settings.id));
     TRY(parts_get_text(saved, "separator", &self->settings.separator));
-    TRY(parts_get_text(saved, "weights", &weights));
+    TRY(saved_choice(saved, "weights", word_weight_names, &weights));
     TRY(parts_get_dictionary(saved, "terms", &self->terms));
     TRY(parts_get(saved, "idf", ELEMENT_F32, SHAPE(self->terms->count), &idf));
-    int position = text_position(word_weight_names, weights);
-    if (position < 0)
-        return refuse_unknown("weights", weights, word_weight_names);
-    self->settings.weights = (word_weights)position;
-    double letters = 0;
+    self->settings.weights = (word_weights)weights;
+    int32_t letters = 0;
     if (parts_has(saved, "letters"))
-        TRY(parts_get_number(saved, "letters", &letters));
-    if (!(letters >= 0 && letters <= LONGEST_RUN))
-        return refuse("the part 'letters' is out of range");
-    self->settings.letters = (int64_t)letters;
+        TRY(saved_integer(saved, "letters", 0, LONGEST_RUN, &letters));
+    self->settings.letters = letters;
     self->idf = idf->data;
     dictionary_index(self->terms);
     return OK;
