@@ -26,17 +26,7 @@ const convolution_design lightgcn_design = {
         {.learning_rate = 0.02, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 200},
 };
 
-static double bytes(const training *data, const void *settings) {
-    return convolution_bytes(&lightgcn_design, data, settings);
-}
-
-static status fit(const training *data, const void *settings, parts *weights) {
-    return convolution_fit(&lightgcn_design, data, settings, weights);
-}
-
-static status load(model *self, const parts *weights) {
-    return convolution_load(&lightgcn_design, self, weights);
-}
+CONVOLUTION_CALLBACKS(lightgcn_design)
 
 const model_kind lightgcn_model = {
     .name = "lightgcn",
@@ -50,10 +40,5 @@ const model_kind lightgcn_model = {
                "share their `negatives`, which are drawn from all items. A new user's vector is "
                "propagated from their history, without training.",
     .options = options,
-    .inputs = convolution_inputs,
-    .bytes = bytes,
-    .divides = DIVIDES_STEPS,
-    .fit = fit,
-    .load = load,
-    SCORED_BY_FACTORS,
+    CONVOLUTION_KIND,
 };

@@ -31,17 +31,7 @@ const convolution_design ngcf_design = {
         {.learning_rate = 0.005, .l2 = 1e-4, .negatives = 1, .steps_per_epoch = 8, .epochs = 100},
 };
 
-static double bytes(const training *data, const void *settings) {
-    return convolution_bytes(&ngcf_design, data, settings);
-}
-
-static status fit(const training *data, const void *settings, parts *weights) {
-    return convolution_fit(&ngcf_design, data, settings, weights);
-}
-
-static status load(model *self, const parts *weights) {
-    return convolution_load(&ngcf_design, self, weights);
-}
+CONVOLUTION_CALLBACKS(ngcf_design)
 
 const model_kind ngcf_model = {
     .name = "ngcf",
@@ -53,10 +43,5 @@ const model_kind ngcf_model = {
                "scored side by side, so (layers + 1) x factors is at most 1,024. It is slower than "
                "lightgcn, and usually less accurate.",
     .options = options,
-    .inputs = convolution_inputs,
-    .bytes = bytes,
-    .divides = DIVIDES_STEPS,
-    .fit = fit,
-    .load = load,
-    SCORED_BY_FACTORS,
+    CONVOLUTION_KIND,
 };

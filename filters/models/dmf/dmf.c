@@ -161,9 +161,12 @@ neural_model dmf_network(const training *data, const void *given) {
         .store = store};
 }
 
+static status check(const void *given) {
+    return hidden_check(&((const settings *)given)->hidden);
+}
+
 static status fit(const training *data, const void *given, parts *weights) {
     const settings *with = given;
-    TRY(hidden_check(&with->hidden));
     neural_model network = dmf_network(data, with);
     return neural_fit(&network, data, &with->shared, weights);
 }
@@ -212,6 +215,7 @@ const model_kind dmf_model = {
                "from their history, without training. "
                "See docs/dmf.md.",
     .options = options,
+    .check = check,
     .bytes = bytes,
     .divides = DIVIDES_STEPS,
     .fit = fit,

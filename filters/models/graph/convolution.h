@@ -114,6 +114,7 @@ neural_model convolution_trainer(arena *memory, const convolution_design *design
 
 /* The work of a kind's callbacks, which is in training.c and stored.c. */
 
+status convolution_check(const convolution_design *design, const convolution_settings *given);
 double convolution_bytes(const convolution_design *design, const training *data,
                          const convolution_settings *given);
 status convolution_fit(const convolution_design *design, const training *data,
@@ -121,3 +122,23 @@ status convolution_fit(const convolution_design *design, const training *data,
 void convolution_store(convolution *self, const objective *aim, const training *data,
                        parts *weights);
 status convolution_load(const convolution_design *design, model *self, const parts *weights);
+
+/* Defines a kind's callbacks as those above, for one design. CONVOLUTION_KIND lists them. */
+#define CONVOLUTION_CALLBACKS(design)                                                              \
+    static status check(const void *settings) {                                                    \
+        return convolution_check(&(design), settings);                                             \
+    }                                                                                              \
+    static double bytes(const training *data, const void *settings) {                              \
+        return convolution_bytes(&(design), data, settings);                                       \
+    }                                                                                              \
+    static status fit(const training *data, const void *settings, parts *weights) {                \
+        return convolution_fit(&(design), data, settings, weights);                                \
+    }                                                                                              \
+    static status load(model *self, const parts *weights) {                                        \
+        return convolution_load(&(design), self, weights);                                         \
+    }
+
+/* All of a model_kind but its name, texts and options. */
+#define CONVOLUTION_KIND                                                                           \
+    .inputs = convolution_inputs, .divides = DIVIDES_STEPS, .check = check, .bytes = bytes,        \
+    .fit = fit, .load = load, SCORED_BY_FACTORS

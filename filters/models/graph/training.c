@@ -82,12 +82,16 @@ static void store(void *context, parts *weights) {
     convolution_store(&self->net, &self->aim, self->data, weights);
 }
 
-static status check_size(const convolution_design *design, const training *data,
-                         const convolution_settings *with) {
-    int64_t pairs = MIN(sparse_entries(&data->taken.liked), with->shared.loop.batch);
-    if (convolution_width(design, with) > MOST_FACTORS)
+status convolution_check(const convolution_design *design, const convolution_settings *given) {
+    if (convolution_width(design, given) > MOST_FACTORS)
         return refuse("%s joins layers + 1 vectors of `factors` numbers, and %lld is more than %d",
-                      design->kind->name, (long long)convolution_width(design, with), MOST_FACTORS);
+                      design->kind->name, (long long)convolution_width(design, given),
+                      MOST_FACTORS);
+    return OK;
+}
+
+static status check_batch(const training *data, const convolution_settings *with) {
+    int64_t pairs = MIN(sparse_entries(&data->taken.liked), with->shared.loop.batch);
     if (with->loss == OBJECTIVE_BPR && pairs * (with->shared.negatives + 2) > INT32_MAX)
         return refuse("a batch with so many negatives is too large; lower `batch` or `negatives`");
     return OK;
@@ -124,7 +128,7 @@ status convolution_fit(const convolution_design *design, const training *data,
                        const convolution_settings *given, parts *weights) {
     SCRATCH(scratch);
     convolution_settings with = settled(design, data, given);
-    TRY(check_size(design, data, &with));
+    TRY(check_batch(data, &with));
     sparse edges;
     if (data->given[0])
         TRY_AT(edges_read(scratch, data->given[0], data, with.extra_edges, &edges), "the graph");

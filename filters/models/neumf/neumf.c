@@ -51,9 +51,12 @@ neural_model neumf_network(const training *data, const void *given) {
                           .store = store};
 }
 
+static status check(const void *given) {
+    return hidden_check(&((const neumf_settings *)given)->hidden);
+}
+
 static status fit(const training *data, const void *given, parts *weights) {
     const neumf_settings *with = given;
-    TRY(hidden_check(&with->hidden));
     neural_settings shared = with->shared;
     if (isnan(shared.loop.l2))
         shared.loop.l2 = with->form == FORM_MLP ? MLP_DECAY : USUAL_DECAY;
@@ -79,6 +82,7 @@ const model_kind neumf_model = {
                "item, so it is slow on a large catalogue. A new user's vectors are learned from "
                "their history, with all else held still. See docs/dmf.md.",
     .options = options,
+    .check = check,
     .bytes = bytes,
     .divides = DIVIDES_STEPS,
     .fit = fit,

@@ -27,6 +27,11 @@ static dual_design design_of(const transfer_settings *with) {
                          .autoencoded = with->autoencoded};
 }
 
+status transfer_check(const void *settings) {
+    dual_design design = design_of(settings);
+    return dual_design_check(&design);
+}
+
 static dual_network declare(arena *memory, uint64_t seed, const dual_design *design,
                             const folded_domain *domains) {
     input_widths widths[DOMAINS];
@@ -92,7 +97,6 @@ static status train_clusters(transfer_course *course, arena *memory, const dual_
 status transfer_fit(const training *data, const void *settings, parts *weights) {
     const transfer_settings *with = settings;
     dual_design design = design_of(with);
-    TRY(dual_design_check(&design));
     dual_design_put(weights, &design);
     parts_put_number(weights, "per_cluster", with->per_cluster);
     parts_put_number(weights, "popularity", with->popularity);

@@ -81,9 +81,10 @@ extern const port transfer_inputs[];
 /* All of a model_kind but its name, texts, options and `fit`. */
 #define TRANSFER_KIND                                                                              \
     .inputs = transfer_inputs, .predicts_ratings = true, .reads_source = true,                     \
-    .divides = DIVIDES_STEPS, .bytes = transfer_bytes, .load = transfer_load,                      \
-    .rank = transfer_rank, .score = transfer_score
+    .divides = DIVIDES_STEPS, .check = transfer_check, .bytes = transfer_bytes,                    \
+    .load = transfer_load, .rank = transfer_rank, .score = transfer_score
 
+status transfer_check(const void *settings);
 double transfer_bytes(const training *data, const void *settings);
 status transfer_fit(const training *data, const void *settings, parts *weights);
 status transfer_load(model *self, const parts *weights);

@@ -195,3 +195,23 @@ def test_similar_answers_the_known_items_asked_for(sluice):
     got = answers(sluice, shop(sluice, "item_knn") | stages)
     assert lists(got["like"], "item", "similar") == {"z": ["x", "w"]}
     assert "does not know 1 of 2 items" in got["notes"]
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "cause"),
+    [
+        ("dmf", {"hidden": []}, "1 to 8 layers"),
+        ("neumf", {"hidden": [8] * 9}, "1 to 8 layers"),
+        ("ddtcdr", {"hidden": []}, "1 to 8 layers"),
+        ("ktcdr", {"heads": 3}, "heads (3) must divide factors (16)"),
+        ("ngcf", {"factors": 512}, "2048 is more than 1024"),
+    ],
+)
+def test_sizes_that_cannot_work_are_refused_before_anything_runs(sluice, model, options, cause):
+    inputs = {"from": {"rows": "rows", "source": "rows"}} if model.endswith("cdr") else {}
+    stages = {
+        "rows": {"filter": "ingest.sample"},
+        "fit": train(model, **options) | inputs,
+        "save": {"filter": "write.model", "from": "fit", "path": "model"},
+    }
+    assert cause in sluice("check", sluice.pipeline(stages), status=2).stderr
