@@ -1,7 +1,7 @@
 /* What the filters of fitted steps share. Their descriptor's `data` is the step's kind. */
 #pragma once
 
-#include "filters/models/step.h"
+#include "filters/models/features/step.h"
 #include "pipes/filter.h"
 
 extern const port fitted_inputs[];

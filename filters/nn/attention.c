@@ -1,7 +1,7 @@
 /* Multi-head attention, for a block of one head's queries at a time. Its weights are found again in
  * the backward pass, so memory grows with the rows and with the longest sequence only. */
 
-#include "filters/math/chances.h"
+#include "filters/math/layers/chances.h"
 #include "filters/math/multiply.h"
 #include "filters/math/random.h"
 #include "filters/nn/extend.h"

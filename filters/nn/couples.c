@@ -1,7 +1,7 @@
 /* Attention within sequences of two tokens, for which nn_attention's matrix products are too small.
  */
 
-#include "filters/math/couples.h"
+#include "filters/math/layers/couples.h"
 
 #include "filters/math/floats.h"
 #include "filters/nn/extend.h"

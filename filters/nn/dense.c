@@ -1,8 +1,8 @@
 /* Matrix products: the dense layer, and all pairs of rows. */
 
 #include "filters/math/floats.h"
+#include "filters/math/layers/quantized.h"
 #include "filters/math/multiply.h"
-#include "filters/math/quantized.h"
 #include "filters/nn/fusion.h"
 #include "filters/nn/ledger.h"
 

@@ -1,6 +1,6 @@
 #include "filters/nn/encoder.h"
 
-#include "filters/math/quantized.h"
+#include "filters/math/layers/quantized.h"
 
 #include <assert.h>
 #include <omp.h>

@@ -2,7 +2,7 @@
  * is one thin product for the nodes, and spares the edges a row as wide as all heads. */
 
 #include "filters/math/floats.h"
-#include "filters/math/heads.h"
+#include "filters/math/layers/heads.h"
 #include "filters/math/vector.h"
 #include "filters/nn/convolutions.h"
 #include "filters/nn/fusion.h"

@@ -1,8 +1,8 @@
 /* NGCF's layer. As separate operations it would pass over a large graph's rows some thirty times;
  * here each chunk of rows goes through every step while it is in the cache. */
 
-#include "filters/math/activation.h"
 #include "filters/math/floats.h"
+#include "filters/math/layers/activation.h"
 #include "filters/math/matrix.h"
 #include "filters/math/multiply.h"
 #include "filters/nn/extend.h"

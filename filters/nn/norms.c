@@ -2,7 +2,7 @@
  * dx = (g - mean(g) - z mean(g z)) / deviation: over a row in one, over a column in the other. */
 
 #include "filters/math/floats.h"
-#include "filters/math/layer_norm.h"
+#include "filters/math/layers/layer_norm.h"
 #include "filters/nn/ledger.h"
 #include "filters/nn/operations.h"
 

@@ -1,7 +1,7 @@
 /* The layers and losses. Shapes that do not agree are a mistake in the model, and abort. */
 #pragma once
 
-#include "filters/math/activation.h"
+#include "filters/math/layers/activation.h"
 #include "filters/math/sparse.h"
 #include "filters/nn/tape.h"
 

@@ -1,7 +1,7 @@
 #include "filters/nn/optimizer.h"
 
-#include "filters/math/descent.h"
 #include "filters/math/floats.h"
+#include "filters/math/layers/descent.h"
 #include "filters/math/vector.h"
 #include "filters/nn/ledger.h"
 

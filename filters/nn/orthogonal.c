@@ -1,6 +1,6 @@
 /* An orthogonal matrix that any optimiser can learn, since no step can leave it otherwise. */
 
-#include "filters/math/rotation.h"
+#include "filters/math/layers/rotation.h"
 #include "filters/nn/extend.h"
 #include "filters/nn/operations.h"
 

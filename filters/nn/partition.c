@@ -1,8 +1,8 @@
 /* The denominator of a sampled softmax. Groups share no row, so each is one thread's alone. The
  * way back finds each block's products again, which is quicker than fetching them from memory. */
 
-#include "filters/math/activation.h"
 #include "filters/math/floats.h"
+#include "filters/math/layers/activation.h"
 #include "filters/math/matrix.h"
 #include "filters/math/multiply.h"
 #include "filters/nn/extend.h"

@@ -1,7 +1,7 @@
 #include "filters/nn/ranking.h"
 
-#include "filters/math/activation.h"
 #include "filters/math/floats.h"
+#include "filters/math/layers/activation.h"
 #include "filters/math/vector.h"
 #include "filters/nn/extend.h"
 

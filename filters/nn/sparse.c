@@ -1,7 +1,7 @@
 /* A layer over the rows of a sparse matrix. */
 
-#include "filters/math/bag.h"
 #include "filters/math/floats.h"
+#include "filters/math/layers/bag.h"
 #include "filters/nn/fusion.h"
 #include "filters/nn/ledger.h"
 

@@ -1,6 +1,6 @@
 /* From pictures to a visual sequence. */
 
-#include "filters/math/windows.h"
+#include "filters/math/layers/windows.h"
 #include "filters/nn/extend.h"
 #include "filters/nn/sight.h"
 

@@ -3,8 +3,8 @@
 #include "filters/train/blend.h"
 
 #include "filters/math/codes.h"
+#include "filters/models/base.h"
 #include "filters/models/blend/choice.h"
-#include "filters/models/stack/base.h"
 #include "filters/train/train.h"
 #include "pipes/sharing.h"
 

@@ -3,7 +3,7 @@
 #include "filters/train/train.h"
 
 #include "filters/models/blend/blend.h"
-#include "filters/models/joined.h"
+#include "filters/models/cross/joined.h"
 #include "filters/models/stack/stack.h"
 #include "filters/train/blend.h"
 #include "filters/train/stack.h"

@@ -5,8 +5,8 @@
 
 #include "filters/models/blend/blend.h"
 
+#include "filters/models/base.h"
 #include "filters/models/saved.h"
-#include "filters/models/stack/base.h"
 
 #include <math.h>
 #include <sys/param.h>

@@ -1,6 +1,6 @@
 #include "filters/models/features/clusters.h"
 
-#include "filters/math/nearest.h"
+#include "filters/math/kmeans/nearest.h"
 #include "filters/math/random.h"
 #include "filters/math/vector.h"
 #include "pipes/report.h"

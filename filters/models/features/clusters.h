@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "filters/math/kmeans.h"
+#include "filters/math/kmeans/kmeans.h"
 
 typedef enum { START_PLUS_PLUS, START_RANDOM } cluster_start;
 

@@ -8,8 +8,8 @@
 
 #include "filters/math/shortlist.h"
 #include "filters/math/standard.h"
+#include "filters/models/features/step.h"
 #include "filters/models/saved.h"
-#include "filters/models/step.h"
 #include "pipes/report.h"
 
 #include <math.h>

@@ -1,6 +1,6 @@
 #include "filters/models/features/ranges.h"
 
-#include "filters/models/step.h"
+#include "filters/models/features/step.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,9 +3,9 @@
 #include "filters/math/cells.h"
 #include "filters/math/codes.h"
 #include "filters/math/sort.h"
+#include "filters/models/features/step.h"
 #include "filters/models/features/terms.h"
 #include "filters/models/saved.h"
-#include "filters/models/step.h"
 
 #include <math.h>
 

@@ -12,7 +12,7 @@
 #include "filters/math/globe.h"
 #include "filters/models/coordinates.h"
 #include "filters/models/described.h"
-#include "filters/models/step.h"
+#include "filters/models/features/step.h"
 
 #include <math.h>
 

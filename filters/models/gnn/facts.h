@@ -2,8 +2,8 @@
  * tables once, and saved with the encoders, which treat what a query brings in the same way. */
 #pragma once
 
+#include "filters/math/layers/nearness.h"
 #include "filters/math/matrix.h"
-#include "filters/math/nearness.h"
 #include "filters/models/features/encoder.h"
 #include "filters/models/model.h"
 #include "filters/models/visit_graphs.h"

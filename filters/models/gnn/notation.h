@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "filters/math/activation.h"
+#include "filters/math/layers/activation.h"
 #include "pipes/option.h"
 
 enum { MOST_LAYERS = 64, WIDEST_LAYER = 8192, FROM_INPUT = -1, FROM_NOWHERE = -2 };

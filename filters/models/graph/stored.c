@@ -8,8 +8,8 @@
 
 #include "filters/math/floats.h"
 #include "filters/math/gather.h"
-#include "filters/math/inverse.h"
 #include "filters/math/multiply.h"
+#include "filters/math/solvers/inverse.h"
 #include "filters/math/vector.h"
 #include "filters/models/graph/convolution.h"
 #include "filters/models/saved.h"

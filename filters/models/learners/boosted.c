@@ -3,8 +3,8 @@
  * XGBoost grows each tree. The gradients come from here, since XGBoost's ranking
  * objectives differ from version to version. The trees are stored and scored as a forest. */
 
-#include "filters/math/activation.h"
-#include "filters/math/gradients.h"
+#include "filters/math/layers/activation.h"
+#include "filters/math/trees/gradients.h"
 #include "filters/models/learners/booster.h"
 #include "filters/models/learners/xgboost.h"
 

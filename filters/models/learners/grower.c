@@ -1,6 +1,6 @@
 #include "filters/models/learners/grower.h"
 
-#include "filters/math/histogram.h"
+#include "filters/math/trees/histogram.h"
 
 #include <math.h>
 #include <omp.h>

@@ -4,7 +4,7 @@
  * at the end, which do what all kinds share. */
 #pragma once
 
-#include "filters/math/forest.h"
+#include "filters/math/trees/forest.h"
 #include "pipes/option.h"
 
 typedef struct {

@@ -7,8 +7,8 @@
 
 #include "filters/models/stack/inputs.h"
 
-#include "filters/models/stack/base.h"
-#include "filters/models/stack/supplied.h"
+#include "filters/models/base.h"
+#include "filters/models/supplied.h"
 
 #include <sys/param.h>
 

@@ -2,7 +2,7 @@
 
 #include "filters/math/codes.h"
 #include "filters/math/random.h"
-#include "filters/models/stack/base.h"
+#include "filters/models/base.h"
 
 #include <sys/param.h>
 

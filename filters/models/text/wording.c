@@ -3,7 +3,7 @@
 #include "filters/models/text/wording.h"
 
 #include "filters/math/cells.h"
-#include "filters/math/regression.h"
+#include "filters/math/solvers/regression.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "filters/models/transfer/basis.h"
 
+#include "filters/math/layers/rotation.h"
 #include "filters/math/multiply.h"
-#include "filters/math/rotation.h"
 #include "filters/math/vector.h"
 #include "filters/models/features/tastes.h"
 #include "filters/models/saved.h"

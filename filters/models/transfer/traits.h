@@ -2,7 +2,7 @@
  * on z = quality of the item + bias of the user + e, for ratings z of mean 0 and deviation 1. */
 #pragma once
 
-#include "filters/models/als.h"
+#include "filters/models/factorization/als.h"
 
 enum { TRAITS = 4 };
 /* Of a user: the bias; the mean quality of their items; e^2 above the usual; and e times quality,

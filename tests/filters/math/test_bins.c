@@ -1,4 +1,4 @@
-#include "filters/math/bins.h"
+#include "filters/math/trees/bins.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

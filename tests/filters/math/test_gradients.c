@@ -1,4 +1,4 @@
-#include "filters/math/gradients.h"
+#include "filters/math/trees/gradients.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

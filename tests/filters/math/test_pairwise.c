@@ -1,4 +1,4 @@
-#include "filters/math/schedule.h"
+#include "filters/math/solvers/schedule.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

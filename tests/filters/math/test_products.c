@@ -1,6 +1,6 @@
 #include "filters/math/gram.h"
-#include "filters/math/inverse.h"
 #include "filters/math/products.h"
+#include "filters/math/solvers/inverse.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

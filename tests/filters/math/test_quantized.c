@@ -1,6 +1,6 @@
 #include "filters/math/halves.h"
+#include "filters/math/layers/quantized.h"
 #include "filters/math/multiply.h"
-#include "filters/math/quantized.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

@@ -1,4 +1,4 @@
-#include "filters/math/ridge.h"
+#include "filters/math/solvers/ridge.h"
 #include "tests/filters/math/levels.h"
 
 #include <criterion/criterion.h>

@@ -1,5 +1,5 @@
+#include "filters/math/layers/rotation.h"
 #include "filters/math/random.h"
-#include "filters/math/rotation.h"
 
 #include <criterion/criterion.h>
 

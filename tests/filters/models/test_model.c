@@ -3,7 +3,7 @@
 
 #include "filters/models/answer.h"
 #include "filters/models/blend/blend.h"
-#include "filters/models/joined.h"
+#include "filters/models/cross/joined.h"
 #include "pipes/inlet.h"
 #include "tests/filters/models/damage.h"
 
@@ -50,8 +50,12 @@ static parts *fitted(arena *memory, const model_kind *kind, int32_t users, int32
         cr_assert_eq(joined_prepare(&shell, &inner), OK);
     parts *tree = parts_new(memory);
     parts *weights = joins ? joined_store(&shell, &inner, tree) : model_store(&shell, tree);
-    training data = {
-        memory, inner.taken, .seed = 1, .users = inner.users, .items = inner.items, .source = inner.source};
+    training data = {memory,
+                     inner.taken,
+                     .seed = 1,
+                     .users = inner.users,
+                     .items = inner.items,
+                     .source = inner.source};
     data.rows = table_new(memory);
     if (same(kind->name, "distance")) {
         data.given[0] = located(memory, "item", inner.items);

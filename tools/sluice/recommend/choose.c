@@ -1,5 +1,5 @@
 /* Picks the model for `sluice recommend`, on a part of the log that is held out. */
-#include "filters/models/spectral.h"
+#include "filters/models/neighbors/spectral.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/recommend/request.h"
 
