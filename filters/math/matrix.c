@@ -1,12 +1,14 @@
 #include "filters/math/matrix.h"
 
 #include "filters/math/floats.h"
+#include "filters/math/vector.h"
 
 #include <cblas.h>
 #include <lapack.h>
 #include <math.h>
 #include <omp.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
     SLICES = 8,       /* of a Gram matrix's sum; fixed, so that threads do not change the order */
@@ -17,19 +19,28 @@ matrix matrix_new(arena *memory, int32_t rows, int32_t width) {
     return (matrix){rows, width, NEW(memory, float, (int64_t)rows *width)};
 }
 
-void matrix_from_columns(matrix *self, const double *const *columns, const double *origin) {
-    enum { BAND = 16 }; /* rows that stay in the first cache as they are filled */
-    int64_t width = self->width;
-#pragma omp parallel for if (self->rows * width > 1 << 15)
-    for (int32_t first = 0; first < self->rows; first += BAND) {
-        int32_t end = self->rows - first < BAND ? self->rows : first + BAND;
-        for (int32_t at = 0; at < width; at++) {
-            double shift = origin ? origin[at] : 0;
-            for (int32_t row = first; row < end; row++)
-                self->values[row * width + at] = (float)(columns[at][row] - shift);
+/* A tile at a time: made into floats column by column, and then turned. */
+INLINE void matrix_from_columns_body(matrix *self, const double *const *columns,
+                                     const double *origin) {
+    enum { TILE_ROWS = 64, TILE_COLUMNS = 64 };
+    _Alignas(64) float tile[TILE_COLUMNS][TILE_ROWS];
+    for (int32_t first = 0; first < self->rows; first += TILE_ROWS) {
+        int32_t rows = MIN(TILE_ROWS, self->rows - first);
+        for (int32_t left = 0; left < self->width; left += TILE_COLUMNS) {
+            int32_t width = MIN(TILE_COLUMNS, self->width - left);
+            for (int32_t at = 0; at < width; at++) {
+                const double *values = columns[left + at] + first;
+                double shift = origin ? origin[left + at] : 0;
+                for (int32_t row = 0; row < rows; row++)
+                    tile[at][row] = (float)(values[row] - shift);
+            }
+            floats_transpose(matrix_row(self, first) + left, self->width, tile[0], TILE_ROWS, width,
+                             rows);
         }
     }
 }
+KERNEL(void, matrix_from_columns,
+       (matrix * self, const double *const *columns, const double *origin), (self, columns, origin))
 
 void matrix_transpose(const matrix *self, float *transposed) {
     floats_transpose(transposed, self->rows, self->values, self->width, self->rows, self->width);

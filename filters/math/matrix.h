@@ -21,7 +21,7 @@ static inline matrix matrix_band(const matrix *self, int32_t first, int32_t coun
 /* All zeros. */
 matrix matrix_new(arena *memory, int32_t rows, int32_t width);
 
-/* Fills it from columns [width][rows], less origin [width] unless that is NULL. Uses threads. */
+/* Fills it from columns [width][rows], less origin [width] unless that is NULL. */
 void matrix_from_columns(matrix *self, const double *const *columns, const double *origin);
 
 /* For small matrices. transposed: [self->width, self->rows] */

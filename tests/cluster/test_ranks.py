@@ -118,7 +118,7 @@ class Stages:
         return said, found
 
     def both_ways(self, name, inputs, options, ranks, threads=1, **how):
-        """The outputs of the ranks, and of one process with all their threads. They say the same."""
+        """The outputs of the ranks, and of one process with all their threads. Both say alike."""
         said, found = self.run(name, inputs, options, ranks, threads, **how)
         said_alone, expected = self.run(name, inputs, options, 1, ranks * threads, **how)
         assert len(EXCHANGES.findall(said)) == 1

@@ -8,6 +8,8 @@
 #include <math.h>
 #include <sys/param.h>
 
+enum { SWEEP_FROM = 4 }; /* sketches of a whole block are quicker than one in so many of its rows */
+
 status cloud_of(arena *memory, const points *rows, cloud *self) {
     *self = (cloud){.rows = *rows,
                     .all_rows = (int32_t)team_count(rows->holders, rows->rows),
@@ -163,9 +165,30 @@ static double farthest_in_group(const centres *self, float *room, int32_t group,
     return farthest;
 }
 
+/* The same for a tile of dense rows and all the centres, by their sketches. */
+static double farthest_in_tile(const centres *self, int32_t first, double longest,
+                               double farthest) {
+    const cloud *all = self->cloud;
+    int32_t rows = MIN(SKETCH_ROWS, all->rows.rows - first);
+    float floors[SKETCH_CENTRES][SKETCH_ROWS];
+    for (int32_t centre = 0; centre < self->places.rows; centre += SKETCH_CENTRES) {
+        int32_t count = MIN(SKETCH_CENTRES, self->places.rows - centre);
+        sketch_floors(&all->sketch, first, &self->sketch, centre, count, floors[0]);
+        for (int32_t slot = 0; slot < rows; slot++) {
+            double bar = farthest * (1 - all->rounding) -
+                         sketch_slack(&all->sketch, first + slot, (float)longest);
+            for (int32_t at = 0; at < count; at++)
+                if (floors[at][slot] >= bar)
+                    farthest = fmax(farthest, centres_distance(self, first + slot, centre + at));
+        }
+    }
+    return farthest;
+}
+
 double centres_farthest(const centres *self) {
     const cloud *all = self->cloud;
-    double reach = sqrt(centres_longest(self));
+    double longest = centres_longest(self);
+    double reach = sqrt(longest);
     double farthest = 0;
 #pragma omp parallel reduction(max : farthest)
     {
@@ -180,6 +203,11 @@ double centres_farthest(const centres *self) {
             for (int32_t at = 0; at < cloud_block_rows(all, block); at++) {
                 rows[count] = block * CLOUD_BLOCK + at;
                 count += all->squares[rows[count]] >= shortest * fabs(shortest);
+            }
+            if (self->sketch.values && count > CLOUD_BLOCK / SWEEP_FROM) {
+                for (int32_t at = 0; at < cloud_block_rows(all, block); at += SKETCH_ROWS)
+                    farthest = farthest_in_tile(self, block * CLOUD_BLOCK + at, longest, farthest);
+                continue;
             }
             for (int32_t group = 0; group < self->groups; group++)
                 for (int32_t at = 0; at < count; at += FLOOR_ROWS)

@@ -21,8 +21,6 @@ typedef struct {
 typedef struct {
     const cloud *cloud;
     nearest nearest;
-    int32_t *counted; /* [rows]: the cluster whose sums hold each, or -1 */
-    int32_t *movers;  /* [rows], scratch */
     tally tally;
     tally total; /* of all holders' shares; for one, the same arrays */
 } share;
@@ -34,39 +32,64 @@ static tally tally_new(arena *memory, int64_t k, int32_t width) {
 static share share_new(arena *memory, const centres *from) {
     const points *rows = &from->cloud->rows;
     int64_t k = from->places.rows;
-    share self = {from->cloud, nearest_new(memory, from), NEW(memory, int32_t, rows->rows),
-                  NEW(memory, int32_t, rows->rows), tally_new(memory, k, rows->width)};
+    share self = {from->cloud, nearest_new(memory, from), tally_new(memory, k, rows->width)};
     self.total = rows->holders.followers ? tally_new(memory, k, rows->width) : self.tally;
-    memset(self.counted, -1, (size_t)rows->rows * sizeof(int32_t));
     return self;
 }
 
-static int within(int32_t cluster, int32_t first, int32_t end) {
-    return cluster >= first && cluster < end;
+/* One thread's part of a tally. It counts apart, since the clusters' counts share cache lines. */
+typedef struct {
+    int32_t first; /* cluster */
+    int32_t end;
+    int64_t *gains; /* [end - first] */
+    int64_t *losses;
+} ledger;
+
+static bool within(int32_t cluster, const ledger *own) {
+    return (cluster >= own->first) & (cluster < own->end);
+}
+
+static void count_run(share *self, const mover *movers, int32_t count, ledger *own) {
+    enum { AHEAD = 8 };
+    const points *rows = &self->cloud->rows;
+    for (int32_t at = 0; at < count; at++) {
+        if (at + AHEAD < count)
+            points_prefetch(rows, movers[at + AHEAD].row);
+        int32_t row = movers[at].row;
+        int32_t from = movers[at].before;
+        int32_t to = self->nearest.labels[row];
+        if (within(from, own)) {
+            points_add_row(rows, row, -1, self->tally.sums + (int64_t)from * rows->width);
+            own->losses[from - own->first]++;
+        }
+        if (within(to, own)) {
+            points_add_row(rows, row, 1, self->tally.sums + (int64_t)to * rows->width);
+            own->gains[to - own->first]++;
+        }
+    }
 }
 
 /* Adds and takes away the movers of the clusters first .. end), in the order of the rows. */
-static void count_movers(share *self, int32_t movers, int32_t first, int32_t end) {
-    enum { RUN = 512, AHEAD = 8 };
-    const points *rows = &self->cloud->rows;
-    const int32_t *labels = self->nearest.labels;
-    for (int32_t next = 0; next < movers;) {
-        int32_t mine[RUN];
-        int32_t count = 0;
-        for (; next < movers && count < RUN; next++) {
-            int32_t row = mine[count] = self->movers[next];
-            count += within(self->counted[row], first, end) | within(labels[row], first, end);
+static void count_movers(share *self, int32_t first, int32_t end) {
+    SCRATCH(scratch);
+    const nearest *found = &self->nearest;
+    ledger own = {first, end, NEW(scratch, int64_t, end - first),
+                  NEW(scratch, int64_t, end - first)};
+    mover run[2 * CLOUD_BLOCK];
+    int32_t count = 0;
+    for (int32_t block = 0; block < self->cloud->blocks; block++) {
+        for (int32_t at = 0; at < found->mover_counts[block]; at++) {
+            mover each = run[count] = found->movers[block * CLOUD_BLOCK + at];
+            count += within(each.before, &own) | within(found->labels[each.row], &own);
         }
-        for (int32_t at = 0; at < count; at++) {
-            if (at + AHEAD < count)
-                points_prefetch(rows, mine[at + AHEAD]);
-            int32_t from = self->counted[mine[at]];
-            int32_t to = labels[mine[at]];
-            if (within(from, first, end))
-                points_add_row(rows, mine[at], -1, self->tally.sums + (int64_t)from * rows->width);
-            if (within(to, first, end))
-                points_add_row(rows, mine[at], 1, self->tally.sums + (int64_t)to * rows->width);
+        if (count >= CLOUD_BLOCK || block + 1 == self->cloud->blocks) {
+            count_run(self, run, count, &own);
+            count = 0;
         }
+    }
+    for (int32_t at = 0; at < end - first; at++) {
+        self->tally.sizes[first + at] += own.gains[at] - own.losses[at];
+        self->tally.changes[first + at] += own.gains[at] + own.losses[at];
     }
 }
 
@@ -84,24 +107,16 @@ static void add_up_shares(share *self, int64_t k) {
 
 /* Brings the sums up to date with the labels, and gives how many rows changed cluster. */
 static int64_t share_count(share *self, int32_t k) {
-    const int32_t *labels = self->nearest.labels;
-    int32_t movers = nearest_changed(&self->nearest, self->counted, self->movers);
 #pragma omp parallel
     {
         int64_t thread = omp_get_thread_num();
         int threads = omp_get_num_threads();
-        count_movers(self, movers, (int32_t)(k * thread / threads),
-                     (int32_t)(k * (thread + 1) / threads));
+        count_movers(self, (int32_t)(k * thread / threads), (int32_t)(k * (thread + 1) / threads));
     }
-    for (int32_t at = 0; at < movers; at++) {
-        int32_t row = self->movers[at];
-        if (self->counted[row] >= 0) {
-            self->tally.sizes[self->counted[row]]--;
-            self->tally.changes[self->counted[row]]++;
-        }
-        self->counted[row] = labels[row];
-        self->tally.sizes[labels[row]]++;
-        self->tally.changes[labels[row]]++;
+    int64_t movers = 0;
+    for (int32_t block = 0; block < self->cloud->blocks; block++) {
+        movers += self->nearest.mover_counts[block];
+        self->nearest.mover_counts[block] = 0;
     }
     add_up_shares(self, k);
     return team_count(self->cloud->rows.holders, movers);
@@ -128,7 +143,7 @@ static outlier find_outlier(const share *self, const double *distances) {
     const points *rows = &self->cloud->rows;
     int32_t taken = -1;
     for (int32_t row = 0; row < rows->rows; row++)
-        if (self->total.sizes[self->counted[row]] > 1 &&
+        if (self->total.sizes[self->nearest.labels[row]] > 1 &&
             (taken < 0 || distances[row] > distances[taken]))
             taken = row;
     outlier best = {-1};
@@ -194,7 +209,7 @@ static void move_centre(centres *self, const tally *total, int32_t cluster, moti
 
 static void move_centres(centres *self, const tally *total, motion *moves) {
     /* A step's centres share cache lines in their panel. */
-#pragma omp parallel for schedule(dynamic, GROUP_STEP)
+#pragma omp parallel for schedule(dynamic, GROUP_STEP) if (self->places.rows > GROUP_STEP)
     for (int32_t cluster = 0; cluster < self->places.rows; cluster++) {
         moves->drifts[cluster] = 0;
         if (total->changes[cluster])

@@ -17,10 +17,12 @@ typedef struct {
     int32_t rows;
     int32_t *labels;
     float *ceilings;
-    float *floors; /* [groups, CLOUD_BLOCK] */
+    float *floors;               /* [groups, CLOUD_BLOCK] */
+    int32_t before[CLOUD_BLOCK]; /* the labels that it began with */
     int32_t doubted;
     int32_t doubts[CLOUD_BLOCK];   /* [doubted]: the rows whose bounds cross */
     double distances[CLOUD_BLOCK]; /* of those rows: squared, to their own centres */
+    int32_t listed[CLOUD_BLOCK];   /* scratch */
 } block;
 
 int32_t nearest_groups(const points *rows, int32_t k) {
@@ -35,8 +37,12 @@ int32_t nearest_groups(const points *rows, int32_t k) {
 
 nearest nearest_new(arena *memory, const centres *from) {
     const cloud *all = from->cloud;
-    return (nearest){from, NEW(memory, int32_t, all->rows.rows), NEW(memory, float, all->rows.rows),
-                     NEW(memory, float, (int64_t)all->blocks * from->groups * CLOUD_BLOCK)};
+    return (nearest){from,
+                     NEW(memory, int32_t, all->rows.rows),
+                     NEW(memory, float, all->rows.rows),
+                     NEW(memory, float, (int64_t)all->blocks * from->groups * CLOUD_BLOCK),
+                     NEW(memory, mover, all->rows.rows),
+                     NEW(memory, int32_t, all->blocks)};
 }
 
 static float *block_floors(const nearest *self, int32_t number) {
@@ -44,9 +50,12 @@ static float *block_floors(const nearest *self, int32_t number) {
 }
 
 void nearest_overrule(nearest *self, int32_t row, int32_t label) {
+    int32_t number = row / CLOUD_BLOCK;
+    self->movers[number * CLOUD_BLOCK + self->mover_counts[number]++] =
+        (mover){row, self->labels[row]};
     self->labels[row] = label;
     for (int32_t group = 0; group < self->centres->groups; group++)
-        block_floors(self, row / CLOUD_BLOCK)[group * CLOUD_BLOCK + row % CLOUD_BLOCK] = 0;
+        block_floors(self, number)[group * CLOUD_BLOCK + row % CLOUD_BLOCK] = 0;
 }
 
 static float root(double square) {
@@ -118,33 +127,29 @@ INLINE void block_sweep_body(block *self, int32_t start, float longest) {
 }
 KERNEL(void, block_sweep, (block * self, int32_t start, float longest), (self, start, longest))
 
-/* Lists `first` plus the position of each 1 among marks [CLOUD_BLOCK], and gives how many. */
-INLINE int32_t list_marked(const uint8_t *marks, int32_t first, int32_t *listed) {
+/* Lists the position of each 1 among marks [CLOUD_BLOCK], and gives how many. */
+INLINE int32_t list_marked(const uint8_t *marks, int32_t *listed) {
     enum { WORD = sizeof(uint64_t) };
     int32_t count = 0;
     for (int32_t at = 0; at < CLOUD_BLOCK; at += WORD) {
         uint64_t some;
         memcpy(&some, marks + at, WORD);
         for (; some; some &= some - 1)
-            listed[count++] = first + at + __builtin_ctzll(some) / WORD;
+            listed[count++] = at + __builtin_ctzll(some) / WORD;
     }
     return count;
 }
 
-INLINE int32_t nearest_changed_body(const nearest *self, const int32_t *before, int32_t *rows) {
-    const cloud *all = self->centres->cloud;
-    int32_t count = 0;
-    for (int32_t number = 0; number < all->blocks; number++) {
-        uint8_t changed[CLOUD_BLOCK] = {0};
-        int32_t first = number * CLOUD_BLOCK;
-        for (int32_t row = 0, end = cloud_block_rows(all, number); row < end; row++)
-            changed[row] = self->labels[first + row] != before[first + row];
-        count += list_marked(changed, first, rows + count);
-    }
+INLINE int32_t block_movers_body(block *self, mover *movers) {
+    uint8_t changed[CLOUD_BLOCK] = {0};
+    for (int32_t row = 0, rows = self->rows; row < rows; row++)
+        changed[row] = self->labels[row] != self->before[row];
+    int32_t count = list_marked(changed, self->listed);
+    for (int32_t at = 0; at < count; at++)
+        movers[at] = (mover){self->first + self->listed[at], self->before[self->listed[at]]};
     return count;
 }
-KERNEL(int32_t, nearest_changed, (const nearest *self, const int32_t *before, int32_t *rows),
-       (self, before, rows))
+KERNEL(int32_t, block_movers, (block * self, mover *movers), (self, movers))
 
 INLINE void block_doubt_body(block *self) {
     uint8_t crossed[CLOUD_BLOCK] = {0};
@@ -152,7 +157,7 @@ INLINE void block_doubt_body(block *self) {
     for (int64_t group = 0; group < self->centres->groups; group++)
         for (int32_t row = 0; row < rows; row++)
             crossed[row] |= self->floors[group * CLOUD_BLOCK + row] <= self->ceilings[row];
-    self->doubted = list_marked(crossed, 0, self->doubts);
+    self->doubted = list_marked(crossed, self->doubts);
 }
 KERNEL(void, block_doubt, (block * self), (self))
 
@@ -253,7 +258,7 @@ static void measure(block *self, float *scores, int32_t group, const int32_t *ro
 
 static void search(block *self, float *room, int32_t group) {
     const float *under = self->floors + (int64_t)group * CLOUD_BLOCK;
-    int32_t rows[CLOUD_BLOCK] = {0};
+    int32_t *rows = self->listed;
     int32_t count = 0;
     for (int32_t at = 0; at < self->doubted; at++) {
         int32_t row = self->doubts[at];
@@ -279,6 +284,7 @@ void nearest_update(nearest *self, const float *drifts) {
         float *room = floors_new(scratch, from);
         block *work = NEW(scratch, block, 1);
         work->centres = from;
+        memset(work->before, -1, sizeof work->before);
 #pragma omp for schedule(guided, 2)
         for (int32_t number = 0; number < from->cloud->blocks; number++) {
             work->first = number * CLOUD_BLOCK;
@@ -286,6 +292,8 @@ void nearest_update(nearest *self, const float *drifts) {
             work->labels = self->labels + work->first;
             work->ceilings = self->ceilings + work->first;
             work->floors = block_floors(self, number);
+            if (self->labelled)
+                memcpy(work->before, work->labels, (size_t)work->rows * sizeof(int32_t));
             if (worth_sweeping(work, block_loosen(work, drifts, group_drifts)))
                 for (int32_t start = 0; start < work->rows; start += SKETCH_ROWS)
                     block_sweep(work, start, longest);
@@ -294,6 +302,8 @@ void nearest_update(nearest *self, const float *drifts) {
                 tighten(work);
             for (int32_t group = 0; group < from->groups; group++)
                 search(work, room, group);
+            self->mover_counts[number] = block_movers(work, self->movers + work->first);
         }
     }
+    self->labelled = true;
 }

@@ -7,11 +7,20 @@
 
 #include "filters/math/kmeans/centres.h"
 
+/* A row whose label has changed. */
+typedef struct {
+    int32_t row;
+    int32_t before; /* -1 if it had none */
+} mover;
+
 typedef struct {
     const centres *centres;
-    int32_t *labels; /* [rows] */
-    float *ceilings; /* [rows] */
-    float *floors;   /* [blocks, groups, CLOUD_BLOCK] */
+    int32_t *labels;       /* [rows] */
+    float *ceilings;       /* [rows] */
+    float *floors;         /* [blocks, groups, CLOUD_BLOCK] */
+    mover *movers;         /* [blocks, CLOUD_BLOCK]: those of the last update, in order */
+    int32_t *mover_counts; /* [blocks] */
+    bool labelled;
 } nearest;
 
 /* How many groups of centres are worth their floors. */
@@ -20,7 +29,5 @@ int32_t nearest_groups(const points *rows, int32_t k);
 nearest nearest_new(arena *memory, const centres *from);
 /* drifts: [k], how far each centre has moved since the last call. Uses threads. */
 void nearest_update(nearest *self, const float *drifts);
-/* Gives a row another label, which holds until the next update. */
+/* Gives a row another label, which holds until the next update, and adds it to the movers. */
 void nearest_overrule(nearest *self, int32_t row, int32_t label);
-/* Lists the rows whose labels differ from `before`, and gives how many. before, rows: [rows] */
-int32_t nearest_changed(const nearest *self, const int32_t *before, int32_t *rows);
