@@ -49,7 +49,10 @@ struct database {
 };
 
 static status trouble(sqlite3 *link) {
-    return fail("the database failed: %s", sqlite3_errmsg(link));
+    /* SQLite says only "disk I/O error" for some of the system's causes. */
+    int cause = sqlite3_errcode(link) == SQLITE_IOERR ? sqlite3_system_errno(link) : 0;
+    return fail("the database %s failed: %s", sqlite3_db_filename(link, "main"),
+                cause ? strerror(cause) : sqlite3_errmsg(link));
 }
 
 static status execute(sqlite3 *link, const char *sql) {
@@ -123,8 +126,10 @@ static status set_up(arena *memory, const char *path, database *self) {
 
 status database_open(arena *memory, const char *path, database **opened) {
     *opened = NEW(memory, database, 1);
-    TRY_AT(set_up(memory, path, *opened), "%s", path);
-    return OK;
+    status outcome = set_up(memory, path, *opened);
+    if (outcome == REFUSED)
+        error_prefix("%s", path);
+    return outcome;
 }
 
 static sqlite3_stmt *statement_for(connection *self, const char *sql) {

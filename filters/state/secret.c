@@ -38,10 +38,10 @@ static status make_key(const char *path) {
     char *temporary = text_format(scratch, "%s.XXXXXX", path);
     int file = mkstemp(temporary);
     if (file < 0)
-        return refuse("%s: %m", path);
+        return cannot_write(path);
     bool made = dprintf(file, "%s\n", secret_new(scratch, SECRET_BYTES).start) > 0 &&
                 fsync(file) == 0 && rename(temporary, path) == 0;
-    status result = made ? OK : fail("%s: %m", path);
+    status result = made ? OK : cannot_write(path);
     close(file);
     unlink(temporary);
     return result;

@@ -14,6 +14,8 @@
     X(fitted) \
     X(checkpoint) \
     X(pipeline) \
+    X(placement) \
+    X(ticket) \
     X(table) \
     X(date) \
     X(condition) \

@@ -13,6 +13,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from faults.writing import JUDGING
 from filters.streams import CHECKSUM_BYTES, MAGIC, rated_rounds
 from tiny_encoder import write_encoder
 
@@ -108,6 +109,25 @@ def pipeline(sluice):
         yield re.sub(rb"(?m)^ *#.*\n", b"", path.read_bytes())
         yield f"extends: {path.name}\fdata={log}\ffit.filter=train.bpr".encode()
     yield from files_in("tools/sluice/*.py")
+
+
+def placement(sluice):
+    sluice.pipeline(JUDGING | {"fit": {"filter": "train.ials", "from": "split.train"}})
+    hosts = b"\fone slots=4\nme@two max_slots=8 # far\none\n"
+    yield from (text + hosts for text in texts_in("tools/test_placement.py") if b":" in text)
+    stages = {
+        "fit": {"ranks": 3, "threads": 2, "hosts": ["one"], "mpirun_flags": ["-x"]},
+        "top": {"replicas": 2, "memory": "2GB"},
+        "log": {"by_hand": "far"},
+        "lists": {"here": True},
+    }
+    rest = {"patience": 5, "environment": {"A": "b"}, "slurm": {"nodes": 2}, "defaults": {}}
+    yield json.dumps({"stages": stages, **rest}).encode() + hosts
+
+
+def ticket(_):
+    keys = {"key": "0" * 40, "runner": "1" * 40}
+    yield json.dumps({"address": "a", "port": 1, "patience": 1, "by_hand": True, **keys}).encode()
 
 
 TABLE_OPTIONS = [

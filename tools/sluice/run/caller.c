@@ -29,10 +29,10 @@ static status knock(arena *memory, caller *self, const struct addrinfo *place) {
 
 /* ZeroMQ would try for ever and not say why. A plain connection does, and shows by which of its
  * addresses this host is reached. */
-static status find_way(arena *memory, caller *self, int port_number) {
+static status find_way(arena *memory, caller *self) {
     struct addrinfo *places;
     int fault =
-        getaddrinfo(self->runner, text_format(memory, "%d", port_number),
+        getaddrinfo(self->runner, text_format(memory, "%d", self->port_number),
                     &(struct addrinfo){.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, &places);
     if (fault)
         return refuse("%s; the placement file's `address` tells other hosts where it is",
@@ -44,40 +44,44 @@ static status find_way(arena *memory, caller *self, int port_number) {
     return outcome;
 }
 
-static status dial(arena *memory, caller *self, int port_number, curve_key own, curve_key runner) {
+static status dial(arena *memory, caller *self) {
     static const char monitor_address[] = "inproc://monitor";
     void *context = curve_context(memory);
-    curve_pair pair = curve_pair_of(own);
+    curve_pair pair = curve_pair_of(self->own_key);
     TRY(channel_open(memory, context, ZMQ_PAIR, self->patience, &self->monitor));
     TRY(channel_open(memory, context, ZMQ_DEALER, self->patience, &self->socket));
-    TRY(curve_dial(self->socket, &pair, runner));
+    TRY(curve_dial(self->socket, &pair, self->runner_key));
     zmq_socket_monitor(self->socket, monitor_address, ZMQ_EVENT_DISCONNECTED);
     if (zmq_connect(self->monitor, monitor_address) != 0 ||
-        zmq_connect(self->socket,
-                    text_format(memory, "tcp://%s:%d", self->runner_address, port_number)) != 0)
+        zmq_connect(self->socket, text_format(memory, "tcp://%s:%d", self->runner_address,
+                                              self->port_number)) != 0)
         return fail("cannot call the runner: %s", zmq_strerror(errno));
     return OK;
 }
 
-status caller_open(arena *memory, const char *ticket_path, caller *self) {
+status caller_read_ticket(arena *memory, const char *ticket_path, caller *self) {
     json_t *ticket;
-    const char *texts[2];
-    curve_key keys[2];
-    int port_number;
+    const char *own_key;
+    const char *runner_key;
     int by_hand;
     TRY(secret_file_read(memory, ticket_path, &ticket));
-    if (json_unpack(ticket, "{ss si ss ss sF sb}", "address", &self->runner, "port", &port_number,
-                    "key", &texts[0], "runner", &texts[1], "patience", &self->patience, "by_hand",
-                    &by_hand) != 0 ||
-        !(self->patience > 0 && self->patience <= INT32_MAX / 1000) || port_number < 1 ||
-        port_number > UINT16_MAX)
+    if (json_unpack(ticket, "{ss si ss ss sF sb}", "address", &self->runner, "port",
+                    &self->port_number, "key", &own_key, "runner", &runner_key, "patience",
+                    &self->patience, "by_hand", &by_hand) != 0 ||
+        !(self->patience > 0 && self->patience <= INT32_MAX / 1000) || self->port_number < 1 ||
+        self->port_number > UINT16_MAX)
         return refuse("%s is not a ticket", ticket_path);
     self->by_hand = by_hand;
-    for (int i = 0; i < COUNT_OF(keys); i++)
-        TRY_AT(curve_key_read(texts[i], &keys[i]), "%s", ticket_path);
-    TRY_AT(find_way(memory, self, port_number), "%s cannot reach the runner at %s:%d",
-           this_host(memory), self->runner, port_number);
-    return dial(memory, self, port_number, keys[0], keys[1]);
+    TRY_AT(curve_key_read(own_key, &self->own_key), "%s", ticket_path);
+    TRY_AT(curve_key_read(runner_key, &self->runner_key), "%s", ticket_path);
+    return OK;
+}
+
+status caller_open(arena *memory, const char *ticket_path, caller *self) {
+    TRY(caller_read_ticket(memory, ticket_path, self));
+    TRY_AT(find_way(memory, self), "%s cannot reach the runner at %s:%d", this_host(memory),
+           self->runner, self->port_number);
+    return dial(memory, self);
 }
 
 static bool next_word(arena *memory, caller *self, message *said) {
