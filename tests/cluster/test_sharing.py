@@ -22,15 +22,16 @@ def table(path):
 
 def join_by_hand(lab, sluice, runner, host):
     """Does as the runner says, with a copy of the ticket in the host's own folder."""
-    said = [runner.stderr.readline() for _ in range(3)]
-    ticket = re.fullmatch(r" +scp -p head:(\S+) \.\n", said[1])[1]
+    next(line for line in runner.stderr if "for you to start this stage" in line)
+    copy, join = runner.stderr.readline(), runner.stderr.readline()
+    ticket = re.fullmatch(r" +scp -p head:(\S+) \.\n", copy)[1]
     lab.run("test", "!", "-e", ticket, host=host)
     put(lab, host, lab.local / ticket.rpartition("/")[2], lab.run("cat", ticket).stdout)
-    return lab.start(sluice.binary, *said[2].split()[1:], host=host, cwd=lab.local)
+    return lab.start(sluice.binary, *join.split()[1:], host=host, cwd=lab.local)
 
 
 def start(lab, sluice, pipeline, *flags, **placement):
-    path = sluice.write("placement.yaml", json.dumps(placement))
+    path = sluice.write("placement.yaml", json.dumps({"join_patience": 20, **placement}))
     words = "run", sluice.pipeline(pipeline), "--out", "out", "--threads", 1, "--placement", path
     return lab.start(sluice.binary, *words, *flags, cwd=sluice.folder)
 

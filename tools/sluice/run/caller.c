@@ -1,5 +1,7 @@
 #include "tools/sluice/run/caller.h"
 
+#include "pipes/events.h"
+
 #include <arpa/inet.h>
 #include <errno.h>
 #include <netdb.h>
@@ -52,6 +54,7 @@ static status dial(arena *memory, caller *self) {
     TRY(channel_open(memory, context, ZMQ_DEALER, self->patience, &self->socket));
     TRY(curve_dial(self->socket, &pair, self->runner_key));
     zmq_socket_monitor(self->socket, monitor_address, ZMQ_EVENT_DISCONNECTED);
+    self->called = clock_seconds();
     if (zmq_connect(self->monitor, monitor_address) != 0 ||
         zmq_connect(self->socket, text_format(memory, "tcp://%s:%d", self->runner_address,
                                               self->port_number)) != 0)
@@ -101,8 +104,11 @@ status caller_listen(arena *memory, caller *self, const int *descriptors, int co
         zmq_poll(&(zmq_pollitem_t){.socket = self->monitor, .events = ZMQ_POLLIN}, 1, 0) > 0;
     if (next_word(memory, self, said))
         return OK;
+    if (!self->answered && clock_seconds() - self->called > self->patience)
+        return fail("the runner at %s has not answered for %g s", self->runner, self->patience);
     if (closed && !self->answered)
-        return refuse("the runner at %s does not accept this ticket", self->runner);
+        return refuse("the runner at %s does not accept this ticket, or its run has ended",
+                      self->runner);
     if (closed)
         return fail("lost contact with the runner at %s", self->runner);
     return OK;

@@ -12,6 +12,7 @@ typedef struct {
     const char *runner_address; /* in figures */
     const char *own_address;    /* on the way to the runner */
     double patience;
+    double called;
     bool answered;
     void *socket;
     void *monitor; /* tells of a refusal or a lost connection */

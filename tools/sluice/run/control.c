@@ -188,10 +188,26 @@ void control_attend(job *self) {
     }
 }
 
+static bool is_lost(const member *own) {
+    return own->route.length && own->state != MEMBER_ENDED &&
+           !channel_send(own->job->control, own->route, SAY_BEAT, "");
+}
+
+const char *control_other_losses(const job *self) {
+    text_list titles = {0};
+    for (const member *each = self->members; each < self->members + self->member_count; each++)
+        if (is_lost(each))
+            PUSH(self->memory, titles.values, titles.count) = member_title(each);
+    if (!titles.count)
+        return "";
+    PUSH(self->memory, titles.values, titles.count) = NULL;
+    return text_format(self->memory, "; also lost: %s",
+                       text_join(self->memory, titles.values, ", "));
+}
+
 status control_check(member *own) {
     job *self = own->job;
-    if (!own->route.length || own->state == MEMBER_ENDED ||
-        channel_send(self->control, own->route, SAY_BEAT, ""))
+    if (!is_lost(own))
         return OK;
     invite_quote_engine(self, own->task);
     return fail("lost contact: it was killed, or its host or link has been down for %g s",

@@ -239,6 +239,9 @@ status control_open(job *self);
 void control_attend(job *self);
 /* Fails if its connection is lost. */
 status control_check(member *own);
+/* For the message about a fault. An engine ends the rest of a stage when one member dies, so the
+ * first that the runner misses need not be the first that went. */
+const char *control_other_losses(const job *self);
 /* It ends with this status and the present error message. Does nothing to a child. */
 void control_dismiss(member *own, status outcome);
 void control_close(job *self);

@@ -98,6 +98,9 @@ json_t *recipe_of(job *self, task *each) {
                   "threads", (json_int_t)each->threads, "platform", platform, "sources", sources));
     if (each->place->ranked) /* unlike replicas, they change the rounding */
         json_object_set_new(recipe, "number of ranks", json_integer(each->place->members));
+    /* Only its own word vouches for what it read, so other runs must not take its results. */
+    if (!task_shares_files(each))
+        json_object_set_new(recipe, "host", json_string(each->members->host));
     /* A placement file may set this after the platform is known. */
     if (getenv("OPENBLAS_CORETYPE"))
         json_object_set_new(recipe, "BLAS kernel", json_of_text(getenv("OPENBLAS_CORETYPE")));

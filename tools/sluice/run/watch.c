@@ -182,7 +182,7 @@ static status watch_until(job *self, member_state state) {
     }
     display_wipe(self);
     if (self->outcome != OK)
-        error_set("%s", self->fault);
+        error_set("%s%s", self->fault, control_other_losses(self));
     return self->outcome;
 }
 
