@@ -3,13 +3,12 @@
 #include "filters/math/processor.h"
 #include "pipes/files.h"
 #include "tools/sluice/place/placement.h"
+#include "tools/sluice/run/channel.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <sodium.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 /* sshd turns some away when more than ten log in at once. */
 enum { LARGEST_FILE = 1 << 20, MOST_SLOTS = 1 << 16, LOGINS_PER_SECOND = 6 };
@@ -56,10 +55,8 @@ static status read_line(arena *memory, char *line, pool *self) {
 }
 
 static pool this_machine(arena *memory) {
-    char *name = NEW(memory, char, HOST_NAME_MAX + 1);
-    gethostname(name, HOST_NAME_MAX);
     machine *only = NEW(memory, machine, 1);
-    *only = (machine){name, processor_count(), (double)memory_available()};
+    *only = (machine){this_host(memory), processor_count(), (double)memory_available()};
     return (pool){.title = "this machine", .machines = only, .count = 1, .crowdable = true};
 }
 

@@ -72,7 +72,8 @@ json_t *recipe_of(job *self, task *each) {
     for (int i = 0; i < paths.count; i++) {
         json_t *sum = json_object_get(self->inputs, inputs_name(self, each, paths.values[i]));
         if (!sum)
-            return unknowable(each, "its files are on another host");
+            return unknowable(each,
+                              "its files are on another host, so later stages may yet be cached");
         if (json_is_null(sum))
             return unknowable(each, "it reads standard input or a pipe");
         json_object_set_nocheck(files, paths.values[i], sum);
