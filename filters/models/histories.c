@@ -128,13 +128,25 @@ int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
     return sparse_find(seen, self->users[row], self->items[row]);
 }
 
+/* The row at a place in `by_user`. A user's rows lie scattered, so later ones are fetched early. */
+static inline int32_t row_at(const events *self, const groups *by_user, int32_t at) {
+    enum { AHEAD = 24 };
+    int32_t coming = by_user->rows[MIN((int64_t)at + AHEAD, by_user->starts[by_user->count] - 1)];
+    __builtin_prefetch(self->items + coming);
+    if (self->values)
+        __builtin_prefetch(self->values + coming);
+    if (self->times)
+        __builtin_prefetch(self->times + coming);
+    return by_user->rows[at];
+}
+
 static void add_counts(const events *self, sparse *seen) {
     SCRATCH(scratch);
     groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
     double *totals = NEW(scratch, double, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
         for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = by_user.rows[at];
+            int32_t row = row_at(self, &by_user, at);
             bool has_count = self->values && !isnan(self->values[row]);
             if (self->items[row] != NO_CODE)
                 totals[self->items[row]] += has_count ? self->values[row] : 1;
@@ -157,7 +169,7 @@ static void choose_ratings(const events *self, sparse *seen, float unrated) {
     } *chosen = NEW(scratch, struct choice, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
         for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = by_user.rows[at];
+            int32_t row = row_at(self, &by_user, at);
             struct choice offer = {self->times ? self->times[row] : NO_INTEGER,
                                    self->values ? (float)self->values[row] : NAN, true};
             if (self->items[row] == NO_CODE || isnan(offer.rating))
@@ -197,19 +209,21 @@ static int64_t count_repeated(const events *self, const sparse *seen) {
         bool repeated;
     } *met = arena_alloc(scratch, (size_t)seen->columns, sizeof *met);
     int64_t repeated = 0;
-    for (int32_t at = 0; at < by_user.starts[seen->rows]; at++) {
-        int32_t row = by_user.rows[at];
-        int32_t item = self->items[row];
-        if (item == NO_CODE)
-            continue;
-        int64_t time = self->times ? self->times[row] : row;
-        bool known = met[item].user == self->users[row] + 1;
-        bool counted = known & met[item].repeated;
-        bool again = known & (met[item].time != time);
-        repeated += again & !counted;
-        met[item].time = time;
-        met[item].user = self->users[row] + 1;
-        met[item].repeated = again | counted;
+    for (int32_t user = 0; user < seen->rows; user++) {
+        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
+            int32_t row = row_at(self, &by_user, at);
+            int32_t item = self->items[row];
+            if (item == NO_CODE)
+                continue;
+            int64_t time = self->times ? self->times[row] : row;
+            bool known = met[item].user == user + 1;
+            bool counted = known & met[item].repeated;
+            bool again = known & (met[item].time != time);
+            repeated += again & !counted;
+            met[item].time = time;
+            met[item].user = user + 1;
+            met[item].repeated = again | counted;
+        }
     }
     return repeated;
 }
