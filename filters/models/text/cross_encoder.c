@@ -104,6 +104,11 @@ static status open_origin(const training *data, const settings *with, origin *fo
     if (!same(kind, "cross_encoder"))
         return refuse("`start` needs a cross_encoder, and was given %s", kind);
     found->earlier = parts_child(data->earlier, "weights");
+    /* With `words`, a network learns only what they miss; without, it learns that too. */
+    bool had_words = parts_has(found->earlier, "wording/weights");
+    if (!with->learn && with->words != had_words)
+        return refuse("`start` was trained %s `words`, so `learn: false` needs `words: %s`",
+                      had_words ? "with" : "without", had_words ? "true" : "false");
     TRY_AT(judge_get_design(data->memory, found->earlier, design), "input 'start'");
     return OK;
 }

@@ -116,6 +116,13 @@ def test_without_learning_it_keeps_the_network_as_it_was(sluice):
     assert got["later"] == got["pairs"]
 
 
+@pytest.mark.parametrize("words", [False, True])
+def test_a_kept_network_cannot_gain_or_lose_its_words(sluice, words):
+    stages = going_on(shop(sluice, words=words, epochs=1), learn=False, words=not words)
+    stages["save"] = {"filter": "write.model", "from": "next", "path": "model"}
+    assert f"needs `words: {str(words).lower()}`" in sluice.run(stages, status=2).stderr
+
+
 def test_one_request_is_enough_to_train_on(sluice):
     found = scored(sluice, shop(sluice, rows=ROWS[:4], words=True, epochs=1, validation=0.1))
     assert np.isfinite(list(found.values())).all()
