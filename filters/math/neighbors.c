@@ -3,6 +3,7 @@
 #include "filters/math/neighbors.h"
 
 #include "filters/math/products.h"
+#include "filters/math/smooth.h"
 
 #include <sys/param.h>
 
@@ -10,13 +11,8 @@ enum { DWARFS = 8 }; /* times as long */
 
 /* An entry as one integer: its value's bits, which order as positive floats do, above its column's
  * complement. The larger key is the better entry, and no two keys of a row are equal. */
-typedef union {
-    float value;
-    uint32_t bits;
-} float_bits;
-
 static uint64_t key_of(float value, int32_t column) {
-    return (uint64_t)(float_bits){.value = value}.bits << 32 | (uint32_t)~column;
+    return (uint64_t)(float_bits){value}.bits << 32 | (uint32_t)~column;
 }
 
 /* Moves a pivot to its place in descending order, with the larger keys before it, and gives that
@@ -69,7 +65,7 @@ static void write_in_order(uint64_t *keys, int32_t count, int32_t *columns, floa
         for (int32_t other = 0; other < count; other++)
             place += keys[other] > keys[at];
         columns[place] = (int32_t) ~(keys[at] >> 32);
-        values[place] = (float_bits){.bits = (uint32_t)keys[at]}.value;
+        values[place] = (float_bits){.bits = (uint32_t)keys[at]}.number;
     }
 }
 

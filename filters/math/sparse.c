@@ -1,5 +1,6 @@
 #include "filters/math/sparse.h"
 
+#include "filters/math/bands.h"
 #include "filters/math/sort.h"
 #include "filters/math/vector.h"
 
@@ -22,15 +23,6 @@ void sparse_free(sparse *self) {
     *self = (sparse){0};
 }
 
-/* Where band `band` of `bands` begins, when the rows are cut into bands of like weight. */
-static int32_t band_start(const sparse *self, int band, int bands) {
-    int64_t wanted = sparse_entries(self) * band / bands;
-    int32_t row = 0;
-    while (self->starts[row] < wanted)
-        row++;
-    return row;
-}
-
 /* A counting sort, in which each band of rows has its own place in every column. */
 sparse sparse_transpose(arena *memory, const sparse *self) {
     enum { ENTRIES_PER_THREAD = 1 << 16 };
@@ -40,11 +32,13 @@ sparse sparse_transpose(arena *memory, const sparse *self) {
     int bands = worthwhile < omp_get_max_threads() ? (int)worthwhile : omp_get_max_threads();
     sparse result = sparse_new(memory, self->columns, self->rows, entries, self->values != NULL);
     int64_t *places = NEW(memory, int64_t, bands * width); /* [bands, columns] */
+    int32_t bounds[bands + 1];
+    bands_cut(self, 0, bands, bounds);
 
 #pragma omp parallel for num_threads(bands)
     for (int band = 0; band < bands; band++) {
-        int64_t end = self->starts[band_start(self, band + 1, bands)];
-        for (int64_t at = self->starts[band_start(self, band, bands)]; at < end; at++)
+        int64_t end = self->starts[bounds[band + 1]];
+        for (int64_t at = self->starts[bounds[band]]; at < end; at++)
             places[band * width + self->indices[at]]++;
     }
     int64_t total = 0;
@@ -58,8 +52,8 @@ sparse sparse_transpose(arena *memory, const sparse *self) {
     }
 #pragma omp parallel for num_threads(bands)
     for (int band = 0; band < bands; band++) {
-        int32_t end = band_start(self, band + 1, bands);
-        for (int32_t row = band_start(self, band, bands); row < end; row++) {
+        int32_t end = bounds[band + 1];
+        for (int32_t row = bounds[band]; row < end; row++) {
             FOR_ENTRIES (at, self, row) {
                 int64_t place = places[band * width + self->indices[at]]++;
                 result.indices[place] = row;

@@ -27,9 +27,9 @@ int32_t forest_add_split(forest *self, forest_split split) {
 /* Defines `name`, which finds the leaf of each row, VECTORS of `width` rows at a time. A macro,
  * since the compiler compares vectors wider than the processor's one byte at a time.
  * codes: [inputs, BLOCK_ROWS]; places: [BLOCK_ROWS] */
-#define FIND_LEAVES(name, width)                                                                   \
-    static void name(const forest_split *splits, int32_t count, const uint8_t *codes,              \
-                     uint8_t *places) {                                                            \
+#define FIND_LEAVES(target, name, width)                                                           \
+    target static void name(const forest_split *splits, int32_t count, const uint8_t *codes,       \
+                            uint8_t *places) {                                                     \
         typedef uint8_t bytes __attribute__((vector_size(width), aligned(1), may_alias));          \
         for (int64_t first = 0; first < BLOCK_ROWS; first += VECTORS * sizeof(bytes)) {            \
             bytes found[VECTORS] = {0};                                                            \
@@ -48,12 +48,14 @@ int32_t forest_add_split(forest *self, forest_split split) {
                 ((bytes *)(places + first))[part] = found[part];                                   \
         }                                                                                          \
     }
-FOR_AVX512 FIND_LEAVES(find_leaves_avx512, 64) FOR_AVX2 FIND_LEAVES(find_leaves_avx2, 32)
-    FIND_LEAVES(find_leaves_plain, 16)
 
-    /* sums: [count] */
-    static void forest_add_block(const forest *self, const uint8_t *codes, int32_t count,
-                                 float *restrict sums) {
+FIND_LEAVES(FOR_AVX512, find_leaves_avx512, 64)
+FIND_LEAVES(FOR_AVX2, find_leaves_avx2, 32)
+FIND_LEAVES(, find_leaves_plain, 16)
+
+/* sums: [count] */
+static void forest_add_block(const forest *self, const uint8_t *codes, int32_t count,
+                             float *restrict sums) {
     __auto_type find_leaves = vector_level_in_use == LEVEL_AVX512 ? find_leaves_avx512
                               : vector_level_in_use == LEVEL_AVX2 ? find_leaves_avx2
                                                                   : find_leaves_plain;

@@ -1,6 +1,7 @@
 #include "filters/models/gnn/travellers.h"
 
 #include "filters/models/coordinates.h"
+#include "filters/models/supplied.h"
 
 #include <math.h>
 #include <sys/param.h>
@@ -90,7 +91,7 @@ static void take_profile(dossier *self, const facts *known, const queries *asked
 static table *supplied_details(arena *memory, const dossier *self, const facts *known,
                                const queries *asked, int32_t query, dictionary *items) {
     const supplied_histories *given = &asked->supplied;
-    if (!known->details || !given->rows || given->codes[query] == NO_CODE)
+    if (!known->details || !supplied_with(asked, query))
         return NULL;
     text_list names = {0};
     for (int at = 0; at < known->details->width; at++)

@@ -113,7 +113,7 @@ static status fit(const examples *data, const learner_settings *with, uint64_t s
     SCRATCH(scratch);
     perceptron self = {.scale = standard_fit(scratch, data->values, data->count, data->inputs),
                        .data = data};
-    declare(&self, nn_network_new(scratch, seed), (int32_t)with->hidden);
+    declare(&self, nn_network_new(parts_arena(weights), seed), (int32_t)with->hidden);
     /* Otherwise the units saturate in their rush to predict that positives are rare. */
     self.output.bias->values[0] = examples_log_odds(data);
     nn_lesson lesson = {.network = self.network,
@@ -127,11 +127,7 @@ static status fit(const examples *data, const learner_settings *with, uint64_t s
     TRY(nn_train(&lesson, &steps, NULL));
     probe_inputs(&self, data, gains);
     standard_put(weights, &self.scale);
-    for (int at = 0; at < self.network->count; at++) {
-        const nn_parameter *each = self.network->parameters[at];
-        parts_put_copy(weights, each->name, ELEMENT_F32, SHAPE(each->rows, each->width),
-                       each->values);
-    }
+    nn_network_put(self.network, weights);
     return OK;
 }
 
