@@ -226,7 +226,7 @@ status replica_next(replica *self, int input, table **batch) {
     if (!*batch)
         TRY(inlet_next(self->inlets[input], batch));
     self->in_piece = *batch && self->gave_empty_batch;
-    if (!self->gave_empty_batch && (*batch)->rows) {
+    if (*batch && !self->gave_empty_batch && (*batch)->rows) {
         self->first_batch = *batch;
         *batch = table_view(self->round_memory, *batch, 0, 0);
     }

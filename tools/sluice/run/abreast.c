@@ -154,7 +154,7 @@ static status hear_news(abreast *self) {
     for (int i = 0; i < self->lane_count; i++) {
         lane *own = &self->lanes[i];
         int position;
-        if (!heard[i].revents)
+        if (!own->taken.run || !heard[i].revents)
             continue;
         if (read(own->news, &position, sizeof position) == sizeof position)
             json_object_set_new(self->settled, own->taken.marks[position], json_true());
