@@ -74,7 +74,7 @@ def sluice(tmp_path, monkeypatch):
 
 @pytest.fixture
 def data():
-    """The folder of public data sets that docs/performance.md describes."""
+    """The folder of public data sets that docs/data.md describes."""
     folder = Path(os.environ.get("SLUICE_DATA", ROOT / "data"))
     if not (folder / "ml-latest-small").is_dir():
         pytest.skip("set SLUICE_DATA to run the tests on real data")

@@ -97,6 +97,10 @@ class Workshop:
     def million(self) -> Log:
         return self.generated_log("generated 1M", "million")
 
+    @cached_property
+    def small(self) -> Log:
+        return self.generated_log("generated, 80,000 rows", "small")
+
     def sample(self, rows: int) -> Path:
         """A CSV file of generated users, items, ratings and times."""
         return self.generate(f"sample-{rows}", "sample.yaml", {"rows": rows}) / "log.csv"

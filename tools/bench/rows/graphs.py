@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from bench.commands import Options, peer
 from bench.contest import Contest, Side, Target
-from bench.rows.epochs import against_pytorch
+from bench.rows.epochs import against_pytorch, judged_apart
 from bench.rows.jobs import gowalla_job
-from bench.rows.settings import EXACT, GRAPH_FILTER, LIGHTGCN, NGCF
+from bench.rows.settings import EXACT, GRAPH_FILTER, LIGHTGCN, NGCF, NGCF_TRAINED
 from bench.scoring import K, recall
 from bench.workshop import Workshop
 
@@ -30,4 +30,5 @@ def lightgcn(shop: Workshop) -> Iterator[Contest]:
 
 
 def ngcf(shop: Workshop) -> Iterator[Contest]:
-    yield against_pytorch(shop, shop.gowalla, "NGCF", NGCF, "graph_networks", ratio=3)
+    timed = against_pytorch(shop, shop.gowalla, "NGCF", NGCF, "graph_networks", ratio=3)
+    yield judged_apart(timed, shop, NGCF_TRAINED, "graph_networks")

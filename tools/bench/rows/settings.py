@@ -80,6 +80,8 @@ def graph_network(model: str, shared: Options, own: Options) -> Settings:
 
 LIGHTGCN = graph_network("lightgcn", {}, {})
 NGCF = graph_network("ngcf", {"message_dropout": 0.1}, {"node_dropout": 0})
+LONGER: Options = {"epochs": 15, "learning_rate": 0.005}
+NGCF_TRAINED = Settings("ngcf", NGCF.sluice | LONGER, NGCF.peer | LONGER, seeds=5)
 
 PLACES: Options = {"weight": "satisfaction", "factors": 64, "hide": 0.2, "negatives": 512}
 PLACES |= {"batch": 160, "learning_rate": 0.003, "l2": 0.1}

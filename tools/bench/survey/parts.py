@@ -199,9 +199,9 @@ PARTS = {
         then=[step("fitted", "ingest.fitted", path="out/centres.sluice")],
     ),
     "wide": Part(1000, [files.wide_table], WIDE, shapes=(USUAL,)),
-    "judging": Part(10_000, [files.interactions], [LOG, *JUDGING]),
+    "judging": Part(20_000, [files.interactions], [LOG, *JUDGING]),
     "models": Part(
-        20_000,
+        30_000,
         [files.interactions],
         [
             *(LOG, ASKED),
@@ -212,7 +212,9 @@ PARTS = {
         then=[step("load", "ingest.model", path="out/ials.sluice")],
         served=[*PLAIN, "blend"],
     ),
-    "ease": Part(2500, [files.interactions], [LOG, ASKED, *model("ease", "log", {})], [], ["ease"]),
+    "ease": Part(
+        10_000, [files.interactions], [LOG, ASKED, *model("ease", "log", {})], [], ["ease"]
+    ),
     "networks": Part(
         5000,
         [files.interactions],
@@ -264,7 +266,7 @@ PARTS = {
         served=["cross_encoder"],
     ),
     "sample": Part(100_000, [], [step("sample", "ingest.sample", rows="${rows}")], shapes=(USUAL,)),
-    "recommend": Part(2500, [files.interactions], recommended=["auto", "ease", *PLAIN]),
+    "recommend": Part(5000, [files.interactions], recommended=["auto", "ease", *PLAIN]),
     "recommend-networks": Part(200, [files.interactions], recommended=NETWORKS),
 }
 
