@@ -5,6 +5,7 @@
 #include "filters/math/products.h"
 #include "filters/math/smooth.h"
 
+#include <float.h>
 #include <sys/param.h>
 
 enum { DWARFS = 8 }; /* times as long */
@@ -75,6 +76,7 @@ typedef struct {
     const float *scales;
     int64_t leading;               /* columns in each list of leaders */
     const int32_t *const *leaders; /* [right->rows]: a huge row's best columns, or NULL */
+    float *floors;                 /* [right->rows]: what its last leader is worth, or 0 */
 } search;
 
 /* Adds the key of a sum, if it can be an entry of the row. */
@@ -85,21 +87,36 @@ static inline int32_t add_key(const search *self, int32_t row, int32_t column, f
     return count + ((value > 0) & (column != row));
 }
 
+/* A value that enough entries of the row reach, or 0. It spares the selection most of the others.
+ */
+static float floor_of(const search *self, int32_t row) {
+    float highest = 0;
+    FOR_ENTRIES (at, self->left, row)
+        highest =
+            MAX(highest, sparse_value(self->left, at) * self->floors[self->left->indices[at]]);
+    return highest * (1 - 8 * FLT_EPSILON);
+}
+
 static int32_t all_keys(const search *self, row_multiplier *product, int32_t row, uint64_t *keys) {
     int32_t reached = row_multiplier_run(product, row);
     int32_t count = 0;
+    float least = floor_of(self, row);
     for (int32_t at = 0; at < reached; at++) {
         int32_t column = product->columns[at];
-        count = add_key(self, row, column, product->sums[column], keys, count);
+        float sum = product->sums[column];
+        int32_t with_it = add_key(self, row, column, sum, keys, count);
+        count += (with_it - count) & (sum * self->scales[column] >= least);
         product->sums[column] = 0;
     }
     return count;
 }
 
-static const int32_t *const *leaders_of(arena *memory, const search *self) {
+static void find_leaders(arena *memory, search *self) {
     SCRATCH(scratch);
     const sparse *right = self->right;
     const int32_t **leaders = NEW(memory, const int32_t *, right->rows);
+    self->leaders = leaders;
+    self->floors = NEW(memory, float, right->rows);
     uint64_t *keys = NEW(scratch, uint64_t, right->columns);
     for (int32_t row = 0; row < right->rows; row++) {
         if (sparse_length(right, row) < DWARFS * self->leading)
@@ -111,11 +128,14 @@ static const int32_t *const *leaders_of(arena *memory, const search *self) {
         }
         move_largest_to_front(keys, count, (int32_t)self->leading);
         int32_t *best = NEW(memory, int32_t, self->leading);
-        for (int64_t at = 0; at < self->leading; at++)
+        uint64_t last = UINT64_MAX;
+        for (int64_t at = 0; at < self->leading; at++) {
             best[at] = (int32_t)~keys[at];
+            last = MIN(last, keys[at]);
+        }
         leaders[row] = best;
+        self->floors[row] = (float_bits){.bits = (uint32_t)(last >> 32)}.number;
     }
-    return leaders;
 }
 
 /* The entry of `left` whose row of `right` dwarfs the others together, or -1. */
@@ -213,7 +233,7 @@ sparse nearest_neighbors(arena *memory, const sparse *left, const sparse *right,
     const uint32_t *const *bits = sparse_long_rows_as_bits(scratch, right);
     /* One more leader, since the row itself may be among them. */
     search job = {left, right, scales, MIN(most, right->columns) + 1};
-    job.leaders = leaders_of(scratch, &job);
+    find_leaders(scratch, &job);
 #pragma omp parallel
     {
         SCRATCH(own);
