@@ -11,8 +11,11 @@ from bench.survey.shapes import (
     USUAL,
     Log,
     Need,
+    each_id,
+    each_letter,
     each_score,
-    items_cubed,
+    fewer_cubed,
+    fewer_squared,
     items_squared,
     items_that_meet,
     users_that_meet,
@@ -53,7 +56,7 @@ USERS = table("users", "users", age="number", latitude="number", longitude="numb
 FITTING: dict[str, tuple[Need, ...]] = {
     "item_knn": (items_that_meet,),
     "user_knn": (users_that_meet,),
-    "ease": (items_cubed, items_that_meet),
+    "ease": (fewer_cubed,),
 }
 ONE_EPOCH: Options = {"epochs": 1, "validation": 0}
 PLAIN: dict[str, Options] = {"popular": {}, "item_knn": {}, "user_knn": {}, "graph_filter": {}}
@@ -61,9 +64,13 @@ PLAIN |= {"ials": {"epochs": 3}, "als": {"epochs": 3}, "bpr": {"epochs": 3}}
 NETWORKS = ["dmf", "neumf", "lightgcn", "ngcf"]
 
 
+def size_of(model: str) -> tuple[Need, ...]:
+    return (each_id, fewer_squared) if model == "ease" else (each_id,)
+
+
 def model(name: str, source: object, options: Options) -> list[Step]:
     """Its fit, its lists and scores for the asked users, and its file."""
-    holding: tuple[Need, ...] = (items_squared,) if name == "ease" else ()
+    holding = size_of(name)
     fit = Step(name, {"filter": f"train.{name}", "from": source} | options, FITTING.get(name, ()))
     return [
         fit,
@@ -79,7 +86,7 @@ def joined(groups: Iterable[list[Step]]) -> list[Step]:
 
 ROWS = [
     *(LOG, ITEMS),
-    step("jsonl", "ingest.table", path="log.jsonl"),
+    step("jsonl", "ingest.table", None, each_letter, path="log.jsonl"),
     step("sqlite", "ingest.sqlite", path="log.db", table="log"),
     *(step(f"split_{by}", "clean.split", "log", by=by) for by in ("random", "time", "last")),
     *(step(f"split_{by}", "clean.split", "log", by=by) for by in ("users", "folds")),
@@ -95,9 +102,9 @@ ROWS = [
     step("scale", "clean.scale", "join", columns="price", method="robust"),
     step("bipartite", "graph.bipartite", "log"),
     step("star", "graph.star", "log"),
-    step("csv", "write.table", "log", path="log.csv"),
-    step("lines", "write.table", "log", path="log.jsonl"),
-    step("command", "command", "log", run=["cat"]),
+    step("csv", "write.table", "log", each_letter, path="log.csv"),
+    step("lines", "write.table", "log", each_letter, path="log.jsonl"),
+    step("command", "command", "log", each_letter, run=["cat"]),
     step("python", str(PIPELINES / "pass_through.py"), "log"),
     step("after_python", "clean.select", "python"),
 ]
@@ -168,7 +175,7 @@ STACK = [
 
 REQUESTS = [
     step("items", "ingest.items", path="items.jsonl"),
-    step("lessons", "ingest.requests", path="lessons.jsonl"),
+    step("lessons", "ingest.requests", None, each_letter, path="lessons.jsonl"),
     step("tests", "ingest.requests", path="tests.jsonl"),
     step("negatives", "clean.negatives", {"rows": "lessons.judged", "items": "items"}, ratio=1),
 ]

@@ -11,6 +11,7 @@ Codes = NDArray[np.int64]
 
 FEW = 200
 ROWS_OF_A_USER = 40
+LETTERS_OF_AN_ID = 10  # about, with what separates it from the next
 ASKED_EVERY = 40  # lists are made for one user in so many, and user 0 is among them
 FIRST_SECOND, TWO_YEARS = 1_672_531_200, 731 * 86_400
 
@@ -85,6 +86,16 @@ def each_row(log: Log) -> float:
     return log.rows
 
 
+def each_letter(log: Log) -> float:
+    """Of a file that spells out the ids in every row."""
+    return log.rows * (len(log.prefix) + LETTERS_OF_AN_ID)
+
+
+def each_id(log: Log) -> float:
+    """A model holds something for each."""
+    return log.users + log.items
+
+
 def each_score(log: Log) -> float:
     """The asked users meet every item."""
     return len(log.asked) * log.items
@@ -104,5 +115,9 @@ def items_squared(log: Log) -> float:
     return log.items**2
 
 
-def items_cubed(log: Log) -> float:
-    return log.items**3
+def fewer_squared(log: Log) -> float:
+    return min(log.users, log.items) ** 2
+
+
+def fewer_cubed(log: Log) -> float:
+    return min(log.users, log.items) ** 3

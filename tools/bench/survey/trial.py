@@ -13,8 +13,8 @@ import psutil
 
 from bench.commands import Options, Sluice
 from bench.processes import BenchError, run, watch
-from bench.survey.parts import FITTING, Part, Step
-from bench.survey.shapes import Log, Need, each_row, each_score, items_squared
+from bench.survey.parts import FITTING, Part, Step, size_of
+from bench.survey.shapes import Log, Need, each_row, each_score
 from bench.traffic import HOST, PATIENCE, Server
 
 MOST_ASKED = 20  # histories or texts
@@ -82,9 +82,10 @@ class Trial:
                 before = processor_seconds(server.process)
                 post_all(server, requests)
                 seconds = processor_seconds(server.process) - before
-                needs = [each_score, items_squared] if model == "ease" else [each_score]
                 memory = server.process.memory_info().rss
-                yield self.cost(f"{model}, HTTP {kind}", seconds, memory, *needs)
+                yield self.cost(
+                    f"{model}, HTTP {kind}", seconds, memory, each_score, *size_of(model)
+                )
 
     def costs(self) -> Iterator[Cost]:
         folder = self.sluice.folder
