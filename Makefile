@@ -141,6 +141,7 @@ CLUSTER_TESTS = $(AS_ROOT) env SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -B -m pyt
 test-cluster: ## test on Slurm and Open MPI, with three nodes in namespaces; needs root
 	@$(PACKAGES) install build test cluster
 	@$(PARALLEL) $(BUILD)/sluice
+	REPLICAS=2,3 SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest tests/pipes/test_replicas.py
 	$(CLUSTER_TESTS) --numprocesses 3 tests/cluster $(PYTEST_FLAGS)
 
 test-faults: ## inject kills, stalls and partitions there; FAULTS=120 SEED=0 choose how

@@ -1,6 +1,7 @@
 """Replicas give the bytes of one process: every output of every filter, and all that it reports."""
 
 import json
+import os
 import random
 import shutil
 import sys
@@ -161,23 +162,24 @@ def results(sluice, stages, replicas):
 
 
 @pytest.mark.parametrize(
-    ("stages", "sizes", "users", "counts"),
+    ("stages", "sizes", "users", "usual_count"),
     [
-        pytest.param(WITHIN_A_ROUND, [900, 1, *[200] * 14], 900, [2, 3], id="within a round"),
-        pytest.param(WITHIN_A_ROUND, [20, 20], 2, [3], id="less than one each"),
-        pytest.param(OVER_ROUNDS, [], 0, [2, 3], id="over rounds"),
-        pytest.param(PROGRAMS, [50] * 5, 20, [2], id="a row filter in Python"),
+        pytest.param(WITHIN_A_ROUND, [900, 1, *[200] * 14], 900, 2, id="within a round"),
+        pytest.param(WITHIN_A_ROUND, [20, 20], 2, 3, id="less than one each"),
+        pytest.param(OVER_ROUNDS, [], 0, 3, id="over rounds"),
+        pytest.param(PROGRAMS, [50] * 5, 20, 2, id="a row filter in Python"),
     ],
 )
-def test_replicas_change_no_byte(sluice, monkeypatch, stages, sizes, users, counts):
+def test_replicas_change_no_byte(sluice, monkeypatch, stages, sizes, users, usual_count):
+    """`make test-cluster` tries both counts on every case."""
     monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
     write_logs(sluice, sizes, users)
     write_outfits(sluice)
     sluice.write("shops.csv", "shop,set,place\na,Seoul,1\nb,Busan,2\n")
     sluice.write("liked.py", ROW_FILTER)
     alone = results(sluice, stages, 1)
-    for count in counts:
-        shared = results(sluice, stages, count)
+    for count in os.environ.get("REPLICAS", str(usual_count)).split(","):
+        shared = results(sluice, stages, int(count))
         assert list(shared) == list(alone)
         for name in alone:
             assert shared[name] == alone[name], f"{name}, with {count} replicas"
