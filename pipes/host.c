@@ -17,8 +17,8 @@ static status open_ports(stage *self, switchboard *board) {
             return refuse("input '%s': one %s is needed, and %d were given", each->name, each->type,
                           orders->inputs[i].count);
         if (orders->inputs[i].count)
-            TRY_AT(inlet_open_for(ranks_team(), self->lasting, board, each->type, orders->inputs[i],
-                                  &self->inlets[i]),
+            TRY_AT(inlet_open(ranks_team(), self->lasting, board, each->type, orders->inputs[i],
+                              &self->inlets[i]),
                    "input '%s'", each->name);
         else if (!each->optional)
             return refuse("nothing feeds the input '%s'", each->name);

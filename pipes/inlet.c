@@ -26,11 +26,6 @@ struct inlet {
     int64_t rows;
 };
 
-status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
-                  inlet **result) {
-    return inlet_open_for(ALONE, memory, board, type, addresses, result);
-}
-
 inlet *inlet_dealt(arena *memory, const char *type, int sources, frame_supply supply) {
     inlet *self = NEW(memory, inlet, 1);
     *self = (inlet){.type = type,
@@ -41,8 +36,8 @@ inlet *inlet_dealt(arena *memory, const char *type, int sources, frame_supply su
     return self;
 }
 
-status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
-                      text_list addresses, inlet **result) {
+status inlet_open(team readers, arena *memory, switchboard *board, const char *type,
+                  text_list addresses, inlet **result) {
     inlet *self = *result = inlet_dealt(memory, type, addresses.count, (frame_supply){0});
     for (int i = 0; i < addresses.count; i++) {
         source *each = &self->sources[i];
@@ -55,7 +50,8 @@ status inlet_open_for(team readers, arena *memory, switchboard *board, const cha
 
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result) {
     const char *address = text_format(memory, "file:%s", path);
-    return inlet_open(memory, switchboard_new(memory, 0), type, (text_list){1, &address}, result);
+    return inlet_open(ALONE, memory, switchboard_new(memory, 0), type, (text_list){1, &address},
+                      result);
 }
 
 static status advance(arena *memory, source *self, const char *type) {

@@ -7,12 +7,10 @@
 
 typedef struct inlet inlet;
 
-/* `type` is checked against what arrives; NULL takes any stream. */
-status inlet_open(arena *memory, switchboard *board, const char *type, text_list addresses,
-                  inlet **result);
-/* The same for ranks that all read it, in step. Only the lead uses the addresses. */
-status inlet_open_for(team readers, arena *memory, switchboard *board, const char *type,
-                      text_list addresses, inlet **result);
+/* `type` is checked against what arrives; NULL takes any stream. Ranks all read it, in step, and
+ * only their lead uses the addresses. */
+status inlet_open(team readers, arena *memory, switchboard *board, const char *type,
+                  text_list addresses, inlet **result);
 /* For a replica: the frames of each round come from `supply`, as its lead's inlet_next_frame gave
  * them. Begin each round with what inlet_source_round gave. labels: [sources] */
 typedef struct {
