@@ -20,7 +20,8 @@ void words_add(arena *memory, text_list *words, const char *const *more) {
 
 status helper_require(const char *program, const char *package) {
     SCRATCH(scratch);
-    char *folders = text_from(scratch, span_of(getenv("PATH") ? getenv("PATH") : ""));
+    const char *path = getenv("PATH");
+    char *folders = text_from(scratch, span_of(path ? path : ""));
     for (char *folder; (folder = strsep(&folders, ":"));)
         if (access(text_format(scratch, "%s/%s", *folder ? folder : ".", program), X_OK) == 0)
             return OK;

@@ -12,7 +12,8 @@ enum { USUAL_NODES = 3, USUAL_PROCESSORS = 8, USUAL_MEBIBYTES = 1024 };
 enum { MEBIBYTE = 1 << 20 };
 
 static double number_in(const char *variable) {
-    return getenv(variable) ? strtod(getenv(variable), NULL) : 0;
+    const char *text = getenv(variable);
+    return text ? strtod(text, NULL) : 0;
 }
 
 /* SLURM_JOB_CPUS_PER_NODE reads "4(x2),8". */
