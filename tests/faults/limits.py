@@ -1,14 +1,18 @@
-"""The stated limits on files, each tried at its figure and one beyond, and inputs made to be slow.
+"""The stated limits, each tried at its figure and one beyond, and inputs made to be slow.
 
-`make faults` runs this. Every process gets 1.5 GB of address space and 5 s of processor time.
+`make faults` runs this. Whatever reads a file gets 1.5 GB and 5 s of processor time.
 """
 
 import gzip
 import json
+import os
+import shutil
 import struct
 import subprocess
+import sys
 
 import pytest
+from filters.serve.serving import SAVED, Server
 from filters.streams import frames_in, saved
 
 MIB = 1 << 20
@@ -20,6 +24,7 @@ def capped(sluice, *words):
     return subprocess.run(
         [*CAPS, sluice.binary, *map(str, words)],
         cwd=sluice.folder,
+        env=os.environ | {"SLUICE_PYTHON": sys.executable},
         capture_output=True,
         text=True,
         errors="replace",
@@ -103,6 +108,13 @@ def request(sluice, **fields):
     return read(sluice, json.dumps({"id": "a", **fields}), "ingest.requests")
 
 
+def described(sluice, key, count, **fields):
+    shutil.copy(sluice.root / "tests/filters/external/bare_wire.py", sluice.folder)
+    listed = [{"name": f"n{at}", **fields} for at in range(count)]
+    sluice.write("input.py", f"from bare_wire import *\nlist(rounds({key}={listed}))")
+    return "filters", "./input.py"
+
+
 # A limit's figure, how to make an input of any size, and words of the refusal.
 LIMITS = {
     "bytes of a pipeline": (MIB, lambda s, n: check(s, SAMPLE.ljust(n, "#")), "at most 1 MiB"),
@@ -165,6 +177,8 @@ LIMITS = {
     "bytes of a word": (MIB, word_of, "1048576 bytes"),
     "columns of a stream": (4096, lambda s, n: stream_of(s, "table", columns(n)), "4096 columns"),
     "tensors": (1 << 16, tensors, "at most 65536 parts"),
+    "ports": (16, lambda s, n: described(s, "outputs", n, type="table"), "more than 16"),
+    "options": (256, lambda s, n: described(s, "options", n, kind="int"), "more than 256"),
     "axes": (4, lambda s, n: tensors(s, axes=n), "at most 4 axes"),
 }
 # The reader takes a few bytes more than it promises.
@@ -192,7 +206,7 @@ def aliases(form):
 
 
 def with_part(sluice, name, shape):
-    frames = frames_in((sluice.root / "tests/filters/models/saved/ials.sluice").read_bytes())
+    frames = frames_in((SAVED / "ials.sluice").read_bytes())
     changed = [
         {**frame, "shape": shape} if frame.get("name") == name else frame for frame in frames
     ]
@@ -219,7 +233,7 @@ HOSTILE = {
     "packed empty lines": (lambda s: read(s, bomb(LOG, b"\n", 100)), None),
     "packed equal rows": (lambda s: read(s, bomb(LOG, b"a,b\n", 100)), None),
     "a row of separators": (lambda s: read(s, bomb(LOG + b"a,b", b",", 15)), None),
-    "a header of separators": (lambda s: read(s, bomb(b"user,item", b",x", 15)), "limit is 4096"),
+    "a header of separators": (lambda s: read(s, bomb(b"user,item", b",x", 15)), "no rows"),
     "a row of quotes": (lambda s: read(s, bomb(LOG + b"a,b", b' "', 4)), "input:3"),
     "a row of spaces": (
         lambda s: read(s, bomb(LOG + b"a,", b" ", 15) + gzip.compress(b'"b"')),
@@ -247,3 +261,65 @@ def test_a_hostile_input_takes_little_time_and_memory(sluice, name):
     done = capped(sluice, *make(sluice))
     assert done.returncode == (2 if cause else 0), done.stderr[-500:]
     assert (cause or "") in done.stderr
+
+
+def listing(**fields):
+    return "/v1/ranking", {"user": "u1", "candidates": ["i1"], **fields}
+
+
+def judging(**fields):
+    return "/v1/sets", {"user": "u1", "sets": ["i1"], **fields}
+
+
+def nested(depth):
+    return [nested(depth - 1)] if depth else "a"
+
+
+def items(count, first=0):
+    return [f"i{at}" for at in range(first, first + count)]
+
+
+def events(count=1, **fields):
+    return "/v1/users/ana/events", {"events": [{"item": "i1", **fields}] * count}
+
+
+NEAR = {"latitude": 0, "longitude": 0}
+# A limit's figure, and how to make a request of any size: its path, and any body.
+REQUEST_LIMITS = {
+    "a body without a key": (64 << 10, lambda n: ("/v1/session", b"{}".ljust(n))),
+    "nesting": (8, lambda n: judging(turns=nested(n - 1))),
+    "k": (1000, lambda n: listing(k=n)),
+    "companions": (1000, lambda n: listing(companions=n)),
+    "radius": (40_000, lambda n: listing(**NEAR, radius_km=n)),
+    "allow": (50_000, lambda n: listing(allow=items(n))),
+    "candidates": (50_000, lambda n: listing(candidates=items(n))),
+    "history": (50_000, lambda n: listing(history=[{"item": "i1"}] * n)),
+    "sets": (1000, lambda n: judging(sets=items(n))),
+    "items in sets": (50_000, lambda n: judging(sets=[items(25_000), items(n - 25_000, 25_000)])),
+    "turns": (1000, lambda n: judging(turns=["a"] * n)),
+    "text": (20_000, lambda n: judging(text="é" * n)),
+    "an id": (4096, lambda n: (f"/v1/users/{'u' * n}/recommendations", None)),
+    "a search": (256, lambda n: (f"/v1/items?q={'%C3%A9' * n}", None)),
+    "conditions": (16, lambda n: listing(where=["item != a"] * n)),
+    "values in conditions": (256, lambda n: listing(where=[f"item in {repeated('i{}', n)}"])),
+    "events at once": (1000, events),
+    "an event's id": (128, lambda n: events(id="x" * n)),
+    "a password": (256, lambda n: ("/v1/accounts", {"name": "ana", "password": "x" * n})),
+    "a name": (64, lambda n: ("/v1/accounts", {"name": "x" * n, "password": "a test's own"})),
+}
+
+
+def test_each_limit_of_a_request_is_reached_and_not_passed(sluice):
+    """At the figure, a request may still be refused for what this model cannot do."""
+    words = ["serve", SAVED / "word_match.sluice", "--port", 0, "--state", "state", "--accounts"]
+    server = Server(sluice, words, sluice.folder / "server.log").wait_until_up()
+    try:
+        for name, (figure, make) in REQUEST_LIMITS.items():
+            for size in (figure, figure + 1):
+                path, body = make(size)
+                reply = server.call("POST" if body else "GET", path, body)
+                said = reply.json["error"]["message"] if reply.status >= 400 else ""
+                assert reply.status < 500
+                assert (str(figure) in said.replace(",", "")) == (size > figure), (name, said)
+    finally:
+        server.stop()

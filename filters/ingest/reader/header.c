@@ -32,9 +32,14 @@ static bool has_digit(span cell) {
     return false;
 }
 
+/* No table is wider, and a row may have millions of cells. */
+static int examined_width(const grid *sample, int32_t row) {
+    return MIN(grid_width(sample, row), MOST_COLUMNS);
+}
+
 static int count_cells(const grid *sample, int32_t row, bool (*test)(span)) {
     int count = 0;
-    for (int each = 0; each < grid_width(sample, row); each++)
+    for (int each = 0; each < examined_width(sample, row); each++)
         count += test(grid_row(sample, row)[each]);
     return count;
 }
@@ -48,7 +53,7 @@ static bool is_among(span name, const char **names, int count) {
 
 static int count_known_names(const grid *sample, int32_t row, const reader_settings *with) {
     int count = 0;
-    for (int each = 0; each < MIN(grid_width(sample, row), MOST_COLUMNS); each++) {
+    for (int each = 0; each < examined_width(sample, row); each++) {
         span name = grid_row(sample, row)[each];
         if (value_is_number_or_date(name))
             continue;
@@ -93,7 +98,7 @@ static table_start find_named_row(const grid *sample, const reader_settings *wit
             best = (table_start){row, START_HEADER, known};
         if (comment)
             continue;
-        if (filled >= width && (!wordy || best.known_names >= 2))
+        if (filled >= MIN(width, MOST_COLUMNS) && (!wordy || best.known_names >= 2))
             break;
         fullest = MAX(fullest, filled);
     }
