@@ -1,5 +1,6 @@
 """The cache: what is skipped, and above all what is not."""
 
+import fcntl
 import os
 import random
 import subprocess
@@ -37,7 +38,7 @@ def rerun(sluice, stages, *words, **how):
 
 
 def entries(sluice):
-    return sorted((sluice.folder / ".cache" / "stages").iterdir())
+    return sorted(path for path in sluice.folder.glob(".cache/stages/*") if path.name != ".lock")
 
 
 def test_an_unchanged_run_only_writes_and_still_gives_its_notes(sluice, stages):
@@ -159,6 +160,17 @@ def test_the_cache_is_shown_and_cleared(sluice, stages):
     assert sluice("cache", "clear").stdout.startswith("0 entries")
     assert entries(sluice) == []
     assert own.exists()
+
+
+def test_a_run_on_another_host_keeps_its_files(sluice, stages):
+    """NFS shows other hosts only the locks on files."""
+    sluice.run(stages, cache=True)
+    theirs = sluice.write(".cache/stages/.sluice-ABCDEF/half", "")
+    with (sluice.folder / ".cache/stages/.lock").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        sluice.run(stages, cache=True)
+        assert "a run is using the cache" in sluice("cache", "clear", status=1).stderr
+    assert theirs.exists()
 
 
 def test_a_cache_that_cannot_be_made_does_not_stop_a_run(sluice, stages, monkeypatch):

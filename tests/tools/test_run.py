@@ -289,7 +289,7 @@ def test_a_killed_run_leaves_no_process_socket_or_file(sluice, victim, how):
         eventually(lambda: not any(map(is_alive, children)))
         assert os.listdir(temporaries) == []
     assert sorted(os.listdir(sluice.folder)) == [".cache", "pipeline.yaml"]
-    assert os.listdir(sluice.folder / ".cache" / "stages") == []
+    assert os.listdir(sluice.folder / ".cache" / "stages") == [".lock"]
 
 
 def test_a_terminal_gets_live_progress_and_a_log_gets_plain_lines(sluice):

@@ -40,9 +40,12 @@ status store_limit(int64_t *bytes) {
     return refuse("SLUICE_CACHE_LIMIT is '%.80s'; write a size such as 500MB or 20GB", text);
 }
 
+/* On a file, since NFS does not show other hosts a folder's lock. There, to lock a file alone takes
+ * the right to write it. */
 static bool lock(arena *memory, const char *folder, int how) {
-    int descriptor = descriptor_keep(memory, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    return flock(descriptor, how) == 0;
+    int mode = (how & LOCK_EX ? O_RDWR : O_RDONLY) | O_CREAT | O_CLOEXEC;
+    int file = open(text_format(memory, "%s/.lock", folder), mode, 0666);
+    return flock(descriptor_keep(memory, file), how) == 0;
 }
 
 status store_open(arena *memory, const char **folder) {
