@@ -98,3 +98,72 @@ def test_copies_of_an_input_on_local_disks_will_do_if_they_are_equal(lab, sluice
     assert f"on node1: {path} is not shared with the runner's host: its contents differ" in said
     put(lab, "node1", path, LOG)
     cluster.run(holdout(table(path)), "--threads", 1, placement=placement)
+
+
+FIRST = '''
+import os
+
+import sluice
+
+
+def first(stage: sluice.Stage, *, table: str = "") -> None:
+    """Keep as many rows as the file `table` says."""
+    print("in", os.environ.get("ONLY_AT_THE_RUNNER"))
+    with open(table) as file:
+        stage.emit(stage.read()[: int(file.read())])
+
+
+sluice.run(first, inputs={"rows": "interactions"}, outputs={"rows": "interactions"})
+'''
+
+
+def test_a_program_is_cached_by_what_its_own_host_has(lab, sluice, cluster, monkeypatch):
+    monkeypatch.setenv("ONLY_AT_THE_RUNNER", "1")  # ssh does not pass it on
+    sluice.write("first.py", FIRST)
+    count = lab.local / "count"
+    stages = {
+        "log": {"filter": "ingest.sample", "rows": 500},
+        "first": {"filter": "./first.py", "from": "log", "table": str(count)},
+        "save": {"filter": "write.table", "from": "first", "path": "first.csv"},
+    }
+
+    def run_with(rows):
+        cluster.run(stages, cache=True, placement={"stages": {"first": {"hosts": "node2"}}})
+        assert len(sluice.rows("first.csv")) == rows
+        return sluice.record()["stages"]["first"]["cached"]
+
+    put(lab, "head", count, "5")
+    put(lab, "node2", count, "5")
+    assert not run_with(5)
+    put(lab, "node2", count, "7")
+    assert not run_with(7)
+    assert run_with(7)
+
+
+# In the place of the system's control groups, only for this command.
+IN_GROUP = """
+set -e
+mount -t tmpfs none /sys/fs/cgroup
+mkdir -p "$1/job/task"
+echo 1000000 > "$1/job/$2"
+echo "$3:/job/task" > /sys/fs/cgroup/own
+mount --bind /sys/fs/cgroup/own /proc/$$/cgroup
+shift 3
+exec "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    "group",
+    [
+        ("/sys/fs/cgroup", "memory.max", "0:"),
+        ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "4:memory"),
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_job_s_limit_on_memory_is_known_to_its_stages(lab, sluice, group):
+    rows = sluice.folder / "rows"
+    sluice("stage", "ingest.sample", "--set", "items=2000", "--output", f"rows=file:{rows}")
+    words = sluice.binary, "stage", "train.ease", "--input", f"rows=file:{rows}"
+    said = lab.run("unshare", "--mount", "sh", "-c", IN_GROUP, "sh", *group, *words, status=2)
+    assert "and 1.0 MB is free" in said.stderr

@@ -1,6 +1,7 @@
 /* sluice join: takes part in a run from another host. It starts `sluice stage` as the runner would,
  * and passes the stage's news on. */
 
+#include "filters/external/uses.h"
 #include "filters/math/processor.h"
 #include "pipes/events.h"
 #include "tools/sluice/command.h"
@@ -55,6 +56,15 @@ static status get_ready(joiner *self, json_t *demands) {
     return OK;
 }
 
+static status compare_uses(joiner *self, json_t *uses) {
+    if (!uses)
+        return fail("the runner's question did not arrive");
+    const char *change = uses_change(self->memory, uses);
+    channel_say(self->line.socket, (span){0}, SAY_USES,
+                json_pack("{so}", "change", json_of_text(change ? change : "")));
+    return OK;
+}
+
 static status start(joiner *self, json_t *orders) {
     if (!orders)
         return fail("the runner's orders did not arrive; are all paths UTF-8?");
@@ -91,6 +101,7 @@ static status take_part(joiner *self) {
         if (said.mark == SAY_GOODBYE)
             return channel_unpack_outcome(said.fields);
         status outcome = said.mark == SAY_CHECK   ? get_ready(self, said.fields)
+                         : said.mark == SAY_USES  ? compare_uses(self, said.fields)
                          : said.mark == SAY_START ? start(self, said.fields)
                                                   : OK;
         if (outcome != OK)

@@ -9,6 +9,7 @@ enum {
     SAY_JOIN = 'j',    /* who the joiner is */
     SAY_CHECK = 'c',   /* what it must be able to reach, and how many ports to listen at */
     SAY_READY = 'r',   /* its ports, and what it found */
+    SAY_USES = 'u',    /* what its program used for a cached result; back, what has changed */
     SAY_START = 's',   /* the stage's orders */
     SAY_CHANGED = 'm', /* a file that the stage reads was modified meanwhile */
     SAY_TROUBLE = 't', /* the joiner cannot go on */

@@ -150,11 +150,32 @@ static status take_readiness(job *self, member *own, json_t *fields) {
     return OK;
 }
 
+status control_compare_uses(task *whole, json_t *uses) {
+    job *self = whole->members->job;
+    for (member *each = whole->members; each < whole->members + whole->place->members; each++) {
+        each->state = MEMBER_COMPARING;
+        channel_say(self->control, each->route, SAY_USES, json_incref(uses));
+    }
+    return watch_joining(self);
+}
+
+static status take_comparison(job *self, member *own, json_t *fields) {
+    const char *change;
+    own->state = MEMBER_READY;
+    if (json_unpack(fields, "{ss}", "change", &change) != 0)
+        return fail("it did not say what has changed");
+    if (*change)
+        own->task->why = text_printable(self->memory, change);
+    return OK;
+}
+
 static status take_message(job *self, member *from, const message *said) {
     if (said->mark == SAY_TROUBLE)
         return channel_unpack_outcome(said->fields) == REFUSED ? REFUSED : FAILED;
     if (said->mark == SAY_READY && from->state == MEMBER_CHECKING)
         return take_readiness(self, from, said->fields);
+    if (said->mark == SAY_USES && from->state == MEMBER_COMPARING)
+        return take_comparison(self, from, said->fields);
     if (from->state != MEMBER_RUNNING || !(is_news(said->mark) || said->mark == SAY_CHANGED))
         return fail("it spoke out of turn");
     if (said->mark == SAY_CHANGED)

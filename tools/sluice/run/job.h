@@ -11,8 +11,9 @@ typedef struct job job;
 typedef struct task task;
 
 typedef enum {
-    MEMBER_AWAITED,  /* it has yet to join */
-    MEMBER_CHECKING, /* it is looking for what must be shared */
+    MEMBER_AWAITED,   /* it has yet to join */
+    MEMBER_CHECKING,  /* it is looking for what must be shared */
+    MEMBER_COMPARING, /* its host's files with those that a cached result was made from */
     MEMBER_READY,
     MEMBER_RUNNING,
     MEMBER_ENDED,
@@ -237,6 +238,8 @@ json_t *wires_keyring(const job *self, const member *own);
 /* Listens, and invites them. */
 status control_open(job *self);
 void control_attend(job *self);
+/* Has its members call uses_change, and waits for them. One that finds a change sets its `why`. */
+status control_compare_uses(task *whole, json_t *uses);
 /* Fails if its connection is lost. */
 status control_check(member *own);
 /* For the message about a fault. An engine ends the rest of a stage when one member dies, so the
@@ -281,7 +284,7 @@ json_t *record_of_run(const job *self);
 
 /* reuse.c: which stages the cache can stand in for. */
 
-void reuse_decide(job *self);
+status reuse_decide(job *self);
 /* Where a reused stage's output lies, and where a running one's should go. */
 const char *reuse_stream(const job *self, const task *source, int output);
 /* Moves finished stages into the cache. */

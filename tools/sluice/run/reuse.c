@@ -52,26 +52,37 @@ static const char *unusable_stream(const job *self, const task *each, json_t *re
     return NULL;
 }
 
-/* Takes the stage's entry if it is sound; otherwise gives the reason. */
-static const char *try_entry(job *self, task *each) {
+/* A program's files and variables are those of the hosts that run it. A dry run has none to ask. */
+static status compare_uses(job *self, task *each, json_t *uses) {
+    if (uses && task_joins(each) && self->control)
+        return control_compare_uses(each, uses);
+    each->why = uses_change(self->memory, uses);
+    return OK;
+}
+
+/* Takes the stage's entry if it is sound; otherwise sets its `why`. */
+static status try_entry(job *self, task *each) {
     const char *path = store_entry_path(self->memory, self->cache, each->key);
-    const char *batch;
-    json_t *record;
+    const char *batch = NULL;
+    json_t *record = NULL;
     if (access(path, F_OK) != 0)
-        return recipe_change(self, each, store_load(self->memory, last_recipe_path(self, each)));
-    if (json_unpack(store_load(self->memory, path), "{ssso}", "batch", &batch, "record", &record) !=
-        0)
-        return "its cached result is damaged";
-    const char *why = uses_change(self->memory, json_object_get(record, "uses"));
-    why = why ? why : unusable_stream(self, each, record, batch);
-    if (why)
-        return why;
+        each->why =
+            recipe_change(self, each, store_load(self->memory, last_recipe_path(self, each)));
+    else if (json_unpack(store_load(self->memory, path), "{ssso}", "batch", &batch, "record",
+                         &record) != 0)
+        each->why = "its cached result is damaged";
+    else
+        TRY(compare_uses(self, each, json_object_get(record, "uses")));
+    if (!each->why)
+        each->why = unusable_stream(self, each, record, batch);
+    if (each->why)
+        return OK;
     each->reused = each->settled = true;
     each->batch = batch;
     each->record = record;
     if (self->incoming)
         utimensat(AT_FDCWD, path, NULL, 0);
-    return NULL;
+    return OK;
 }
 
 /* A stage that is started by hand cannot reach the cache: not to fill it, and not to read what its
@@ -96,7 +107,7 @@ static void tell_settled(const job *self, int position) {
         self->with.settled.hear(self->with.settled.context, position);
 }
 
-void reuse_decide(job *self) {
+status reuse_decide(job *self) {
     if (self->incoming)
         programs_keep(self->cache, self->incoming);
     for (int i = 0; i < self->plan->stage_count; i++) {
@@ -110,7 +121,7 @@ void reuse_decide(job *self) {
         }
         each->why = out_of_reach(self, each);
         if (!each->why)
-            each->why = try_entry(self, each);
+            TRY(try_entry(self, each));
         if (!each->reused)
             each->batch = new_batch(self, each);
         else if (self->incoming)
@@ -119,6 +130,7 @@ void reuse_decide(job *self) {
     for (int i = 0; i < self->plan->stage_count; i++)
         if (self->tasks[i].reused || !self->tasks[i].batch)
             tell_settled(self, i);
+    return OK;
 }
 
 static bool sources_settled(const job *self, int position) {

@@ -64,8 +64,7 @@ static status consult_cache(job *self) {
     if (!self->cache)
         return OK;
     TRY(inputs_take_checksums(self));
-    reuse_decide(self);
-    return OK;
+    return reuse_decide(self);
 }
 
 /* This comes before the cache is consulted, as a stage's key depends on its host's processor. */
