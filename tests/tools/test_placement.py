@@ -56,10 +56,31 @@ def place(sluice, monkeypatch):
         ("stages: {save: {replicas: 2}}", "p.yaml:1:27: write.table cannot have replicas"),
         ("stages: {fit: {ranks: 2, replicas: 2}}", "replicas or ranks, not both"),
         ("stages: {top: {by_hand: true, replicas: 2}}", "by hand is one process"),
+        ("stages: {save: {by_hand: yes}}", "cannot be started by hand"),
+        ("stages: {fit: {here: true, hosts: a}}", "p.yaml:1:35: `hosts` is for a stage that an"),
+        ("address: head:5555", "p.yaml:1:10: address: write a host name or an IPv4 address"),
+        ("address: 0.0.0.0", "by which the other hosts reach this one"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(place, placement, complaint):
     assert complaint in place("check", placement, status=2).stderr
+
+
+@pytest.mark.parametrize("word", ["false", "no", "False"])
+def test_by_hand_takes_a_denial_for_no_host(place, word):
+    place("run", f"{{join_patience: 1, stages: {{log: {{by_hand: {word}}}}}}}")
+
+
+@pytest.mark.parametrize("flags", [(), ("--sbatch",)])
+def test_a_wrong_output_is_refused_before_slurm_is_asked(place, flags):
+    said = place("run", "", "--on", "slurm", "--out", "pipeline.yaml/out", *flags, status=2).stderr
+    assert "cannot write" in said
+
+
+def test_an_engine_that_ends_early_is_quoted(place, sluice):
+    sluice.write("bin/mpirun", "#!/bin/sh\nprintf -- '-----\\nno way in\\r\\nguesses\\n'; exit 9")
+    said = place("run", "address: 127.0.0.1", "--on", "mpi", status=1).stderr
+    assert said.endswith("mpirun ended with status 9 before the stage joined; it said: no way in\n")
 
 
 def test_threads_and_replicas_need_no_engine(place, sluice):

@@ -2,6 +2,7 @@
 
 #include "tools/sluice/command.h"
 #include "tools/sluice/publish/publish.h"
+#include "tools/sluice/run/runner.h"
 #include "tools/sluice/serve.h"
 #include "tools/sluice/sweep/sweep.h"
 
@@ -30,6 +31,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     plan_print_notes(checked);
     TRY(publish_check(checked));
     TRY(place_check(where, checked, 0));
+    TRY(run_check_places(checked, where));
     TRY(serve_stage_of(checked, &(const planned_stage *){0}));
     if (written.sweep)
         TRY(sweep_prepare(memory, &written, 0, &(sweep){0}));

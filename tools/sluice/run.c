@@ -42,6 +42,8 @@ static status run(arena *memory, const void *given, text_list operands) {
                         .show = SHOW_ALL};
     const planned_stage *server;
     TRY(serve_stage_of(planned, &server));
+    if (with->place.on == ON_SLURM) /* the wait for an allocation may be long */
+        TRY(run_check_outputs(planned, &how, &(bool){false}));
     if (with->place.sbatch)
         return place_print_script(where, planned, with->threads);
     if (with->dry_run) {

@@ -57,11 +57,20 @@ static status section_of(arena *memory, const node *parent, const char *key, nod
     return node_require(*section, NODE_MAP, text_format(memory, "'%s'", key));
 }
 
+static void read_by_hand(arena *memory, wish *self) {
+    json_t *flag;
+    bool is_flag = option_check(memory, &(option){.kind = KIND_FLAG},
+                                json_keep(memory, json_string_nocheck(self->by_hand)), &flag) == OK;
+    self->is_by_hand = !is_flag || json_is_true(flag);
+    self->hand_host = is_flag ? NULL : self->by_hand;
+}
+
 static status read_wish(arena *memory, const node *map, wish **result) {
     void *settings;
     TRY(node_read_options(memory, map, wish_options, NULL, &settings));
     wish *self = *result = settings;
     self->host_place = node_get(map, "hosts");
+    read_by_hand(memory, self);
     /* Slurm reads a bare number as megabytes, and a reader might as bytes. */
     int64_t bytes = 0;
     if (self->memory && (!size_read(self->memory, &bytes) || bytes < 1000000))
@@ -74,8 +83,13 @@ static status check_own_keys(const wish *self) {
     if (wish_own(self, "ranks") && self->ranks > 1 && wish_own(self, "replicas") &&
         self->replicas > 1)
         return refuse_at(wish_own(self, "ranks"), "a stage has replicas or ranks, not both");
-    if (wish_own(self, "here") && self->here && !same(self->by_hand, "false"))
+    if (wish_own(self, "here") && self->here && self->is_by_hand)
         return refuse_at(wish_own(self, "here"), "a stage starts here or by hand, not both");
+    if (wish_own(self, "hosts") && self->hosts.count && (self->here || self->is_by_hand))
+        return refuse_at(self->host_place,
+                         "`hosts` is for a stage that an engine starts, not one "
+                         "with `%s`",
+                         self->here ? "here" : "by_hand");
     return OK;
 }
 
@@ -116,6 +130,11 @@ status placement_read(placement *self) {
     TRY(node_read_options(memory, top, run_options, NAMES("slurm", "defaults", "stages"),
                           &settings));
     self->run = settings;
+    const char *address = self->run->address;
+    if (address && (!*address || strpbrk(address, ":/@ ") || same(address, "0.0.0.0")))
+        return refuse_at(node_get(top, "address"),
+                         "address: write a host name or an IPv4 address "
+                         "by which the other hosts reach this one, with no port");
     for (int i = 0; i < self->run->environment.count; i++)
         if (!*self->run->environment.keys[i] || strchr(self->run->environment.keys[i], '='))
             return refuse_at(node_get(top, "environment"), "'%s' is no name for a variable",

@@ -42,7 +42,7 @@ static void settle_environment(placement *self) {
 static void expect_stages_by_hand(const placement *self) {
     text_list names = {0};
     for (int i = 0; i < self->stage_count; i++)
-        if (!same(self->stages[i]->by_hand, "false"))
+        if (self->stages[i]->is_by_hand)
             words_add(self->memory, &names, NAMES(self->stages[i]->name->text));
     plan_expect_elsewhere(names);
 }
@@ -94,7 +94,7 @@ static bool reads_stream(arena *memory, const planned_stage *planned) {
 
 static stage_start start_of(arena *memory, const placement *self, const planned_stage *planned,
                             const wish *wished) {
-    if (!same(wished->by_hand, "false"))
+    if (wished->is_by_hand)
         return START_BY_HAND;
     if (self->flags.on == ON_NOTHING || wished->here || reads_stream(memory, planned))
         return START_HERE;
@@ -148,8 +148,7 @@ static status outline_layout(arena *memory, const placement *self, const plan *p
         stage_place *place = &result->stages[i];
         place->start = start_of(memory, self, &planned->stages[i], wished);
         place->threads = threads < 1 || wish_own(wished, "threads") ? wished->threads : threads;
-        if (place->start == START_BY_HAND && !same(wished->by_hand, "true"))
-            place->host = wished->by_hand;
+        place->host = wished->hand_host;
         copy.notes = (text_list){0};
         TRY(settle_members(memory, &copy, i, wished, place));
         if (copy.notes.count && wish_own(wished, "replicas"))

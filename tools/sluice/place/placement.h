@@ -17,7 +17,9 @@ typedef struct {
     const node *host_place; /* where those are written */
     int64_t replicas;
     int64_t ranks;
-    const char *by_hand; /* "true", "false" or a host */
+    const char *by_hand; /* as written: a flag or a host */
+    bool is_by_hand;
+    const char *hand_host; /* NULL unless it is a host */
     bool here;
     text_list srun_flags;
     text_list mpirun_flags;

@@ -8,6 +8,8 @@
 #include <unistd.h>
 #include <zmq.h>
 
+#define ADDRESS_ADVICE "; the placement file's `address` tells other hosts where it is"
+
 static const char *in_figures(arena *memory, const struct sockaddr_in *place) {
     return inet_ntop(AF_INET, &place->sin_addr, NEW(memory, char, INET_ADDRSTRLEN),
                      INET_ADDRSTRLEN);
@@ -22,7 +24,9 @@ static status knock(arena *memory, caller *self, const struct addrinfo *place) {
                    getsockname(probe, (struct sockaddr *)&own, &(socklen_t){sizeof own}) == 0;
     if (!reached)
         error_set("%s%s", strerror(errno == EINPROGRESS ? ETIMEDOUT : errno),
-                  errno == ECONNREFUSED ? "; a ticket lasts only as long as its run" : "");
+                  errno != ECONNREFUSED ? ""
+                  : self->by_hand       ? "; a ticket lasts only as long as its run"
+                                        : ADDRESS_ADVICE);
     close(probe);
     self->runner_address = in_figures(memory, (const struct sockaddr_in *)place->ai_addr);
     self->own_address = in_figures(memory, &own);
@@ -37,8 +41,7 @@ static status find_way(arena *memory, caller *self) {
         getaddrinfo(self->runner, text_format(memory, "%d", self->port_number),
                     &(struct addrinfo){.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, &places);
     if (fault)
-        return refuse("%s; the placement file's `address` tells other hosts where it is",
-                      gai_strerror(fault));
+        return refuse("%s" ADDRESS_ADVICE, gai_strerror(fault));
     status outcome = FAILED;
     for (const struct addrinfo *each = places; each && outcome != OK; each = each->ai_next)
         outcome = knock(memory, self, each);

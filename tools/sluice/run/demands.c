@@ -27,9 +27,14 @@ static status check_place(const job *self, const task *each) {
     return OK;
 }
 
-status demands_prepare(job *self) {
-    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++)
+status demands_check_places(const job *self) {
+    for (const task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++)
         TRY_AT(check_place(self, each), "stage '%s'", task_name(each));
+    return OK;
+}
+
+status demands_prepare(job *self) {
+    TRY(demands_check_places(self));
     /* Nothing is written in a current folder that is read-only, so to enter it is enough. */
     if (job_has(self, START_BY_ENGINE) && access(".", W_OK) == 0)
         TRY(janitor_make_folder(self->janitor, ".", &self->marker));

@@ -3,6 +3,7 @@
 #include "pipes/cut.h"
 #include "pipes/events.h"
 #include "pipes/files.h"
+#include "tools/sluice/grid.h"
 #include "tools/sluice/run/job.h"
 
 #include <sys/wait.h>
@@ -71,14 +72,29 @@ static member *first_awaited(const task *whole) {
     return NULL;
 }
 
+/* mpirun follows the one line that matters with a page of guesses. */
+static const char *likely_cause(const job *self, const task *each) {
+    const char *program = this_program(self->memory);
+    text_list lines = each->engine_lines;
+    for (int i = 0; i < lines.count; i++)
+        if (strstr(lines.values[i], program))
+            return text_format(self->memory, "%s must be at that path on every host", program);
+    for (int i = 0; i < lines.count; i++) {
+        char *line = text_from(self->memory, span_of(lines.values[i]));
+        line[strcspn(line, "\r")] = '\0'; /* as ssh ends its lines */
+        if (line[strspn(line, "- ")])
+            return text_format(self->memory, "it said: %s", text_printable(self->memory, line));
+    }
+    return "it gave no reason";
+}
+
 static status explain_early_end(job *self, task *each, const char *ending) {
     int how = 0;
     json_unpack(json_keep(self->memory, json_loads(ending, 0, NULL)), "{si}", "status", &how);
+    const char *cause = likely_cause(self, each);
     invite_quote_engine(self, each);
-    return fail("%s ended with status %d before the stage joined; %s must be at that path on "
-                "every host",
-                each->place->engine, WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how),
-                this_program(self->memory));
+    return fail("%s ended with status %d before the stage joined; %s", each->place->engine,
+                WIFEXITED(how) ? WEXITSTATUS(how) : 128 + WTERMSIG(how), cause);
 }
 
 /* An engine says much about any failure, so it is quoted only where nothing else tells why. Once

@@ -257,6 +257,8 @@ void invite_quote_engine(job *self, task *each);
 status invite_check(member *own);
 
 /* Refuses stages that cannot run where they are placed. */
+status demands_check_places(const job *self);
+/* The same, and makes the job's marker. */
 status demands_prepare(job *self);
 /* For demands_meet, and what that found. */
 json_t *demands_of(const job *self, const task *each);

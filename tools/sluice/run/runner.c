@@ -172,3 +172,10 @@ status run_check_outputs(const plan *planned, const run_settings *with, bool *us
     *use_stdout = outputs_use_stdout(self);
     return OK;
 }
+
+status run_check_places(const plan *planned, const placement *where) {
+    SCRATCH(scratch);
+    job *self;
+    TRY(job_new(scratch, planned, &(run_settings){.placement = where}, &self));
+    return demands_check_places(self);
+}

@@ -63,6 +63,8 @@ status run_explain(arena *memory, const plan *planned, const run_settings *with)
  */
 status run_check_outputs(const plan *planned, const run_settings *with, bool *use_stdout);
 
+/* Refuses stages that cannot run where they are placed. It writes nothing. */
+status run_check_places(const plan *planned, const placement *where);
 /* Makes a new folder under runs/, named after `name` and the time. */
 status run_make_folder(arena *memory, const char *name, const char **folder);
 /* The name, in a run's folder, of the saved stream with a stage's metrics for each user. */
