@@ -127,7 +127,7 @@ static void change_values(tensor *part) {
     if (count == 0)
         return;
     int64_t first =
-        fuzz_below(3) ? (int64_t)fuzz_below((size_t)count) : (count - 1) * fuzz_below(2);
+        fuzz_below(3) ? (int64_t)fuzz_below((size_t)count) : (count - 1) * (int64_t)fuzz_below(2);
     int64_t end = first == 0 && fuzz_below(2) ? count : first + 1;
     double value = other_than(cell_at(part, first));
     for (int64_t at = first; at < end; at++)

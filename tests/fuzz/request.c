@@ -81,14 +81,14 @@ static void start_all(void) {
         start(&servers[server_count], names.values[server_count]);
 }
 
-static void check_reply(span reply) {
-    span head = fuzz_cut(&reply, "\r\n\r\n");
+static void check_reply(span rest) {
+    span head = fuzz_cut(&rest, "\r\n\r\n");
     PROMISE(!memmem(head.start, head.length, "HTTP/1.1 500", strlen("HTTP/1.1 500")));
-    if (reply.length == 0 ||
+    if (rest.length == 0 ||
         !memmem(head.start, head.length, "application/json", strlen("application/json")))
         return;
     json_t *body =
-        json_loadb(reply.start, reply.length,
+        json_loadb(rest.start, rest.length,
                    JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL | JSON_DISABLE_EOF_CHECK, NULL);
     PROMISE(body);
     json_decref(body);
