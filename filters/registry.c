@@ -22,6 +22,7 @@
     X(clean_recode) \
     X(clean_keep) \
     X(clean_drop) \
+    X(clean_sample) \
     X(clean_duplicates) \
     X(clean_min_count) \
     X(clean_join) \

@@ -51,6 +51,24 @@ uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t see
     return hashes;
 }
 
+table *id_lottery_rows(arena *memory, id_lottery *self, const table *batch, const column *ids,
+                       double least, double end) {
+    SCRATCH(scratch);
+    self->numbers =
+        arena_reserve(self->memory, self->numbers, (size_t)ids->words->count + 1, sizeof(float));
+    while (self->count < ids->words->count) {
+        span id = dictionary_word(ids->words, self->count++);
+        uint64_t hash = XXH3_64bits_withSeed(id.start, id.length, self->seed);
+        self->numbers[self->count] = (float)(hash >> 40) * 0x1p-24F;
+    }
+    uint8_t *marks = NEW(scratch, uint8_t, batch->rows);
+    for (int64_t row = 0; row < batch->rows; row++) {
+        float number = self->numbers[ids->codes[row] + 1];
+        marks[row] = (number >= least) & (number < end);
+    }
+    return table_where(memory, batch, marks, 1);
+}
+
 void codes_translate(int32_t *codes, int64_t rows, const dictionary *from, dictionary *to,
                      bool add) {
     SCRATCH(scratch);

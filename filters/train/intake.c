@@ -1,8 +1,7 @@
 #include "filters/train/intake.h"
 
+#include "filters/math/codes.h"
 #include "filters/models/unrecorded.h"
-
-#include <xxhash.h>
 
 static bool is_needed(const column *given, feedback_kind kind) {
     if (same(given->name, "rating"))
@@ -21,32 +20,19 @@ static table *needed_columns(arena *memory, const table *batch, feedback_kind ki
     return needed;
 }
 
-/* The users whose rows this rank keeps. */
-typedef struct {
-    arena *memory;
-    team holders;
-    uint8_t *kept; /* [count]: at a user's code + 1. The lead keeps the rows without a user. */
-    int32_t count;
-} claim;
-
-static table *claimed_rows(arena *memory, claim *self, const table *batch) {
-    const column *users = table_find(batch, "user");
-    self->kept = arena_reserve(self->memory, self->kept, (size_t)users->words->count + 1, 1);
-    self->kept[0] = team_leads(self->holders);
-    for (; self->count < users->words->count; self->count++) {
-        span id = dictionary_word(users->words, self->count);
-        uint64_t owner = XXH3_64bits(id.start, id.length) % (uint64_t)team_size(self->holders);
-        self->kept[self->count + 1] = (int)owner == self->holders.rank;
-    }
-    uint8_t *marks = NEW(memory, uint8_t, batch->rows);
-    for (int64_t row = 0; row < batch->rows; row++)
-        marks[row] = self->kept[users->codes[row] + 1];
-    return table_where(memory, batch, marks, 1);
+static table *own_rows(arena *memory, id_lottery *users, team holders, table *batch) {
+    double ranks = team_size(holders);
+    if (!holders.followers)
+        return batch;
+    return id_lottery_rows(memory, users, batch, table_find(batch, "user"), holders.rank / ranks,
+                           (holders.rank + 1) / ranks);
 }
 
 status intake_read(stage *self, const char *input, arena *memory, feedback_kind kind, team holders,
                    table **rows) {
-    claim own = {memory, holders};
+    /* No run has this seed; with the same one, a rank would get all the users that clean.sample
+     * kept. */
+    id_lottery users = {.memory = memory, .seed = UINT64_MAX};
     for (*rows = NULL;;) {
         SCRATCH(scratch);
         table *batch;
@@ -56,6 +42,6 @@ status intake_read(stage *self, const char *input, arena *memory, feedback_kind 
         batch = needed_columns(scratch, batch, kind);
         if (!*rows)
             *rows = table_like(memory, batch);
-        table_append(*rows, holders.followers ? claimed_rows(scratch, &own, batch) : batch);
+        table_append(*rows, own_rows(scratch, &users, holders, batch));
     }
 }

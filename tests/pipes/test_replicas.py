@@ -49,6 +49,7 @@ WITHIN_A_ROUND = {
     "shops": {"filter": "ingest.table", "path": "shops.csv", "as": "table"},
     "keep": stage("clean.keep", "log", where=["rating > 2", "absent = 1"], optional=["absent"]),
     "none": stage("clean.drop", ["log", "keep"], where=["rating > 0"]),
+    "some": stage("clean.sample", "log", share=0.5),
     "empty": stage("clean.select", "none", columns=["item", "user"]),
     "recode": stage("clean.recode", "keep", column="item", into="digit", pattern="[1-3]$"),
     "join": stage("clean.join", {"rows": "recode", "with": "shops"}, on=["shop"], unmatched="drop"),

@@ -8,6 +8,9 @@
 /* With fewer users to judge on, the winner would be chance. */
 enum { FEWEST_JUDGED = 20 };
 
+/* The contenders train side by side, so of a longer log they get only some users' rows. */
+#define MOST_COMPARED_ROWS 2e7
+
 /* Finding an item's vector takes graph_filter at most as long as this many visits to pairs. */
 enum { VISITS_PER_VECTOR = 300000 };
 
@@ -92,7 +95,11 @@ static void print_comparison(json_t *record, const contender *all, int count, in
 /* `*record` is NULL if too few users could be judged, and then the error message says why. */
 static status validate(arena *memory, const request *asked, json_t *survey, const contender *all,
                        int count, json_t **record) {
-    json_t *pipeline = pipeline_to_validate(memory, asked, all, count);
+    double share = MOST_COMPARED_ROWS / record_number(survey, "fit", "rows");
+    if (share < 1)
+        fprintf(stderr, "the log is long, so models are tried on %.2g%% of its users\n",
+                100 * share);
+    json_t *pipeline = pipeline_to_validate(memory, asked, all, count, share);
     json_t *ran = NULL;
     status outcome = OK;
     if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)

@@ -77,11 +77,19 @@ static json_t *judging(const request *asked, const char *top, int64_t k) {
                      json_real(asked->relevant_from));
 }
 
-json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count) {
+json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count,
+                             double share) {
     enum { JUDGED_PLACES = 10 };
     json_t *stages;
     json_t *pipeline = pipeline_new(memory, asked, &stages);
-    json_object_set_new(stages, "split", splitting(asked));
+    json_t *split = splitting(asked);
+    if (share < 1) {
+        json_object_set_new(
+            stages, "some",
+            json_pack("{ss ss sf}", "filter", "clean.sample", "from", "log", "share", share));
+        json_object_set_new(split, "from", json_string("some"));
+    }
+    json_object_set_new(stages, "split", split);
     for (int i = 0; i < count; i++) {
         const char *fit = text_format(memory, "fit_%d", i);
         const char *top = text_format(memory, "top_%d", i);

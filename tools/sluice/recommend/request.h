@@ -93,8 +93,9 @@ status request_explain(arena *memory, const option *options, const request *aske
 
 /* Only reads and counts. */
 json_t *pipeline_to_survey(arena *memory, const request *asked);
-/* Contender i is judged in the stage `judge_<i>`. */
-json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count);
+/* Contender i is judged in the stage `judge_<i>`, on this share of the users. */
+json_t *pipeline_to_validate(arena *memory, const request *asked, const contender *all, int count,
+                             double share);
 json_t *pipeline_to_recommend(arena *memory, const request *asked, contender chosen,
                               const char *output);
 /* As pipeline_to_recommend, after a round that the stage `quality` judges. */
