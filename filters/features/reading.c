@@ -119,7 +119,7 @@ static status keep_dense(reader *self, const table *batch, const double *const *
         columns[at] = whole[at] + start;
     matrix added = {count, (int32_t)width, self->values + first * width};
     matrix_from_columns(&added, columns, self->layout.origin);
-    if (floats_finite(added.values, count * width))
+    if (width == 0 || floats_finite(added.values, count * width))
         return OK;
     int64_t bad = 0;
     while (isfinite(added.values[bad]))

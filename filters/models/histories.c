@@ -19,8 +19,8 @@ static bool says_nothing(double value, feedback_kind kind, bool rated_only) {
     return isnan(value) ? rated_only : kind == FEEDBACK_COUNT && value <= 0;
 }
 
-static status refuse_huge(const events *self, int64_t row, feedback_kind kind) {
-    error_set("has a %s of %g, which is too large", feedback_names[kind], self->values[row]);
+static status refuse_huge(const events *self, int64_t row, feedback_kind kind, double value) {
+    error_set("has a %s of %g, which is too large", feedback_names[kind], value);
     if (self->holders.followers) /* a share does not know where its rows stood */
         return refuse("a row %s", error_message());
     return refuse("row %s %s", text_count(row + 1).text, error_message());
@@ -34,7 +34,7 @@ static status screen_values(events *self, feedback_kind kind, bool rated_only) {
         if (self->users[row] == NO_CODE)
             continue;
         if (fabs(value) > FLT_MAX)
-            return refuse_huge(self, row, kind);
+            return refuse_huge(self, row, kind, value);
         if (says_nothing(value, kind, rated_only))
             leave_out(self, row, isnan(value) ? &missing : &not_positive);
         else if (isnan(value))

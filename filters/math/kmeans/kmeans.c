@@ -45,7 +45,7 @@ typedef struct {
     int64_t *losses;
 } ledger;
 
-static bool within(int32_t cluster, const ledger *own) {
+static int within(int32_t cluster, const ledger *own) {
     return (cluster >= own->first) & (cluster < own->end);
 }
 
