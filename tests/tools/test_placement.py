@@ -149,6 +149,13 @@ def test_slurm_is_asked_for_what_the_stages_need(place, placement, asked):
     assert flags == ["--job-name=pipeline", *asked.split()]
 
 
+@pytest.mark.parametrize(("replicas", "processors"), [(2, 4), (5, 6)])
+def test_replicas_on_one_node_get_processors_of_their_own(place, replicas, processors):
+    placement = {"stages": {"top": {"replicas": replicas, "memory": "100MB"}}}
+    script = place("run", placement, "--on", "slurm", "--sbatch", "--threads", 2).stdout
+    assert f"--nodes=1\n#SBATCH --mincpus={processors}\n" in script
+
+
 def test_a_script_gives_the_shell_the_same_words(place, sluice):
     odd = 'it\'s $HOME `id` \\ "x"\n#SBATCH *'
     script = place("run", "", "--on", "slurm", "--sbatch", "--out", odd).stdout

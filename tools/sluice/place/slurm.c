@@ -118,8 +118,16 @@ static status keep_enough(arena *memory, pool *nodes, demands wanted, int64_t ex
     return fit_all(memory, nodes, wanted);
 }
 
-/* Slurm gives each node of a job the same, so this is the most that any must hold. */
-static machine node_size(const pool *nodes, demands wanted) {
+/* Its workers, and those of the runs beside it, are all busy at once, even if they reserve nothing.
+ */
+static int64_t busy_processors(const demand *each, int lanes, int node_count) {
+    int workers = each->workers * MAX(1, lanes);
+    return each->threads * ((workers + node_count - 1) / node_count);
+}
+
+/* Slurm gives each node of a job the same, so this is the most that any must hold. `most` is from
+ * most_nodes. */
+static machine node_size(const pool *nodes, demands wanted, int lanes, int most) {
     machine size = {0}, smallest = nodes->machines[0];
     for (int at = 0; at < nodes->count; at++) {
         machine load = fit_load(wanted, at);
@@ -132,6 +140,8 @@ static machine node_size(const pool *nodes, demands wanted) {
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {
         int64_t usual = MIN(USUAL_PROCESSORS, smallest.processors);
         size.processors = MAX(size.processors, each->threads > 0 ? each->threads : usual);
+        int64_t busy = busy_processors(each, lanes, MAX(most, nodes->count));
+        size.processors = MAX(size.processors, MIN(busy, smallest.processors));
         all_state_memory &= each->wish->bytes > 0;
     }
     if (size.bytes && !all_state_memory)
@@ -163,7 +173,7 @@ status slurm_request(arena *memory, const placement *self, const char *job_name,
     TRY(read_partition(memory, with->partition, &nodes));
     int most = with->nodes > 0 ? 0 : MIN(most_nodes(wanted), nodes.count);
     TRY(keep_enough(memory, &nodes, wanted, with->nodes));
-    machine size = node_size(&nodes, wanted);
+    machine size = node_size(&nodes, wanted, self->lanes, most);
     text_list named = {0};
     for (int at = 0; at < nodes.count && is_named(wanted, nodes.machines[at].name); at++)
         words_add(memory, &named, NAMES(nodes.machines[at].name));
