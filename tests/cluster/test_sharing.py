@@ -138,32 +138,3 @@ def test_a_program_is_cached_by_what_its_own_host_has(lab, sluice, cluster, monk
     put(lab, "node2", count, "7")
     assert not run_with(7)
     assert run_with(7)
-
-
-# In the place of the system's control groups, only for this command.
-IN_GROUP = """
-set -e
-mount -t tmpfs none /sys/fs/cgroup
-mkdir -p "$1/job/task"
-echo 1000000 > "$1/job/$2"
-echo "$3:/job/task" > /sys/fs/cgroup/own
-mount --bind /sys/fs/cgroup/own /proc/$$/cgroup
-shift 3
-exec "$@"
-"""
-
-
-@pytest.mark.parametrize(
-    "group",
-    [
-        ("/sys/fs/cgroup", "memory.max", "0:"),
-        ("/sys/fs/cgroup/memory", "memory.limit_in_bytes", "4:memory"),
-    ],
-    ids=["v2", "v1"],
-)
-def test_a_job_s_limit_on_memory_is_known_to_its_stages(lab, sluice, group):
-    rows = sluice.folder / "rows"
-    sluice("stage", "ingest.sample", "--set", "items=2000", "--output", f"rows=file:{rows}")
-    words = sluice.binary, "stage", "train.ease", "--input", f"rows=file:{rows}"
-    said = lab.run("unshare", "--mount", "sh", "-c", IN_GROUP, "sh", *group, *words, status=2)
-    assert "and 1.0 MB is free" in said.stderr

@@ -56,7 +56,7 @@ static json_t *markers_for(const job *self, const task *each) {
     json_t *markers = json_array();
     add_marker(self, markers, "the current folder", self->marker);
     add_marker(self, markers, "the folder for results", self->workshop);
-    add_marker(self, markers, "the cache", self->incoming);
+    add_marker(self, markers, "the cache (SLUICE_CACHE)", self->incoming);
     for (int i = 0; i < each->staged.count; i++)
         add_marker(self, markers, "the folder of its output",
                    path_folder(self->memory, strchr(each->staged.values[i], '=') + 1));
