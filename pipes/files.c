@@ -12,6 +12,9 @@
 #include <unistd.h>
 
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h> /* the same sums, with this processor's widest vectors */
+#endif
 
 enum { READ_BYTES = 192 << 10, OPEN_FOLDERS = 16 };
 
