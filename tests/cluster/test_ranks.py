@@ -174,7 +174,8 @@ def windowed(stages):
 SHORT = {"epochs": 2, "batch": 500, "optimizer": "momentum", "learning_rate": 0.05}
 SMALL = SHORT | {"factors": 8}
 NEURAL = {
-    "dmf": (plain, SMALL | {"l2": 0.01}),
+    # A narrow tower normalises vectors that are nearly 0, which magnifies any rounding.
+    "dmf": (plain, SHORT | {"factors": 32, "learning_rate": 0.01, "dropout": 0.1, "l2": 0.01}),
     "neumf": (plain, SMALL | {"dropout": 0.2, "optimizer": "adamw", "learning_rate": 0.003}),
     "lightgcn": (plain, SMALL | {"node_dropout": 0.1}),
     "ngcf": (plain, SMALL | {"validation": 0.2}),
@@ -211,9 +212,10 @@ def test_threads_within_ranks_and_a_last_rank_without_work(stages):
 
 def test_the_ranks_stop_early_together(stages):
     options = SMALL | {"epochs": 500, "patience": 1, "optimizer": "adamw", "batch": 256}
-    inputs = plain(stages)
-    found, expected = stages.both_ways("train.dmf", inputs, options, 2)
+    found, expected = stages.both_ways("train.neumf", plain(stages), options, 2)
     assert_alike(found["model"], expected["model"], 1e-2)
+    said, _ = stages.run("train.neumf", plain(stages), options, 1, 2)
+    assert int(re.search(r"for (\d+) more epoch", said)[1]) < 500 / 10
 
 
 def as_scores(arrays):
