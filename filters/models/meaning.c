@@ -12,73 +12,89 @@ typedef struct {
     bool are_counts;
 } scale;
 
-/* Different values in ascending order. The `row` of each says how often it occurs; one may be
- * listed several times. */
+/* The finite values of all the holders, which are never copied or sorted. */
 typedef struct {
-    keyed_row *values;
-    int32_t count;
+    team holders;
+    const double *values; /* [rows]: this rank's */
+    int64_t rows;
     int64_t total;
+    double least;
+    double most;
 } census;
 
-/* A run at a time, since a hundred million ratings are still only a few different ones. */
-static census census_of(arena *memory, team holders, const double *values, int64_t rows) {
-    enum { RUN = 1 << 14 };
-    census self = {NEW(memory, keyed_row, 1)};
-    keyed_row *run = NEW(memory, keyed_row, 2 * MIN(rows, RUN));
-    for (int64_t first = 0; first < rows && self.count < INT32_MAX - RUN; first += RUN) {
-        int32_t count = 0;
-        for (int64_t row = first; row < MIN(first + RUN, rows); row++)
-            if (isfinite(values[row]))
-                run[count++].key = sort_key(values[row]);
-        sort_rows(run, run + count, count);
-        for (int32_t at = 0; at < count; at++) {
-            if (at == 0 || run[at].key != run[at - 1].key)
-                PUSH(memory, self.values, self.count) = (keyed_row){run[at].key};
-            self.values[self.count - 1].row++;
-        }
-        self.total += count;
+static census census_of(team holders, const double *values, int64_t rows) {
+    int64_t count = 0;
+    double ends[] = {-INFINITY, -INFINITY}; /* the first is negated, so that both are maxima */
+    for (int64_t row = 0; row < rows; row++) {
+        if (!isfinite(values[row]))
+            continue;
+        count++;
+        ends[0] = MAX(ends[0], -values[row]);
+        ends[1] = MAX(ends[1], values[row]);
     }
-    team_items all =
-        team_gather(holders, memory, EVERY_RANK, self.values, self.count, sizeof(keyed_row));
-    arena_free(self.values);
-    sort_rows(all.items, NEW(memory, keyed_row, all.count), all.count);
-    return (census){all.items, all.count, team_count(holders, self.total)};
+    team_most(holders, ELEMENT_F64, ends, COUNT_OF(ends));
+    return (census){holders, values, rows, team_count(holders, count), -ends[0], ends[1]};
 }
 
-/* The value that has this many before it. */
+/* The value that has this many before it. Each pass counts the keys of a range into bins, and
+ * narrows the range to those in one bin. A few different ratings take one pass. */
 static double census_at(const census *self, int64_t position) {
-    int32_t at = 0;
-    for (; position >= self->values[at].row; at++)
-        position -= self->values[at].row;
-    return sort_number(self->values[at].key);
+    enum { BINS = 1024 };
+    int64_t low = sort_key(self->least);
+    for (int64_t high = sort_key(self->most); low < high;) {
+        uint64_t width = (uint64_t)high - (uint64_t)low;
+        int shift = 0;
+        while (width >> shift >= BINS)
+            shift++;
+        int64_t counts[BINS] = {0};
+        int64_t ends[BINS][2]; /* the first is complemented, so that both are maxima */
+        for (int bin = 0; bin < BINS; bin++)
+            ends[bin][0] = ends[bin][1] = INT64_MIN;
+        for (int64_t row = 0; row < self->rows; row++) {
+            int64_t key = isfinite(self->values[row]) ? sort_key(self->values[row]) : INT64_MIN;
+            if (key < low || key > high)
+                continue;
+            uint64_t bin = ((uint64_t)key - (uint64_t)low) >> shift;
+            counts[bin]++;
+            ends[bin][0] = MAX(ends[bin][0], ~key);
+            ends[bin][1] = MAX(ends[bin][1], key);
+        }
+        team_sum(self->holders, ELEMENT_I64, counts, BINS);
+        team_most(self->holders, ELEMENT_I64, ends, 2 * BINS);
+        int bin = 0;
+        for (; bin < BINS - 1 && position >= counts[bin]; bin++)
+            position -= counts[bin];
+        low = ~ends[bin][0];
+        high = ends[bin][1];
+    }
+    return sort_number(low);
 }
 
 /* A stray code such as 99 or -1 must not stretch a scale of 1 to 5. So the scale takes in the
  * central 98% of the values, and others only within that width again. */
 static scale scale_of(team holders, const double *values, int64_t rows) {
-    SCRATCH(scratch);
-    census all = census_of(scratch, holders, values, rows);
-    const keyed_row *sorted = all.values;
+    census all = census_of(holders, values, rows);
     if (all.total == 0)
         return (scale){0};
 
     double low = census_at(&all, all.total / 100);
     double high = census_at(&all, all.total - 1 - all.total / 100);
     double reach = high > low ? high - low : INFINITY;
-    double lowest = low;
-    double highest = high;
-    int distinct = 0;
-    for (int32_t at = 0; at < all.count; at++) {
-        if (at && sorted[at].key == sorted[at - 1].key)
-            continue;
-        double value = sort_number(sorted[at].key);
-        distinct++;
-        lowest = value >= low - reach ? fmin(lowest, value) : lowest;
-        highest = value <= high + reach ? fmax(highest, value) : highest;
+    double ends[] = {-low, high};
+    int64_t between = 0;
+    for (int64_t row = 0; row < rows; row++) {
+        double value = isfinite(values[row]) ? values[row] : low;
+        between += (value > all.least) & (value < all.most);
+        ends[0] = value >= low - reach ? MAX(ends[0], -value) : ends[0];
+        ends[1] = value <= high + reach ? MAX(ends[1], value) : ends[1];
     }
+    team_most(holders, ELEMENT_F64, ends, COUNT_OF(ends));
+    double lowest = -ends[0];
+    double highest = ends[1];
+    bool has_three_values = team_count(holders, between) > 0;
     /* People rate high more often than not. Values that crowd at the bottom are plays or clicks. */
     double ninth_decile = census_at(&all, all.total - 1 - all.total / 10);
-    bool are_counts = distinct > 2 && lowest >= 0 && ninth_decile < (lowest + highest) / 2;
+    bool are_counts = has_three_values && lowest >= 0 && ninth_decile < (lowest + highest) / 2;
     /* A log of only fours and fives is the top of a scale from 1, and all of it is liked. */
     return (scale){(fmin(lowest, 1) + highest) / 2, highest, are_counts};
 }

@@ -239,12 +239,19 @@ def folded(stages):
     return {"rows": stages.made("clean.split", plain(stages), "train", by="folds", folds=2)}
 
 
+def watched(stages):
+    """Ratings that all differ, with a stray that only one rank has."""
+    shares = np.random.default_rng(0).random(1800) ** 0.5
+    rows = [(u, i, share, time) for (u, i, _, time), share in zip(ratings(), shares, strict=True)]
+    return {"rows": log(stages, [*rows, ("u1", "i1", 99, 1704067200)])}
+
+
 def lone(stages):
     return {"rows": stages.read("user,item", [("u", "a"), ("u", "b")])}
 
 
 @both_sizes
-@pytest.mark.parametrize("inputs", [untidy, crossing, folded, lone])
+@pytest.mark.parametrize("inputs", [untidy, crossing, folded, watched, lone])
 def test_ials_is_that_of_one_process(stages, inputs, ranks):
     options = {"factors": 8, "epochs": 4, "feedback": "auto", "l2": 1}
     found, expected = stages.both_ways("train.ials", inputs(stages), options, ranks)
