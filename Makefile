@@ -172,9 +172,9 @@ fuzz: ## fuzz each parser under the sanitizers; TARGETS=model,table SECONDS=60 c
 	@SLUICE_BINARY=$(BUILD)/sluice PYTHONPATH=tests $(PYTHON) tests/fuzz/run.py $(BUILD)/fuzz \
 		$(if $(TARGETS),--targets $(TARGETS)) $(if $(SECONDS),--seconds $(SECONDS))
 
-.PHONY: faults
-faults: ## fill the disk and kill Sluice during each kind of write, and try every limit
-	@$(PACKAGES) install build test faults
+.PHONY: test-robustness
+test-robustness: ## fill the disk and kill Sluice during each kind of write, and try every limit
+	@$(PACKAGES) install build test robustness
 	@$(PARALLEL) $(BUILD)/sluice
 	SLUICE_BINARY=$(BUILD)/sluice SLUICE_OWN_MOUNTS=1 unshare --map-root-user --mount \
 		$(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS) \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: packages.sh check|install build|boosting|map|test|lint|fuzz|faults|bench|browser|cluster|deb|bare...
+# usage: packages.sh check|install build|boosting|map|test|lint|fuzz|robustness|bench|browser|cluster|deb|bare...
 #
 # Names what is missing for each purpose. `install` then gets it with apt, where there is apt.
 set -eu
@@ -89,7 +89,7 @@ for_lint() {
     need python3-venv "$PYTHON" -c 'import ensurepip'
 }
 
-for_faults() {
+for_robustness() {
     need strace command -v strace
 }
 

@@ -1,6 +1,6 @@
 """Every job of writing.py, with the disk full at every size, and broken off at every system call.
 
-`make faults` runs this in a mount namespace of its own, where a test may mount a small disk.
+`make test-robustness` runs this in a mount namespace of its own, where tests mount small disks.
 """
 
 import contextlib
@@ -22,7 +22,7 @@ LAST_CALLS = {"sweep": 8, "compare": 2}
 @pytest.fixture
 def small_disk(sluice):
     """Mounts `disk`. Gives a function that leaves so many bytes of it free."""
-    assert os.environ.get("SLUICE_OWN_MOUNTS"), "run this by `make faults`"
+    assert os.environ.get("SLUICE_OWN_MOUNTS"), "run this by `make test-robustness`"
     disk = sluice.folder / "disk"
     disk.mkdir()
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "sluice-test", disk], check=True)

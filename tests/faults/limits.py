@@ -1,6 +1,6 @@
 """The stated limits, each tried at its figure and one beyond, and inputs made to be slow.
 
-`make faults` runs this. Whatever reads a file gets 1.5 GB and 5 s of processor time.
+`make test-robustness` runs this. Whatever reads a file gets 1.5 GB and 5 s of processor time.
 """
 
 import gzip
