@@ -22,6 +22,16 @@ def work(stage):
 sluice.run(work, share="batch")
 """
 
+DRAWING_MODEL = """
+import numpy as np
+import sluice
+
+def score(arrays, queries):
+    return np.random.rand(*queries.seen.shape)
+
+sluice.train(lambda data: {"none": np.zeros(1, np.float32)}, score)
+"""
+
 
 def write_logs(sluice, sizes, users):
     """A file for each size, in one of three dialects, each with some rows that are dropped."""
@@ -112,7 +122,12 @@ OVER_ROUNDS = {
 # They read one file, or one round.
 HAVE_ONE_UNIT = {"log", "shops", "things", "folds", "fit", "als"}
 
-PROGRAMS = {"log": LOG, "liked": stage("./liked.py", "log")}
+PROGRAMS = {
+    "log": LOG,
+    "liked": stage("./liked.py", "log"),
+    "fit": stage("./draws.py", "log"),
+    "top": stage("predict.top", "fit", k=2),
+}
 
 
 def write_outfits(sluice):
@@ -168,7 +183,7 @@ def results(sluice, stages, replicas):
         pytest.param(WITHIN_A_ROUND, [900, 1, *[200] * 14], 900, 2, id="within a round"),
         pytest.param(WITHIN_A_ROUND, [20, 20], 2, 3, id="less than one each"),
         pytest.param(OVER_ROUNDS, [], 0, 3, id="over rounds"),
-        pytest.param(PROGRAMS, [50] * 5, 20, 2, id="a row filter in Python"),
+        pytest.param(PROGRAMS, [100] * 5, 900, 2, id="in Python"),
     ],
 )
 def test_replicas_change_no_byte(sluice, monkeypatch, stages, sizes, users, usual_count):
@@ -178,6 +193,7 @@ def test_replicas_change_no_byte(sluice, monkeypatch, stages, sizes, users, usua
     write_outfits(sluice)
     sluice.write("shops.csv", "shop,set,place\na,Seoul,1\nb,Busan,2\n")
     sluice.write("liked.py", ROW_FILTER)
+    sluice.write("draws.py", DRAWING_MODEL)
     alone = results(sluice, stages, 1)
     for count in os.environ.get("REPLICAS", str(usual_count)).split(","):
         shared = results(sluice, stages, int(count))

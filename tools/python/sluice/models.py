@@ -1,5 +1,6 @@
 """A model: it takes the place of any train filter, and deals only in matrices."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -140,6 +141,9 @@ class _Server:
         # As an index, -1 would quietly stand for the last user.
         asked = Queries(users if self.new_users else np.maximum(users, 0), liked, seen)
         given = options.arguments(self.score_options, self.loaded["options"])
+        # What a block draws must not depend on which blocks this process scored before it.
+        block = zlib.crc32(seen.indices.tobytes(), zlib.crc32(users.tobytes()))
+        link.seed_libraries(self.loaded["seed"] ^ block)
         scores = _singles(self.score(self.state, asked, **given))
         if scores.shape != liked.shape:
             raise ValueError(f"score must return the shape {liked.shape}, not {scores.shape}")
