@@ -25,7 +25,7 @@ const char *checkpoint_round(void) {
 }
 
 const char *checkpoint_rescue_path(void) {
-    return places.rescue;
+    return !places.await_turn || places.await_turn(places.waiter) == OK ? places.rescue : NULL;
 }
 
 static double interval_after(double seconds_saving) {

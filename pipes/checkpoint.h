@@ -9,6 +9,9 @@ typedef struct {
     const char *prefix; /* of the files' names; it stands for all that decides the stage's result */
     const char *draft;  /* a file on the same disk to write first, in a folder that is cleaned up */
     const char *rescue; /* the file for what is worth keeping when the work fails */
+    /* Where rounds run side by side: returns once all the earlier ones have ended well. */
+    status (*await_turn)(void *waiter);
+    void *waiter;
 } checkpoint_places;
 
 #define CHECKPOINT_SUFFIX ".checkpoint"
@@ -16,6 +19,7 @@ typedef struct {
 /* The host calls this as each round begins. */
 void checkpoint_enter_round(checkpoint_places given, const char *key);
 const char *checkpoint_round(void);
+/* NULL if there is none. Only the first round that fails gets it, so this may wait for others. */
 const char *checkpoint_rescue_path(void);
 
 typedef struct {

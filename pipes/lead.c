@@ -9,7 +9,7 @@ enum { EVERYONE = -1, BATCHES_AHEAD = 4 };
 
 typedef struct {
     tether line;
-    int64_t rows_read[MOST_PORTS];
+    tether_receipt done;
     bool busy;     /* with a round of its own */
     backlog early; /* of rounds whose turn has not come */
 } follower;
@@ -72,9 +72,9 @@ status lead_open(stage *host, const stage_orders *orders, switchboard *board, in
 static status note_done(follower *from, const frame *done) {
     span counts;
     TRY(tether_unpack(done, &(int){0}, &counts));
-    if (!frame_is(done, "done") || counts.length != sizeof from->rows_read)
+    if (!frame_is(done, "done") || counts.length != sizeof from->done)
         return fail(OUT_OF_STEP);
-    memcpy(from->rows_read, counts.start, counts.length);
+    memcpy(&from->done, counts.start, counts.length);
     return OK;
 }
 
@@ -91,7 +91,7 @@ static status merge_to_mark(lead *self, int replica, const frame **mark) {
 static status merge_batch(lead *self) {
     const frame *mark;
     TRY(merge_to_mark(self, (int)(self->pieces_merged++ % self->count), &mark));
-    return frame_is(mark, "piece") ? OK : fail("a row filter must read its input to the end");
+    return frame_is(mark, "piece") ? OK : fail(STOPPED_EARLY);
 }
 
 static status answer_sums(lead *self, const frame *const *marks) {
@@ -139,8 +139,11 @@ static status merge_everyone(lead *self) {
             break;
         TRY(answer_sums(self, marks));
     }
-    for (int i = 0; i < self->count; i++)
+    for (int i = 0; i < self->count; i++) {
         TRY(note_done(&self->replicas[i], marks[i]));
+        if (self->replicas[i].done.threads != self->replicas[0].done.threads)
+            return refuse("every replica needs the same number of threads; set OMP_NUM_THREADS");
+    }
     return OK;
 }
 
@@ -262,12 +265,17 @@ static status await_replica(lead *self, follower *awaited, const frame **in) {
 
 static status merge_oldest_round(lead *self) {
     int replica = self->rounds[self->rounds_merged++].replica;
-    const frame *in = NULL;
-    for (bool is_mark = false; !is_mark;) {
-        TRY(await_replica(self, &self->replicas[replica], &in));
+    follower *own = &self->replicas[replica];
+    for (;;) {
+        const frame *in;
+        bool is_mark;
+        TRY(await_replica(self, own, &in));
         TRY(merger_take(self->merger, replica, in, &is_mark));
+        if (frame_is(in, "turn"))
+            TRY(tether_say(&own->line, "turn"));
+        else if (is_mark)
+            return note_done(own, in);
     }
-    return note_done(&self->replicas[replica], in);
 }
 
 status lead_run(lead *self) {
@@ -301,6 +309,6 @@ int64_t lead_rows_read(const lead *self, int input) {
     bool divided = self->kind == SHARE_ROUNDS || (self->kind == SHARE_BATCHES && input == 0);
     int64_t rows = 0;
     for (int i = 0; i < (divided ? self->count : 1); i++)
-        rows += self->replicas[i].rows_read[input];
+        rows += self->replicas[i].done.rows_read[input];
     return rows;
 }

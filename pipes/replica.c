@@ -5,6 +5,7 @@
 #include "pipes/sharing.h"
 #include "pipes/tether.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <sys/param.h>
 
@@ -197,16 +198,18 @@ static status report_failure(replica *self, status outcome) {
 }
 
 status replica_conclude(replica *self, status outcome) {
+    if (outcome == OK && self->kind == SHARE_BATCHES && (self->in_piece || self->first_batch))
+        outcome = fail(STOPPED_EARLY);
     if (outcome != OK)
         return report_failure(self, outcome);
     end_pieces(self);
     forget_outputs(self);
     if (self->lost_frame)
         return fail("cannot reach the lead of the stage");
-    int64_t rows_read[MOST_PORTS] = {0};
+    tether_receipt done = {.threads = omp_get_max_threads()};
     for (int i = 0; i < MOST_PORTS; i++)
-        rows_read[i] = self->inlets[i] ? inlet_row_count(self->inlets[i]) : 0;
-    TRY(send_up(self, "done", 0, (span){(const char *)rows_read, sizeof rows_read}));
+        done.rows_read[i] = self->inlets[i] ? inlet_row_count(self->inlets[i]) : 0;
+    TRY(send_up(self, "done", 0, (span){(const char *)&done, sizeof done}));
     return take_all_dealt(self, false);
 }
 
@@ -255,6 +258,14 @@ status replica_begin_round(replica *self, const round_label *label) {
         return fail("a filter that makes rounds can be shared only by round");
     forget_outputs(self);
     return encode_round(self->lead.out, label);
+}
+
+status replica_await_turn(void *waiter) {
+    replica *self = waiter;
+    if (self->kind != SHARE_ROUNDS)
+        return OK;
+    TRY(send_up(self, "turn", 0, span_of("")));
+    return tether_expect(&self->lead, "turn", &(const frame *){NULL});
 }
 
 bool replica_owns(const replica *self, int64_t piece) {

@@ -23,6 +23,8 @@ status replica_next(replica *self, int input, table **batch);
 status replica_emit(replica *self, int output, const table *rows);
 status replica_emit_parts(replica *self, int output, const parts *tree);
 status replica_begin_round(replica *self, const round_label *label);
+/* For checkpoint_places. */
+status replica_await_turn(void *waiter);
 
 bool replica_claim(replica *self);
 bool replica_owns(const replica *self, int64_t piece);

@@ -129,8 +129,11 @@ void stage_enter_round(stage *self, round_label label) {
     self->round = label;
     self->round.key = text_from(self->lasting, span_of(label.key));
     events_set_round(label.key);
+    checkpoint_places places = self->orders->checkpoints;
+    places.await_turn = self->replica ? replica_await_turn : NULL;
+    places.waiter = self->replica;
     if (team_leads(ranks_team()))
-        checkpoint_enter_round(self->orders->checkpoints, self->round.key);
+        checkpoint_enter_round(places, self->round.key);
 }
 
 status stage_begin_round(stage *self, round_label label) {

@@ -4,8 +4,8 @@
  *     round, a `round` for each source of each input, `carried`..., dealt
  * and the replica answers with any of `carried`, `tree`, `event` and `round`, with a `piece` after
  * each piece or batch, and at last with `done`, `refused` or `failed`. A `sum` from every replica
- * is answered by one to each. After the last round comes `finish`, which is answered as a round is.
- */
+ * is answered by one to each, and a `turn` by another once the earlier rounds are merged. After the
+ * last round comes `finish`, which is answered as a round is. */
 #pragma once
 
 #include "pipes/outlet.h"
@@ -15,6 +15,14 @@ typedef struct {
     outlet *outlet;
     framer *out;
 } tether;
+
+#define STOPPED_EARLY "a filter that is shared by batch must read its first input to the end"
+
+/* What `done` holds. */
+typedef struct {
+    int64_t rows_read[MOST_PORTS];
+    int64_t threads; /* they decide how a filter cuts its pieces */
+} tether_receipt;
 
 status tether_open(arena *memory, switchboard *board, const char *to, const char *from,
                    tether *self);

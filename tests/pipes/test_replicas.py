@@ -4,6 +4,7 @@ import json
 import os
 import random
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -230,6 +231,61 @@ def test_a_fault_in_a_round_names_it(sluice):
         "step": stage("command", "folds.test", run=["sh", "-c", "exit 3"], replicas=3),
     }
     assert "round 1: sh ended with exit status 3" in sluice.run(stages, status=1).stderr
+
+
+def test_where_every_round_diverges_the_weights_kept_are_the_first_rounds(sluice):
+    write_logs(sluice, [300], 20)
+    wild = {"optimizer": "sgd", "learning_rate": 0.01, "l2": 230, "validation": 0, "epochs": 200}
+    stages = {
+        "log": LOG,
+        "folds": stage("clean.split", "log", by="folds", folds=3),
+        "fit": stage("train.neumf", "folds.train", factors=4, hidden=[4], **wild),
+        "top": stage("predict.top", "fit"),
+    }
+    found = []
+    for count in 1, 3:
+        flags = "--threads", 1, "--set", f"fit.replicas={count}"
+        said = sluice.run(stages, *flags, status=2, timeout=60).stderr.splitlines()[-1]
+        kept = sluice.out / "fit.checkpoint"
+        found.append((said, kept.read_bytes()))
+        kept.unlink()
+    assert found[1] == found[0]
+
+
+def test_a_row_filter_that_stops_early_fails(sluice, monkeypatch):
+    """Each replica would give its own first batch."""
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    write_logs(sluice, [5, 5], 5)
+    first_only = "lambda stage: stage.emit(next(stage.batches()))"
+    sluice.write("head.py", f"import sluice\nsluice.run({first_only}, share='batch')")
+    stages = {
+        "log": LOG,
+        "head": stage("./head.py", "log", replicas=2),
+        "save": stage("write.table", "head", path="rows.csv"),
+    }
+    assert "must read its first input to the end" in sluice.run(stages, status=1).stderr
+
+
+def test_replicas_started_by_hand_must_agree_on_their_threads(sluice):
+    """The first would list 256 users, and the second, with larger pieces, none of the rest."""
+    write_logs(sluice, [500], 900)
+    fit = {"log": LOG, "fit": stage("train.popular", "log"), "save": stage("write.model", "fit")}
+    sluice.run(fit)
+
+    def member(number, threads, *flags):
+        words = [sluice.binary, "stage", "predict.top", "--members=3", f"--member={number}", *flags]
+        environment = os.environ | {"OMP_NUM_THREADS": str(threads)}
+        return subprocess.Popen(words, cwd=sluice.folder, env=environment, stderr=subprocess.PIPE)
+
+    ports = f"--input=model=file:{sluice.out}/model.sluice", "--output=ranked=file:lists.stream"
+    edges = [f"--{way}-member=ipc://{way}{n}" for way in ("to", "from") for n in (1, 2)]
+    members = [member(0, 1, *ports, *edges)]
+    for n in 1, 2:
+        edges = f"--to-member=ipc://from{n}", f"--from-member=ipc://to{n}"
+        members.append(member(n, n, "--input=model=lead", "--output=ranked=lead", *edges))
+    said = [each.communicate(timeout=60)[1] for each in members]
+    assert b"the same number of threads" in said[0]
+    assert not (sluice.folder / "lists.stream").exists()
 
 
 def test_a_slow_round_holds_up_no_other(sluice):
