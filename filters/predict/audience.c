@@ -207,19 +207,21 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
     };
 }
 
-void audience_report_pairs(const audience *self, const char *fact, const sparse *pairs,
-                           const int32_t *rows, const dictionary *items) {
+status audience_report_pairs(stage *host, const audience *self, const char *fact,
+                             const sparse *pairs, const int32_t *rows, const dictionary *items) {
     SCRATCH(scratch);
     const uint64_t *user_hashes = dictionary_hashes(scratch, self->ids, 0);
     const uint64_t *item_hashes = dictionary_hashes(scratch, items, 0);
     uint64_t sum = 0;
     for (int32_t who = 0; who < self->ids->count; who++) {
         int32_t row = rows ? rows[who] : who;
-        if (row >= 0)
+        if (row >= 0 && stage_owns(host, who / QUERIES_PER_BLOCK))
             FOR_ENTRIES (at, pairs, row)
                 sum += random_hash(user_hashes[who], item_hashes[pairs->indices[at]]);
     }
+    TRY(stage_add_up(host, (int64_t *)&sum, 1));
     report_fact(fact, "%016" PRIx64, sum);
+    return OK;
 }
 
 pair_set audience_pairs(arena *memory, const audience *self, const table *rows) {

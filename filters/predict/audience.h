@@ -67,8 +67,8 @@ queries audience_queries(arena *memory, const audience *self, int32_t first, int
 
 /* Records a checksum of the pairs of one of the audience and an item, by which two runs are known
  * to be alike. rows: [ids], each one's row of `pairs` or -1; NULL if they are in the same order. */
-void audience_report_pairs(const audience *self, const char *fact, const sparse *pairs,
-                           const int32_t *rows, const dictionary *items);
+status audience_report_pairs(stage *host, const audience *self, const char *fact,
+                             const sparse *pairs, const int32_t *rows, const dictionary *items);
 
 /* Rows of user and item, as a matrix over an audience. */
 typedef struct {

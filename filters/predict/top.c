@@ -100,22 +100,23 @@ static ranked_list *make_lists(const void *context, arena *memory, int32_t first
 }
 
 /* What could and could not be listed: runs that differ in this are not comparable. */
-static void report_terms(const request *wanted, const dictionary *items) {
+static status report_terms(stage *self, const request *wanted, const dictionary *items) {
     const audience *asked = &wanted->asked;
     report_fact("masking", "%s", asked->model->repeats ? "none" : "seen");
     report_fact("catalogue", "%d", asked->model->items->count);
     if (!asked->model->repeats)
-        audience_report_pairs(asked, "masked", &asked->seen, asked->rows, items);
+        TRY(audience_report_pairs(self, asked, "masked", &asked->seen, asked->rows, items));
     if (wanted->rules.candidates)
-        audience_report_pairs(asked, "offered", wanted->rules.candidates, NULL, items);
+        TRY(audience_report_pairs(self, asked, "offered", wanted->rules.candidates, NULL, items));
     if (!wanted->rules.denied)
-        return;
+        return OK;
     SCRATCH(scratch);
     const uint64_t *hashes = dictionary_hashes(scratch, items, 0);
     uint64_t sum = 0;
     for (int32_t item = 0; item < items->count; item++)
         sum += wanted->rules.denied[item] ? hashes[item] : 0;
     report_fact("denied", "%016" PRIx64, sum);
+    return OK;
 }
 
 /* Gives the lists of each signal in turn. */
@@ -164,7 +165,7 @@ static status run(stage *self) {
     wanted.rules.length = (int32_t)MIN(with->k, offered.items->count);
     TRY(read_denied(self, offered.items, &wanted.rules.denied));
 
-    report_terms(&wanted, offered.items);
+    TRY(report_terms(self, &wanted, offered.items));
     job.owners = users;
     job.items = offered.items;
     job.longest = wanted.rules.length;
