@@ -16,6 +16,8 @@ from bench.rows.settings import GRAPH_FILTER, IALS
 from bench.scoring import K
 from bench.workshop import AbsentError, Workshop
 
+# A factor model that takes seconds to score: these settings, on so many copies of Gowalla.
+WIDE_IALS, COPIES = {"factors": 256, "epochs": 5}, 4
 RANKED_ROWS = 20_000_000
 LONG_ROWS = 100_000_000
 SAMPLED = 1000  # users, and items, whose scores are compared
@@ -60,11 +62,28 @@ def lists_by_replicas(shop: Workshop, model: Path, work: str, ratio: float | Non
     )
 
 
+def gowalla_many_times(shop: Workshop) -> Path:
+    """Each copy has users and items of its own.
+
+    `long_log` will not do: most of its items are so rare that scoring passes over them.
+    """
+    lines = [line.split() for line in shop.public("gowalla/train.txt").read_text().splitlines()]
+    with shop.path("copies.txt").open("w") as file:
+        for copy in range(COPIES):
+            file.writelines(" ".join(f"{each}{copy}" for each in line) + "\n" for line in lines)
+    return shop.read(shop.path("copies.txt"), {"format": "adjacency"})
+
+
 def two_replicas(shop: Workshop) -> Iterator[Contest]:
-    """Scoring 64 factors takes about as long as sending them, so that line has no target."""
+    """Gowalla's own factors are scored in under half a second, so that line has no target."""
     for settings, ratio in (GRAPH_FILTER, 1.7), (IALS, None):
         model = shop.fit(shop.gowalla, settings.model, settings.sluice)
         yield lists_by_replicas(shop, model, f"{settings.model}, Gowalla", ratio)
+    model = shop.path("copies.sluice")
+    rows = {"rows": gowalla_many_times(shop)}
+    run(shop.sluice.stage("train.ials", WIDE_IALS, rows, model=model))
+    work = f"ials, {WIDE_IALS['factors']} factors, {COPIES} generated copies of Gowalla"
+    yield lists_by_replicas(shop, model, work, 1.7)
 
 
 def two_ranks(shop: Workshop) -> Iterator[Contest]:
