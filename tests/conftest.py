@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,8 @@ BINARY = Path(os.environ.get("SLUICE_BINARY", ROOT / "build" / "sluice")).resolv
 
 # NumPy reads this when it loads. Its spinning threads make small solves crawl on a busy machine.
 os.environ.setdefault("OMP_WAIT_POLICY", "passive")
+# A shell starts a background job with Ctrl-C ignored, which every command here would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Sluice:

@@ -277,7 +277,6 @@ def test_a_killed_run_leaves_no_process_socket_or_file(sluice, victim, how):
             env={**os.environ, "TMPDIR": temporaries},
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
-            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         eventually(lambda: sum("\0stage\0" in words for words in children_of(run).values()) == 6)
         children = children_of(run)

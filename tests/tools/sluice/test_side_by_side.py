@@ -97,5 +97,6 @@ def test_no_trial_outlives_the_sweep(sluice, monkeypatch, how):
     with subprocess.Popen([sluice.binary, "sweep", path], cwd=sluice.folder) as sweep:
         wait_until(lambda: len(list(sluice.folder.glob("*.pid"))) == 2)
         sweep.send_signal(how)
+        assert sweep.wait(30) == -how
     sleepers = [int(file.read_text()) for file in sluice.folder.glob("*.pid")]
     wait_until(lambda: not any(map(is_alive, sleepers)) and not any(temporaries.iterdir()))
