@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from bench import long_log, streams
-from bench.commands import PIPELINES
+from bench.commands import PIPELINES, Options
 from bench.contest import Contest, Outcome, Result, Side, Target
 from bench.processes import LIGHT_WATCH, run, watch
 from bench.rows.settings import GRAPH_FILTER, IALS
@@ -17,7 +17,8 @@ from bench.scoring import K
 from bench.workshop import AbsentError, Workshop
 
 # A factor model that takes seconds to score: these settings, on so many copies of Gowalla.
-WIDE_IALS, COPIES = {"factors": 256, "epochs": 5}, 4
+WIDE_IALS: Options = {"factors": 256, "epochs": 5}
+COPIES = 4
 RANKED_ROWS = 20_000_000
 LONG_ROWS = 100_000_000
 SAMPLED = 1000  # users, and items, whose scores are compared
