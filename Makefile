@@ -281,4 +281,4 @@ clean: ## remove what was built
 	rm -rf $(BUILD)
 
 help:
-	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile | expand -t 15
+	@sed -n 's/^\([a-z-]*\):.* ## /\1\t/p' Makefile | expand -t 17

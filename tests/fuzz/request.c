@@ -3,6 +3,7 @@
 #include "pipes/files.h"
 #include "tests/fuzz/fuzz.h"
 
+#include <errno.h>
 #include <netinet/in.h>
 #include <pthread.h>
 #include <unistd.h>
@@ -41,15 +42,19 @@ static bool find_listener(struct sockaddr_in *address) {
 /* Sends a whole request, and gives whatever comes until the server hangs up. */
 static span converse(arena *memory, const server *self, span head, span body) {
     int link = socket(AF_INET, SOCK_STREAM, 0);
-    /* Closing then frees its port at once. */
-    setsockopt(link, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-    PROMISE(connect(link, &self->address, sizeof self->address) == 0);
+    /* libFuzzer's alarm may interrupt a call, and ports may run short for a moment. */
+    while (connect(link, &self->address, sizeof self->address) != 0 && errno != EISCONN) {
+        error_set("connect: %m");
+        PROMISE(errno == EINTR || errno == EALREADY || errno == EADDRNOTAVAIL);
+        usleep(PAUSE_MICROSECONDS);
+    }
     send(link, head.start, head.length, MSG_NOSIGNAL | MSG_MORE);
     send(link, body.start, body.length, MSG_NOSIGNAL);
     shutdown(link, SHUT_WR);
     static char received[LONGEST_REPLY];
     size_t length = 0;
-    for (ssize_t more; (more = recv(link, received + length, sizeof received - length, 0)) > 0;)
+    for (ssize_t more; (more = TEMP_FAILURE_RETRY(
+                            recv(link, received + length, sizeof received - length, 0))) > 0;)
         length += (size_t)more;
     close(link);
     return (span){arena_copy(memory, received, length), length};
