@@ -5,10 +5,12 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <pthread.h>
 #include <unistd.h>
 
 enum { MOST_DESCRIPTORS = 1024, LONGEST_REPLY = 1 << 18, PAUSE_MICROSECONDS = 1000 };
+enum { WAIT_MILLISECONDS = 20 };
 
 typedef struct {
     const char *model;
@@ -42,15 +44,19 @@ static bool find_listener(struct sockaddr_in *address) {
 /* Sends a whole request, and gives whatever comes until the server hangs up. */
 static span converse(arena *memory, const server *self, span head, span body) {
     int link = socket(AF_INET, SOCK_STREAM, 0);
-    /* libFuzzer's alarm may interrupt a call, and ports may run short for a moment. */
+    /* libFuzzer's alarm may interrupt a call. */
     while (connect(link, &self->address, sizeof self->address) != 0 && errno != EISCONN) {
         error_set("connect: %m");
-        PROMISE(errno == EINTR || errno == EALREADY || errno == EADDRNOTAVAIL);
+        PROMISE(errno == EINTR || errno == EALREADY);
         usleep(PAUSE_MICROSECONDS);
     }
     send(link, head.start, head.length, MSG_NOSIGNAL | MSG_MORE);
     send(link, body.start, body.length, MSG_NOSIGNAL);
-    shutdown(link, SHUT_WR);
+    /* Whoever ends first keeps a port for a minute, unless the other resets. So this side ends only
+     * a request that the server thinks unfinished. */
+    setsockopt(link, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+    if (poll(&(struct pollfd){link, POLLIN}, 1, WAIT_MILLISECONDS) == 0)
+        shutdown(link, SHUT_WR);
     static char received[LONGEST_REPLY];
     size_t length = 0;
     for (ssize_t more; (more = TEMP_FAILURE_RETRY(
@@ -65,7 +71,7 @@ static void start(server *self, const char *name) {
     const char *state = text_format(lasting, "state-%s", name);
     json_t *given =
         json_keep(lasting, json_pack("{si si sb sb sf ss}", "port", 0, "threads", 1, "accounts",
-                                     true, "proxied", true, "patience", 0.5, "state", state));
+                                     true, "proxied", true, "patience", 0.1, "state", state));
     PROMISE(options_read(lasting, options, given, (void **)&self->with, NULL) == OK);
     self->model = text_format(lasting, "served/%s", name);
     PROMISE(pthread_create(&(pthread_t){0}, NULL, serve, self) == 0);
@@ -86,10 +92,10 @@ static void start_all(void) {
         start(&servers[server_count], names.values[server_count]);
 }
 
-static void check_reply(span rest) {
+static void check_reply(span rest, bool has_body) {
     span head = fuzz_cut(&rest, "\r\n\r\n");
     PROMISE(!memmem(head.start, head.length, "HTTP/1.1 500", strlen("HTTP/1.1 500")));
-    if (rest.length == 0 ||
+    if (!has_body || rest.length == 0 ||
         !memmem(head.start, head.length, "application/json", strlen("application/json")))
         return;
     json_t *body =
@@ -116,7 +122,7 @@ static void run(arena *memory, span input) {
         "Content-Type: application/json\r\nContent-Length: %zu\r\n\r\n",
         text_from(memory, line), text_from(memory, headers), headers.length ? "\r\n" : "",
         asked->key, input.length);
-    check_reply(converse(memory, asked, span_of(head), input));
+    check_reply(converse(memory, asked, span_of(head), input), !strstr(head, "HEAD "));
 }
 
 const fuzz_target request_target = {run, mutate_text};
