@@ -76,6 +76,9 @@ for linked in pipelines schemas examples; do
 done
 # shellcheck disable=SC2046 # these names hold no spaces
 copy_under "$top/share/doc/sluice" README.md CHANGELOG.md LICENSE $(find docs -type f)
+# The sources are not installed, so a link to one becomes its path.
+[ "$action" != install ] || sed -i -E \
+    's#\[[^]]*\]\(\.\./((pipes|filters|tools|tests)/[^)]*)\)#`\1`#g' "$top"/share/doc/sluice/docs/*.md
 
 copy 644 tools/c/sluice.h "$top/include/sluice/sluice.h"
 # shellcheck disable=SC2046 # likewise

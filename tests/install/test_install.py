@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from tiny_encoder import write_encoder
 
 PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text()
 FILTER = re.findall(r"```c\n(.*?)```", PAGE, re.DOTALL)[0]
@@ -119,6 +120,17 @@ def test_a_staged_tree_works_anywhere_and_uninstall_takes_only_its_files(sluice,
     (sluice.folder / "linked").symlink_to(prefix / "bin/sluice")
     assert re.search(r"^  mine +Mine\.$", shell(sluice, "./linked pipelines").stdout, re.MULTILINE)
     assert "ok" in shell(sluice, "./linked check tour").stdout
+    for page in (prefix / "share/doc/sluice").rglob("*.md"):
+        for link in re.findall(r"\]\((?!https?:)([\w./-]+)[)#]", page.read_text()):
+            assert (page.parent / link).exists(), (page.name, link)
+    sluice.write("old/pytorch_model.bin", "")
+    write_encoder(sluice.folder / "old", ["a"])
+    (sluice.folder / "old/model.safetensors").unlink()
+    for name, lines in ("items", '"type": "t"'), ("asked", '"suits": [1], "ranked": [1, 2]'):
+        sluice.write(name, "".join(f'{{"id": {at}, "text": "a", {lines}}}\n' for at in (1, 2)))
+    sets = "items=items train=asked test=asked fit.filter=train.cross_encoder fit.encoder=old"
+    hint = shell(sluice, f"! ./linked run requests --set {sets.replace(' ', ' --set ')}").stderr
+    assert f"python3 {prefix}/share/sluice/tools/convert_checkpoint.py " in hint
 
     make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/x")
     assert files_in(prefix) == {"share/sluice/pipelines/mine.yaml"}

@@ -3,6 +3,7 @@
 #include "filters/math/floats.h"
 #include "filters/nn/pretrained/configuration.h"
 #include "filters/nn/pretrained/safetensors.h"
+#include "pipes/shipped.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -95,10 +96,13 @@ static bool holds(const char *folder, const char *name) {
 }
 
 static status refuse_other_forms(const char *folder) {
+    SCRATCH(scratch);
+    const char *converter = "tools/convert_checkpoint.py";
+    const char *found = shipped_path(scratch, converter);
     if (holds(folder, "pytorch_model.bin"))
         return refuse("%s has pytorch_model.bin but no model.safetensors; convert it with "
-                      "`python3 tools/convert_checkpoint.py %s`",
-                      folder, folder);
+                      "`python3 %s %s`",
+                      folder, found ? found : converter, folder);
     if (holds(folder, "model.safetensors.index.json"))
         return refuse("%s has its weights in several files; save them as one model.safetensors",
                       folder);

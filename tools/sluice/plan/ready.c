@@ -1,6 +1,7 @@
 #include "tools/sluice/plan/ready.h"
 
 #include "pipes/files.h"
+#include "pipes/shipped.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -10,16 +11,8 @@ static bool is_folder(const char *path) {
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
 }
 
-/* `make install` fills the first place, and `make` leaves a link at the second. */
 const char *ready_folder(arena *memory) {
-    const char *own = path_folder(memory, path_resolve(memory, "/proc/self/exe"));
-    const char *const *places = NAMES("../share/sluice/pipelines", "pipelines");
-    for (; *places; places++) {
-        const char *folder = text_format(memory, "%s/%s", own, *places);
-        if (is_folder(folder))
-            return path_resolve(memory, folder);
-    }
-    return NULL;
+    return shipped_path(memory, "pipelines");
 }
 
 static char *without_ending(arena *memory, const char *file) {

@@ -1,5 +1,4 @@
-/* The pipelines that come with Sluice. They are found from the binary's own place, so an
- * installation may be moved. */
+/* The pipelines that come with Sluice. */
 #pragma once
 
 #include "pipes/option.h"
