@@ -185,6 +185,16 @@ def test_users_text_stays_text_and_empty_sections_are_left_out(sluice):
     assert not {"Metrics", "Learning curves", "Metrics per round"} & set(shown)
 
 
+def test_one_round_has_no_spread_and_replicas_are_shown(sluice):
+    stages = judging()
+    stages["split"]["final"] = True
+    stages["top"]["replicas"] = 2
+    sluice.run(stages)
+    page = load(sluice.out / "report.html")
+    assert "Metrics per round" not in sections(page)
+    assert ["3 processes" in text(box) for box in having(page, "stage")].count(True) == 1
+
+
 def test_a_sweep(sluice):
     sweep = {
         "method": "halving",

@@ -127,6 +127,7 @@ function edgeInto(node, upper, position) {
 function stageBox(node, stage) {
   const cost = present([duration(stage.seconds ?? 0), stage.memory && size(stage.memory)]);
   const room = STAGE.width - 20;
+  const group = !stage.cached && stage.members?.length > 1 ? `${stage.members.length} processes` : "";
   const line = (kind, y, text) => svg("text", { class: kind, x: 12, y }, text);
   return svg(
     "g",
@@ -136,9 +137,10 @@ function stageBox(node, stage) {
     },
     tooltip(`${node.name} (${stage.filter})`),
     svg("rect", { ...STAGE, rx: 8 }),
-    line("name", 21, clipped(node.name, room, "600 13px")),
+    line("name", 21, clipped(node.name, room - widthOf(group, "11px"), "600 13px")),
     line("filter", 37, clipped(stage.filter.split("/").at(-1), room, "11px")),
     line("cost", 53, stage.cached ? "cached" : cost.join(" · ")),
+    group && svg("text", { class: "cost", x: STAGE.width - 6, y: 21, "text-anchor": "end" }, group),
   );
 }
 

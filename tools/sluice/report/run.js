@@ -133,7 +133,7 @@ function roundsPlot(judges, metric) {
 function roundsSection(run) {
   const judges = entries(run.stages)
     .map(([name, stage]) => [name, scoredRounds(stage)])
-    .filter(([, rounds]) => rounds.length);
+    .filter(([, rounds]) => rounds.length > 1);
   const metrics = metricNames(judges.map(([name]) => run.metrics[name]));
   const leading = metrics.filter((name) => /^(hit|recall|ndcg)@/.test(name));
   const plots = distinct([...leading, ...metrics])
