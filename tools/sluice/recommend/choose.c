@@ -96,13 +96,14 @@ static void print_comparison(json_t *record, const contender *all, int count, in
 static status validate(arena *memory, const request *asked, json_t *survey, const contender *all,
                        int count, json_t **record) {
     double share = MOST_COMPARED_ROWS / record_number(survey, "fit", "rows");
+    double users = record_number(survey, "fit", "users");
     if (share < 1)
-        fprintf(stderr, "the log is long, so models are tried on %.2g%% of its users\n",
-                100 * share);
+        fprintf(stderr, "the log is long, so models are tried on about %s of its %s users\n",
+                text_count((int64_t)(share * users)).text, text_count((int64_t)users).text);
     json_t *pipeline = pipeline_to_validate(memory, asked, all, count, share);
     json_t *ran = NULL;
     status outcome = OK;
-    if (record_number(survey, "fit", "users") >= FEWEST_JUDGED)
+    if (users >= FEWEST_JUDGED)
         outcome = pipeline_run(memory, asked, pipeline, SHOW_PROGRESS, &ran);
     *record = record_number(ran, "judge_0", "users") >= FEWEST_JUDGED ? ran : NULL;
     if (!*record && outcome == OK)
