@@ -61,6 +61,16 @@ static bool same_stamp(const stamp *left, const stamp *right) {
     return memcmp(left, right, sizeof *left) == 0;
 }
 
+static status refuse_folder(const char *path) {
+    SCRATCH(scratch);
+    struct stat facts;
+    if (stat(text_format(scratch, "%s/run.json", path), &facts) == 0)
+        return refuse("%s holds a run's results; name the model file that a write.model stage "
+                      "saved, such as model.sluice",
+                      path);
+    return refuse("%s has no current version; see 'sluice models --help'", path);
+}
+
 static status look(const live *self, stamp *found) {
     SCRATCH(scratch);
     *found = (stamp){.number = -1};
@@ -68,7 +78,7 @@ static status look(const live *self, stamp *found) {
     if (self->is_folder)
         TRY(versions_current(self->path, &number));
     if (self->is_folder && number == NO_VERSION)
-        return refuse("%s has no current version; see 'sluice models --help'", self->path);
+        return refuse_folder(self->path);
     found->number = number;
     const char *file =
         self->is_folder ? version_path(scratch, self->path, number, VERSION_MODEL) : self->path;

@@ -155,6 +155,8 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
         (TINY, ["--names", "log.csv"], "log.csv: found no column of names"),
         (TINY, ["-k", "0"], "at least 1"),
         (TINY, ["--output", "log.csv"], "also the input"),
+        (TINY, ["-o", "log.csv"], "also the input"),
+        ("movieId,title\n1,Heat\n", ["log.csv"], "item names with --names"),
         (TINY, ["--names-item-column", "id"], "needs --names"),
     ],
 )

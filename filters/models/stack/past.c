@@ -76,7 +76,7 @@ static void tidy(past *self, int count) {
 
 status past_refuse_plain_rows(void) {
     return refuse("a stack learns from what was bought after earlier windows of a dated log, and "
-                  "these rows come in no such windows; run pipelines/retail-next-month.yaml, or "
+                  "these rows come in no such windows; run the pipeline retail-next-month, or "
                   "feed the stack from clean.windows with `warm_up`");
 }
 

@@ -316,7 +316,7 @@ def test_a_stack_can_stand_on_a_stack(sluice):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"from": "log"}, "run pipelines/retail-next-month.yaml"),
+        ({"from": "log"}, "run the pipeline retail-next-month"),
         ({"learners": []}, "`learners` is empty"),
         ({"learners": ["tree", "tree"]}, "names tree twice"),
         ({"learners": "forest"}, "unknown value 'forest'"),

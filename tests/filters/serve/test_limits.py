@@ -172,4 +172,6 @@ def test_what_cannot_start_says_why(sluice, server):
     (sluice.folder / "empty").mkdir()
     for path in ("missing.sluice", cut.name, "empty"):
         assert path in sluice("serve", path, "--port", 0, status=2).stderr
+    sluice.write("results/run.json", "{}")
+    assert "write.model" in sluice("serve", "results", "--port", 0, status=2).stderr
     assert not (sluice.folder / "sluice-state").exists()

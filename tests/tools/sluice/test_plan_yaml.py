@@ -102,6 +102,11 @@ def test_limits(desk, limit):
     assert limit in desk.refusal()
 
 
+def test_a_log_in_place_of_a_pipeline_points_to_init(sluice):
+    sluice.write("ratings.csv", "user,item\n" * 200_000)
+    assert "'sluice init'" in sluice("run", "ratings.csv", status=2).stderr
+
+
 def test_any_text_survives_printing_and_reading_back(desk):
     pieces = ["${data}", "$", "$${", "null", "~", "007", "yes", ": ", " #", "'", '"', "\\", "\n"]
     pieces += ["[", "{", ",", "*", "&", "!", "-", " ", "é", "한", "😀", "\t", "%", "1:30", "="]

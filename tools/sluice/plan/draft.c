@@ -218,8 +218,17 @@ static status add_pipeline(draft *self, node *top, const lineage *file) {
     return merge_pipeline(self, top);
 }
 
+static bool is_named_as_log(const char *path) {
+    const char *ending = strrchr(path, '.');
+    return ending && text_position(NAMES(".csv", ".tsv", ".jsonl", ".gz", ".zst"), ending) >= 0;
+}
+
 status draft_add_file(draft *self, const char *path) {
     span text;
+    if (is_named_as_log(path))
+        return refuse("%s is data, not a pipeline; 'sluice init' writes one for it, and "
+                      "'sluice recommend' needs none",
+                      path);
     TRY(ready_stand_in(self->memory, path, &path));
     TRY(file_read(self->memory, path, LARGEST_FILE, &text));
     return add_text(self, text, &(lineage){.path = path});

@@ -8,7 +8,7 @@
 
 static const option options[] = {
     OPTIONS_LISTS,
-    OPTION_OUTPUT(request, output, NULL,
+    OPTION_OUTPUT(request, output, NULL, .letter = 'o',
                   .help = "a .csv, .tsv or .jsonl file to write, in place of standard output"),
     OPTION_FLAG(request, print_pipeline, false,
                 .help = "print the pipeline that would run, as a start for your own"),
@@ -55,9 +55,7 @@ static status print_pipeline(arena *memory, const request *asked, contender chos
     return pipeline_print(plan_to_json(memory, planned), stdout);
 }
 
-static status answer(arena *memory, const void *given, text_list operands) {
-    request asked = *(const request *)given;
-    asked.files = operands;
+static status answer(arena *memory, request asked) {
     const char *output = asked.output ? asked.output : "-";
     contender chosen;
     TRY(request_check(memory, options, &asked, output, &chosen));
@@ -80,7 +78,9 @@ static status answer(arena *memory, const void *given, text_list operands) {
 }
 
 static status run(arena *memory, const void *given, text_list operands) {
-    return request_explain(memory, options, given, answer(memory, given, operands));
+    request asked = *(const request *)given;
+    asked.files = operands;
+    return request_explain(memory, options, &asked, answer(memory, asked));
 }
 
 const command command_recommend = {

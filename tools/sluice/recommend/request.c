@@ -100,5 +100,9 @@ status request_explain(arena *memory, const option *options, const request *aske
         return refuse("%s: found no column of names; give it with --name-column", asked->names);
     if (outcome == REFUSED)
         speak_of_flags(memory, options);
+    if (outcome == REFUSED && asked->files.count > 1 && !asked->names &&
+        strstr(error_message(), "found no user column"))
+        return refuse("%s, or give a file of item names with --names",
+                      text_from(memory, span_of(error_message())));
     return outcome;
 }
