@@ -2,10 +2,11 @@
 
 import json
 import textwrap
+from pathlib import Path
 
 import pytest
 import yaml
-from manual import PAGES, ROOT, blocks, files
+from manual import PAGES, blocks, files
 
 
 def table(path, role="interactions", **options):
@@ -45,9 +46,9 @@ AROUND = {
 }
 # Values for the params that a ready pipeline leaves open, by its name.
 PARAMS = {
-    "places.yaml": ["data=trips"],
-    "retail-next-month.yaml": ["data=purchases.csv"],
-    "nightly.yaml": ["data=ratings.csv", "models=models"],
+    "places": ["data=trips"],
+    "retail-next-month": ["data=purchases.csv"],
+    "nightly": ["data=ratings.csv", "models=models"],
 }
 
 
@@ -84,11 +85,9 @@ def pipelines(page):
 
 @pytest.mark.parametrize("page", filter(pipelines, PAGES), ids=lambda page: page.name)
 def test_the_pipelines_run(reader, page):
-    for ready in ROOT.glob("pipelines/*.yaml"):
-        (reader.folder / ready.name).symlink_to(ready)
     for shown in pipelines(page):
         whole = completed(shown)
-        base = whole.get("extends", "").removeprefix("pipelines/")
+        base = Path(whole.get("extends", "")).stem
         sets = [word for each in PARAMS.get(base, []) for word in ("--set", each)]
         serves = any(each and each.get("filter") == "serve" for each in whole["stages"].values())
         reader.write("shown.yaml", json.dumps(whole))
