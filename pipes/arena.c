@@ -63,7 +63,8 @@ void arena_recycle(void) {
     mallopt(M_TRIM_THRESHOLD, 8 * HUGE_FROM);
 }
 
-static header *take(size_t bytes) {
+/* Zeros, but for the first `filled` bytes, which the caller is about to write. */
+static header *take(size_t bytes, size_t filled) {
     size_t whole = sizeof(header) + bytes;
     if (bytes >= mapped_from)
         return checked_mapping(
@@ -71,8 +72,9 @@ static header *take(size_t bytes) {
     char *heap = HEAP_BLOCK(whole);
     if (!heap)
         out_of_memory((double)bytes);
-    header *block = memset(heap + -(uintptr_t)heap % ALIGNMENT, 0, whole);
-    block->heap = heap;
+    header *block = (header *)(heap + -(uintptr_t)heap % ALIGNMENT);
+    *block = (header){.heap = heap};
+    memset((char *)(block + 1) + filled, 0, bytes - filled);
     return block;
 }
 
@@ -99,7 +101,7 @@ arena *arena_new(arena *parent) {
     if (parent) {
         block = (header *)arena_alloc(parent, 1, sizeof(arena)) - 1;
     } else {
-        block = take(sizeof(arena));
+        block = take(sizeof(arena), 0);
         block->older = block->newer = block;
         block->bytes = sizeof(arena);
     }
@@ -140,16 +142,19 @@ void arena_defer(arena *self, void (*release)(void *), void *thing) {
     block->thing = thing;
 }
 
-void *arena_alloc(arena *self, size_t count, size_t size) {
-    size_t bytes = product(count, size);
-    header *block = take(bytes);
+static void *add_block(arena *self, size_t bytes, size_t filled) {
+    header *block = take(bytes, filled);
     block->older = self->ring.older;
     block->newer = &self->ring;
     return link_in(block, bytes);
 }
 
+void *arena_alloc(arena *self, size_t count, size_t size) {
+    return add_block(self, product(count, size), 0);
+}
+
 void *arena_copy(arena *self, const void *data, size_t bytes) {
-    void *copy = arena_alloc(self, bytes, 1);
+    void *copy = add_block(self, product(bytes, 1), bytes);
     return bytes ? memcpy(copy, data, bytes) : copy;
 }
 
@@ -163,9 +168,10 @@ void *arena_resize(arena *self, void *block, size_t count, size_t size) {
             mremap(old, sizeof(header) + old->bytes, sizeof(header) + bytes, MREMAP_MAYMOVE);
         return link_in(checked_mapping(moved, bytes), bytes);
     }
-    header *fresh = take(bytes);
+    size_t kept = bytes < old->bytes ? bytes : old->bytes;
+    header *fresh = take(bytes, kept);
     void *heap = fresh->heap;
-    memcpy(fresh, old, sizeof(header) + (bytes < old->bytes ? bytes : old->bytes));
+    memcpy(fresh, old, sizeof(header) + kept);
     fresh->heap = heap;
     give_back(old);
     return link_in(fresh, bytes);

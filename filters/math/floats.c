@@ -170,17 +170,25 @@ INLINE double floats_sum_body(const float *values, int64_t count) {
 KERNEL(double, floats_sum, (const float *values, int64_t count), (values, count))
 
 /* Not a kernel: its runs are short, and wide vectors would spend longer on their tails. */
-void floats_range(const float *values, int64_t count, float *least, float *greatest) {
-    float low = INFINITY;
-    float high = -INFINITY;
-#pragma omp simd reduction(min : low) reduction(max : high)
+INLINE void floats_stretch_body(float *out, const float *values, int64_t count, float lowest,
+                                float highest) {
+    float least = INFINITY;
+    float greatest = -INFINITY;
+#pragma omp simd reduction(min : least) reduction(max : greatest)
     for (int64_t at = 0; at < count; at++) {
-        low = low < values[at] ? low : values[at];
-        high = high > values[at] ? high : values[at];
+        least = least < values[at] ? least : values[at];
+        greatest = greatest > values[at] ? greatest : values[at];
     }
-    *least = low;
-    *greatest = high;
+    bool differ = greatest > least;
+    double start = differ ? lowest : (lowest + highest) / 2;
+    double slope = differ ? (highest - lowest) / ((double)greatest - least) : 0;
+#pragma omp simd
+    for (int64_t at = 0; at < count; at++)
+        out[at] = (float)(start + slope * ((double)values[at] - least));
 }
+KERNEL(void, floats_stretch,
+       (float *out, const float *values, int64_t count, float lowest, float highest),
+       (out, values, count, lowest, highest))
 
 INLINE bool floats_finite_body(const float *values, int64_t count) {
     const uint32_t exponent = 0x7f800000;

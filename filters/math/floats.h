@@ -32,8 +32,9 @@ void floats_transpose(float *out, int64_t out_step, const float *values, int64_t
 void floats_add_row_products(float *out, const float *left, const float *right, int32_t rows,
                              int32_t width);
 double floats_sum(const float *values, int64_t count);
-/* Of no values, the least is infinite and the greatest its negative. None is NaN. */
-void floats_range(const float *values, int64_t count, float *least, float *greatest);
+/* Maps the least value to `lowest` and the greatest to `highest`, in a straight line; if all are
+ * equal, to the middle. They are finite. */
+void floats_stretch(float *out, const float *values, int64_t count, float lowest, float highest);
 /* Whether none is NaN or infinite. */
 bool floats_finite(const float *values, int64_t count);
 

@@ -1,6 +1,6 @@
 #include "filters/models/histories.h"
 
-#include "filters/math/groups.h"
+#include "filters/models/by_user.h"
 #include "pipes/report.h"
 
 #include <float.h>
@@ -128,25 +128,13 @@ int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
     return sparse_find(seen, self->users[row], self->items[row]);
 }
 
-/* The row at a place in `by_user`. A user's rows lie scattered, so later ones are fetched early. */
-static inline int32_t row_at(const events *self, const groups *by_user, int32_t at) {
-    enum { AHEAD = 24 };
-    int32_t coming = by_user->rows[MIN((int64_t)at + AHEAD, by_user->starts[by_user->count] - 1)];
-    __builtin_prefetch(self->items + coming);
-    if (self->values)
-        __builtin_prefetch(self->values + coming);
-    if (self->times)
-        __builtin_prefetch(self->times + coming);
-    return by_user->rows[at];
-}
-
 static void add_counts(const events *self, sparse *seen) {
     SCRATCH(scratch);
     groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
     double *totals = NEW(scratch, double, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
         for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = row_at(self, &by_user, at);
+            int32_t row = events_row_at(self, &by_user, at);
             bool has_count = self->values && !isnan(self->values[row]);
             if (self->items[row] != NO_CODE)
                 totals[self->items[row]] += has_count ? self->values[row] : 1;
@@ -169,7 +157,7 @@ static void choose_ratings(const events *self, sparse *seen, float unrated) {
     } *chosen = NEW(scratch, struct choice, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
         for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = row_at(self, &by_user, at);
+            int32_t row = events_row_at(self, &by_user, at);
             struct choice offer = {self->times ? self->times[row] : NO_INTEGER,
                                    self->values ? (float)self->values[row] : NAN, true};
             if (self->items[row] == NO_CODE || isnan(offer.rating))
@@ -211,7 +199,7 @@ static int64_t count_repeated(const events *self, const sparse *seen) {
     int64_t repeated = 0;
     for (int32_t user = 0; user < seen->rows; user++) {
         for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = row_at(self, &by_user, at);
+            int32_t row = events_row_at(self, &by_user, at);
             int32_t item = self->items[row];
             if (item == NO_CODE)
                 continue;
@@ -233,12 +221,23 @@ int64_t events_repeated_pairs(const events *self, const sparse *seen) {
     return team_count(self->holders, all_differ ? 0 : count_repeated(self, seen));
 }
 
+static float strength_of(float count) {
+    float strength = log2f(1 + count);
+    return MAX(strength, FLT_EPSILON);
+}
+
 static sparse damped(arena *memory, const sparse *counts) {
     sparse liked = *counts;
     liked.values = NEW(memory, float, sparse_entries(counts));
+    enum { USUAL = 256 };
+    float known[USUAL] = {0}; /* most counts are small whole numbers */
     for (int64_t at = 0; at < sparse_entries(counts); at++) {
-        float strength = log2f(1 + counts->values[at]);
-        liked.values[at] = MAX(strength, FLT_EPSILON);
+        float count = counts->values[at];
+        int whole = count > 0 && count < USUAL ? (int)count : 0;
+        bool is_usual = (float)whole == count;
+        if (is_usual && known[whole] == 0)
+            known[whole] = strength_of(count);
+        liked.values[at] = is_usual ? known[whole] : strength_of(count);
     }
     return liked;
 }

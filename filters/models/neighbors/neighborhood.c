@@ -43,17 +43,9 @@ const float *rate_row(const sparse *pairs, int32_t row, rating_rule rule, float 
     if (rule == RATINGS_STRENGTH)
         return values;
     int32_t count = sparse_length(pairs, row);
-    float least;
-    float greatest;
-    floats_range(values, values ? count : 0, &least, &greatest);
-    if (!values || !(greatest > least)) {
-        for (int32_t at = 0; at < count; at++)
-            room[at] = (LOWEST + HIGHEST) / 2.0F;
-        return room;
-    }
-    double slope = (HIGHEST - LOWEST) / ((double)greatest - least);
-    for (int32_t at = 0; at < count; at++)
-        room[at] = (float)(LOWEST + slope * ((double)values[at] - least));
+    for (int32_t at = 0; !values && at < count; at++)
+        room[at] = 1;
+    floats_stretch(room, values ? values : room, count, LOWEST, HIGHEST);
     return room;
 }
 

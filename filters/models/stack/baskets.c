@@ -12,18 +12,28 @@ baskets baskets_new(arena *memory, const diaries *taken, int32_t today, int32_t 
     };
 }
 
+/* Most users have few baskets, so the time does not follow the number of days. */
 void baskets_read(baskets *self, int32_t row) {
+    enum { WORD_BITS = 64 };
     int32_t *sizes = self->back_at;
-    memset(sizes, 0, (size_t)(self->oldest + 1) * sizeof *sizes);
-    FOR_ENTRIES (at, self->taken, row)
-        sizes[baskets_age(self, at)]++;
+    for (int32_t back = 0; back < self->count; back++)
+        sizes[self->list[back].age] = 0;
+    uint64_t ages[LONGEST_AGE / WORD_BITS + 1];
+    int32_t words = self->oldest / WORD_BITS + 1;
+    memset(ages, 0, (size_t)words * sizeof *ages);
+    FOR_ENTRIES (at, self->taken, row) {
+        int32_t age = baskets_age(self, at);
+        if (sizes[age]++ == 0)
+            ages[age / WORD_BITS] |= UINT64_C(1) << age % WORD_BITS;
+    }
     self->row = row;
     self->count = 0;
-    for (int32_t age = 1; age <= self->oldest; age++) {
-        if (sizes[age] == 0)
-            continue;
-        self->list[self->count] = (basket){age, sizes[age]};
-        self->back_at[age] = self->count++;
+    for (int32_t word = 0; word < words; word++) {
+        for (uint64_t left = ages[word]; left != 0; left &= left - 1) {
+            int32_t age = word * WORD_BITS + __builtin_ctzll(left);
+            self->list[self->count] = (basket){age, sizes[age]};
+            self->back_at[age] = self->count++;
+        }
     }
 }
 

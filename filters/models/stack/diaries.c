@@ -1,8 +1,8 @@
 #include "filters/models/stack/diaries.h"
 
 #include "filters/math/calendar.h"
-#include "filters/math/groups.h"
 #include "filters/math/sort.h"
+#include "filters/models/by_user.h"
 
 #include <float.h>
 #include <math.h>
@@ -10,12 +10,15 @@
 /* Every time's day lies within this many of 1970, so that differences of days fit in 32 bits. */
 enum { FARTHEST_DAY = 1 << 27 };
 
-/* Sorts one user's rows and merges them into the entries from `first` on. Gives their number. */
-static int32_t write_diary(diaries *self, int64_t first, const events *rows, const int32_t *own,
-                           int32_t count, keyed_row *order) {
+/* Sorts one user's rows and merges them into entries, at their place in `by_user`. Gives their
+ * number. */
+static int32_t write_diary(diaries *self, const events *rows, const groups *by_user, int32_t user,
+                           keyed_row *order) {
+    int64_t first = by_user->starts[user];
+    int32_t count = by_user->starts[user + 1] - by_user->starts[user];
     int32_t usable = 0;
     for (int32_t at = 0; at < count; at++) {
-        int32_t row = own[at];
+        int32_t row = events_row_at(rows, by_user, (int32_t)first + at);
         if (rows->items[row] != NO_CODE && rows->times[row] != NO_INTEGER) {
             int64_t key =
                 (int64_t)rows->items[row] * 2 * FARTHEST_DAY + calendar_day(rows->times[row]);
@@ -52,6 +55,8 @@ static void close_up(arena *memory, diaries *self, const int32_t *written_at) {
         self->starts[user + 1] += to;
     }
     size_t entries = (size_t)self->starts[self->users];
+    if (entries > (size_t)written_at[self->users] / 8 * 7) /* a copy would free too little */
+        return;
     self->items = arena_resize(memory, self->items, entries, sizeof(int32_t));
     self->days = arena_resize(memory, self->days, entries, sizeof(int32_t));
     if (self->amounts)
@@ -73,11 +78,8 @@ diaries diaries_from(arena *memory, const events *rows, int32_t users) {
         SCRATCH(own);
         keyed_row *order = NEW(own, keyed_row, 2 * (int64_t)by_user.largest);
 #pragma omp for schedule(dynamic, 64)
-        for (int32_t user = 0; user < users; user++) {
-            int32_t first = by_user.starts[user];
-            self.starts[user + 1] = write_diary(&self, first, rows, by_user.rows + first,
-                                                by_user.starts[user + 1] - first, order);
-        }
+        for (int32_t user = 0; user < users; user++)
+            self.starts[user + 1] = write_diary(&self, rows, &by_user, user, order);
     }
     close_up(memory, &self, by_user.starts);
     return self;
@@ -93,23 +95,28 @@ void diaries_put(parts *tree, const char *name, const diaries *self) {
         parts_put(branch, "amounts", ELEMENT_F32, entries, self->amounts);
 }
 
-static bool entry_is_sound(const diaries *self, int64_t at, bool is_first, int32_t items) {
-    int32_t item = self->items[at];
-    int32_t day = self->days[at];
-    return item >= 0 && item < items && day > -FARTHEST_DAY && day < FARTHEST_DAY &&
-           (!self->amounts || (self->amounts[at] >= 0 && self->amounts[at] <= FLT_MAX)) &&
-           (is_first || item > self->items[at - 1] ||
-            (item == self->items[at - 1] && day > self->days[at - 1]));
+/* It has no branch, since none could be foreseen. */
+static bool is_in_order(const diaries *self, int64_t first, int64_t end) {
+    int faults = 0;
+    for (int64_t at = first + 1; at < end; at++)
+        faults |=
+            (self->items[at] < self->items[at - 1]) |
+            ((self->items[at] == self->items[at - 1]) & (self->days[at] <= self->days[at - 1]));
+    return !faults;
 }
 
 static bool well_formed(const diaries *self, int64_t entries, int32_t items) {
     if (!sparse_starts_are_sound(self->starts, self->users, entries))
         return false;
+    int faults = 0;
+    for (int64_t at = 0; at < entries; at++)
+        faults |= (self->items[at] < 0) | (self->items[at] >= items) |
+                  (self->days[at] <= -FARTHEST_DAY) | (self->days[at] >= FARTHEST_DAY);
+    for (int64_t at = 0; self->amounts && at < entries; at++)
+        faults |= !((self->amounts[at] >= 0) & (self->amounts[at] <= FLT_MAX));
     for (int32_t user = 0; user < self->users; user++)
-        FOR_ENTRIES (at, self, user)
-            if (!entry_is_sound(self, at, at == self->starts[user], items))
-                return false;
-    return true;
+        faults |= !is_in_order(self, self->starts[user], self->starts[user + 1]);
+    return !faults;
 }
 
 status diaries_get(const parts *tree, const char *name, int32_t users, int32_t items,

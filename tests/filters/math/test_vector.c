@@ -1,3 +1,4 @@
+#include "filters/math/floats.h"
 #include "filters/math/tile.h"
 #include "tests/filters/math/levels.h"
 
@@ -15,6 +16,21 @@ Test(vector, dot_and_norm_are_right_at_any_length_and_address) {
                          1e-5);
             cr_assert_lt(fabs(vector_norm(right, count) - sqrt(exact_dot(right, right, count))),
                          1e-12);
+        }
+    }
+}
+
+Test(floats, stretch_maps_the_range_and_puts_equal_values_in_the_middle) {
+    enum { LONGEST = 70 };
+    float out[LONGEST];
+    float falling[LONGEST];
+    for (int at = 0; at < LONGEST; at++)
+        falling[at] = (float)(9 - 2 * at);
+    AT_EVERY_LEVEL(level) {
+        for (int count = 1; count <= LONGEST; count++) {
+            floats_stretch(out, falling, count, 1, 5);
+            for (int at = 0; at < count; at++)
+                cr_assert_float_eq(out[at], count == 1 ? 3 : 5 - 4.0 * at / (count - 1), 1e-6);
         }
     }
 }
