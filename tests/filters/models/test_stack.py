@@ -354,4 +354,4 @@ def test_a_log_without_returning_customers_is_refused(sluice):
 def test_recommend_points_to_the_ready_pipeline(sluice):
     path = source(sluice, "log", LOG, DATED)["path"]
     said = sluice("recommend", path, "--model", "stack", status=2).stderr
-    assert "pipelines/retail-next-month.yaml" in said
+    assert "the pipeline retail-next-month" in said
