@@ -246,7 +246,7 @@ Test(graphs, a_sample_of_the_whole_catalogue_is_the_exact_softmax) {
     for (int row = 0; row < 2; row++) {
         double sum = 0;
         for (int at = 0; at < 4; at++)
-            sum += exp(table->values[4 * row + at]);
+            sum += exp((double)table->values[4 * row + at]);
         expected += (log(sum) - liked->values[row]) / 2;
     }
     cr_assert_float_eq(nn_sampled_softmax(liked, scores, all)->values[0], expected, 1e-5);
