@@ -26,7 +26,8 @@ static int64_t steps_per_epoch(const nn_course *self) {
 static status diverged(nn_course *self, int64_t epoch, const char *sign) {
     double rate = self->with->learning_rate;
     const char *rescued = nn_course_rescue(self);
-    TEAM_FOLLOW(self->ranks, epoch); /* all wait for the lead, which has the checkpoint to tell of */
+    TEAM_FOLLOW(self->ranks,
+                epoch); /* all wait for the lead, which has the checkpoint to tell of */
     return refuse(
         "training diverged in epoch %lld: %s. Lower learning_rate from %g to, say, %g. %s",
         (long long)(self->lesson->epochs_before + epoch), sign, rate,
@@ -36,7 +37,8 @@ static status diverged(nn_course *self, int64_t epoch, const char *sign) {
 static status take_steps(nn_course *self) {
     const nn_lesson *lesson = self->lesson;
     nn_standing *now = &self->now;
-    permutation order = permutation_new(nn_course_seed(self, FOR_ORDER), (uint64_t)lesson->examples);
+    permutation order =
+        permutation_new(nn_course_seed(self, FOR_ORDER), (uint64_t)lesson->examples);
     double steps = (double)steps_per_epoch(self);
     double all_steps = steps * (double)self->with->epochs;
     while (now->steps < steps) {

@@ -119,9 +119,10 @@ static checksum identity_of(const nn_course *self) {
     SCRATCH(scratch);
     const nn_lesson *lesson = self->lesson;
     const nn_settings *with = self->with;
-    const int64_t numbers[] = {lesson->examples, (int64_t)lesson->seed, lesson->epochs_before,
-                               with->epochs,     with->batch,           with->optimizer,
-                               with->patience,   self->threads * team_size(self->ranks)};
+    const int64_t numbers[] = {lesson->examples,      (int64_t)lesson->seed,
+                               lesson->epochs_before, with->epochs,
+                               with->batch,           with->optimizer,
+                               with->patience,        self->threads * team_size(self->ranks)};
     const char *text = text_format(scratch, "%a %a %s", with->learning_rate, with->l2,
                                    checksum_of((span){(const char *)numbers, sizeof numbers}).text);
     for (int at = 0; at < lesson->network->count; at++) {

@@ -4,8 +4,8 @@
 #include "filters/math/codes.h"
 #include "filters/models/saved.h"
 
-#include <math.h>
 #include <float.h>
+#include <math.h>
 
 typedef struct attribute {
     const float *values; /* [users or items]; NaN is missing */

@@ -4,8 +4,8 @@
 #include "filters/models/saved.h"
 #include "filters/models/stack/repeats.h"
 
-#include <sys/param.h>
 #include <math.h>
+#include <sys/param.h>
 
 const char *const habit_group_names[] = {"history", "repeats", "trends", "activity", NULL};
 
