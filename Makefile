@@ -127,12 +127,15 @@ demo-places:
 	$(BUILD)/sluice run pipelines/demo-places.yaml $(DEMO_RUN) --set data=$(DEMO_FOLDER)/log \
 		--set tiles="$$TILES" --set tiles_credit="$$TILES_CREDIT"
 
+# One more than the processors, since many tests wait for a server or a timeout.
+TESTERS = $(shell expr $$(nproc) + 1)
+
 .PHONY: test
 test: ## install what is missing, build, and run the tests
 	@$(PACKAGES) install build boosting map test
 	@$(PARALLEL) $(BUILD)/sluice $(BUILD)/unit-tests
 	OMP_WAIT_POLICY=passive $(BUILD)/unit-tests
-	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest --numprocesses $(shell nproc) $(PYTEST_FLAGS)
+	SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -m pytest --numprocesses $(TESTERS) $(PYTEST_FLAGS)
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 CLUSTER_TESTS = $(AS_ROOT) env SLUICE_BINARY=$(BUILD)/sluice $(PYTHON) -B -m pytest -p no:cacheprovider
