@@ -134,7 +134,8 @@ json_t *record_of_run(const job *self) {
         json_t *entry =
             json_pack("{sssb}", "filter", task_filter(each)->name, "cached", each->reused);
         json_object_update(entry, each->record);
-        json_t *uses = json_object_get(entry, "uses");
+        json_t *uses = json_object_get(each->record, "uses");
+        json_object_del(entry, "uses"); /* it goes last, whenever a replica's report came */
         if (uses) /* the rest are thousands of paths, which only the cache needs */
             json_object_set_new(entry, "uses", uses_files(uses));
         json_object_set_new(stages, task_name(each), entry);
