@@ -50,6 +50,7 @@ inside() {
     apart sh -ec '
         mount -t proc proc "$1/proc"
         mount -t tmpfs tmpfs "$1/dev/shm"
+        mount -t devpts -o newinstance,ptmxmode=666,gid=5,mode=620 devpts "$1/dev/pts"
         mount --bind "$2" "$1/var/cache/apt/archives"
         exec env -i PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 chroot "$1" $3 /srv/inside.sh "$4"' \
         - "$root" "$folder/downloads" "$1" "$2" </dev/null
