@@ -12,7 +12,7 @@ import time
 
 import pytest
 from filters.serve.serving import SAVED, Server, wait_for
-from writing import AS_ORDINARY_USER, JOBS, JUDGING, Job
+from writing import AS_ORDINARY_USER, JOBS, Job
 
 PAGE = 4096
 # Of a command that makes several runs, only the end differs from the job "run".
@@ -135,8 +135,14 @@ def test_a_read_only_folder(sluice, name):
 
 
 def test_a_spool_on_a_full_disk(sluice, small_disk):
-    """The test rows wait there while the model is fitted."""
-    stages = JUDGING | {"log": {"filter": "ingest.sample", "rows": 100_000}}
+    """The rows wait there for the other side of the join, which needs them all."""
+    stages = {
+        "log": {"filter": "ingest.sample", "rows": 100_000},
+        "users": {"filter": "clean.duplicates", "from": "log", "by": "user"},
+        "ids": {"filter": "clean.select", "from": "users", "columns": "user"},
+        "joined": {"filter": "clean.join", "from": {"rows": "log", "with": "ids"}, "on": "user"},
+        "save": {"filter": "write.table", "from": "joined", "path": "rows.csv"},
+    }
     small_disk(PAGE)
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TMPDIR", "disk")

@@ -95,6 +95,7 @@ ROWS = [
     step("keep", "clean.keep", "log", where=["rating >= 3", "item matches [0-8]$"]),
     step("drop", "clean.drop", "log", where="rating < 3"),
     step("duplicates", "clean.duplicates", "log", by=["user", "item"]),
+    step("sample", "clean.sample", "log", share=0.5),
     step("min_count", "clean.min_count", "log", per_user=3),
     step("join", "clean.join", {"rows": "log", "with": "items"}, on="item"),
     step("names", "clean.names", "join"),

@@ -15,7 +15,7 @@ static void add_flag(json_t *words, const char *flag, const char *value) {
 const char *captured_stream(const job *self, const task *source, int output) {
     if (source->reused)
         return reuse_stream(self, source, output);
-    return text_format(self->memory, "%s/%d.%d", self->workshop, (int)(source - self->tasks),
+    return text_format(self->memory, "%s/stream-%d.%d", self->workshop, (int)(source - self->tasks),
                        output);
 }
 
