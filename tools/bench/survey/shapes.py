@@ -96,6 +96,11 @@ def each_id(log: Log) -> float:
     return log.users + log.items
 
 
+def each_candidate(log: Log) -> float:
+    """Every user has a fixed number of sampled items."""
+    return log.users
+
+
 def each_score(log: Log) -> float:
     """The asked users meet every item."""
     return len(log.asked) * log.items
