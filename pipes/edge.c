@@ -169,7 +169,8 @@ static status check_peer(const edge *self) {
         return FAILED;
     if (self->monitor && is_readable(self->monitor) && !is_readable(self->socket))
         return fail("the stage at %s went away before the end of the stream", self->address);
-    if (patience > 0 && !self->greeted && clock_seconds() - self->board->started > patience &&
+    bool has_come = self->greeted || (self->link && link_is_answered(self->link));
+    if (patience > 0 && !has_come && clock_seconds() - self->board->started > patience &&
         !is_readable(self->socket))
         return fail("no stage came to %s within %g s", self->address, patience);
     return OK;

@@ -95,6 +95,10 @@ static void *watch(void *thing) {
     return NULL;
 }
 
+bool link_is_answered(const tcp_link *self) {
+    return !is_receiver(self) && self->phase == TRUSTED;
+}
+
 status link_check(const tcp_link *self) {
     double grace = self->terms.patience ? 0 : GRACE_MS / 1000.0;
     if (!self->lost_at || clock_seconds() - self->lost_at < grace)

@@ -46,5 +46,7 @@ status link_receive(tcp_link *self, zmq_msg_t *message);
 status link_send(tcp_link *self, span bytes);
 /* The sender has sent its last frame, so the receiver may hang up. */
 void link_expect_end(tcp_link *self);
+/* Whether this is a sender whose receiver has shaken hands. From then on link_check watches it. */
+bool link_is_answered(const tcp_link *self);
 /* Fails if the link is lost. Messages that came before may still wait. */
 status link_check(const tcp_link *self);

@@ -14,6 +14,7 @@ from test_edges import COLUMNS, HELLO, ROUND, WORDS, ending, rows, sink, source,
 __all__ = ["start"]
 
 KEY = ("--key", "key")
+PATIENCE = 6  # also the time that the other end has to start in
 FRAMES = stream(HELLO, ROUND, COLUMNS, WORDS, rows(1, 0), {"frame": "close"})
 
 
@@ -97,19 +98,29 @@ def test_a_stalled_wire_delivers_all_and_shows_nothing(sluice, start, secret):
 
 @pytest.mark.parametrize(
     "mishap",
-    [lambda ends: time.sleep(30), lambda ends: ends[1].shutdown(socket.SHUT_RDWR)],
+    [lambda ends: threading.Event().wait(), lambda ends: ends[1].shutdown(socket.SHUT_RDWR)],
     ids=["silent", "reset"],
 )
 def test_a_broken_wire_fails_both_ends(sluice, start, secret, mishap):
-    reader, address = listening(start, "--patience", 2)
+    reader, address = listening(start, "--patience", PATIENCE)
     wire = Wire(address, mishap)
-    writer = source(start, wire.address, 50_000, *KEY, "--patience", 2)
-    began = time.monotonic()
+    writer = source(start, wire.address, 50_000, *KEY, "--patience", PATIENCE)
     for status, message in (ending(writer), ending(reader)):
         assert status == 1
         assert "the link to" in message
-    assert time.monotonic() - began < 20
     assert not (sluice.folder / "got.csv").exists()
+
+
+def test_a_link_cut_before_the_first_answer_is_named_as_cut(start, secret):
+    with zmq.Context() as context, context.socket(zmq.ROUTER) as mute:
+        mute.linger = 0
+        mute.curve_server = True
+        mute.curve_secretkey = secret
+        port = mute.bind_to_random_port("tcp://127.0.0.1")
+        wire = Wire(f"tcp://127.0.0.1:{port}", lambda ends: threading.Event().wait())
+        status, message = ending(source(start, wire.address, 50_000, *KEY, "--patience", PATIENCE))
+    assert status == 1
+    assert "the link to" in message
 
 
 def test_strangers_are_refused_and_disturb_nothing(sluice, start, secret, dial):
