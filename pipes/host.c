@@ -101,9 +101,7 @@ static status finish(stage *self) {
     for (int i = 0; i < MOST_PORTS; i++)
         if (self->outlets[i])
             TRY(outlet_end(self->outlets[i]));
-    for (int i = 0; i < self->file_count; i++)
-        TRY(pending_commit(self->files[i]));
-    return OK;
+    return stage_commit_files(self);
 }
 
 static int64_t rows_read(const stage *self, int input) {
@@ -152,7 +150,8 @@ static status live(void *context) {
 
 status host_run(const stage_orders *orders) {
     SCRATCH(lasting);
-    stage self = {.orders = orders, .filter = orders->filter, .lasting = lasting};
+    stage self = {
+        .filter = orders->filter, .seed = orders->seed, .lasting = lasting, .orders = orders};
     self.memory = arena_new(lasting);
     self.glimpse = glimpse_new(lasting, orders->names);
     self.round = round_named("");

@@ -4,40 +4,6 @@
 #include "pipes/ranks.h"
 #include "pipes/sharing.h"
 
-const filter *stage_filter(const stage *self) {
-    return self->filter;
-}
-
-const void *stage_settings(const stage *self) {
-    return self->settings;
-}
-
-json_t *stage_options(const stage *self) {
-    return self->options;
-}
-
-uint64_t stage_seed(const stage *self) {
-    return self->orders->seed;
-}
-
-const round_label *stage_round(const stage *self) {
-    return &self->round;
-}
-
-arena *stage_arena(stage *self) {
-    return self->memory;
-}
-
-arena *stage_lasting_arena(stage *self) {
-    return self->lasting;
-}
-
-void *stage_state(stage *self, size_t size) {
-    if (!self->state)
-        self->state = arena_alloc(self->lasting, size, 1);
-    return self->state;
-}
-
 static inlet *inlet_named(const stage *self, const char *name) {
     int position = port_position(self->filter->inputs, name);
     return position < 0 ? NULL : self->inlets[position];
@@ -166,12 +132,4 @@ status stage_add_up(stage *self, int64_t *counts, int64_t length) {
 /* Where all replicas but one have zeros, the sum is that one's bytes. */
 status stage_gather(stage *self, void *array, size_t bytes) {
     return self->replica ? replica_add_up(self->replica, array, bytes) : OK;
-}
-
-status stage_create(stage *self, const char *path, FILE **file) {
-    pending_file *opened;
-    TRY(pending_open(self->lasting, path, &opened));
-    PUSH(self->lasting, self->files, self->file_count) = opened;
-    *file = opened->file;
-    return OK;
 }

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <utf8proc.h>
@@ -34,16 +33,22 @@ char *text_from(arena *memory, span text) {
     return text.length ? memcpy(copy, text.start, text.length) : copy;
 }
 
-char *text_format(arena *memory, const char *format, ...) {
+char *text_format_list(arena *memory, const char *format, va_list arguments) {
     int cause = errno;
-    va_list arguments;
-    va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
-    va_end(arguments);
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy) + 1;
+    va_end(copy);
     char *text = NEW(memory, char, size);
     errno = cause;
-    va_start(arguments, format);
     vsnprintf(text, size, format, arguments);
+    return text;
+}
+
+char *text_format(arena *memory, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(memory, format, arguments);
     va_end(arguments);
     return text;
 }

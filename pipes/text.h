@@ -3,6 +3,7 @@
 
 #include "pipes/arena.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 /* Bytes that live elsewhere, with no terminator. An empty one may have no start. */
@@ -36,6 +37,7 @@ bool span_is_utf8(span text);
 
 char *text_from(arena *memory, span text);
 char *text_format(arena *memory, const char *format, ...) PRINTF_LIKE(2);
+char *text_format_list(arena *memory, const char *format, va_list arguments);
 /* Where `name` stands in a list that ends in NULL, or -1. */
 int text_position(const char *const *names, const char *name);
 char *text_join(arena *memory, const char *const *names, const char *between);

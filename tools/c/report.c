@@ -1,17 +1,7 @@
 /* pipes/report.h, as frames. What the host no longer hears is printed, and it shows that. */
 #include "tools/c/guest.h"
 
-#include <stdarg.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-
-static const char *formatted(arena *memory, const char *format, va_list arguments) {
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        return "";
-    arena_defer(memory, free, text);
-    return text;
-}
 
 static framer *begin(arena *memory, const char *kind, int fields) {
     framer *out = guest_framer(memory);
@@ -23,7 +13,7 @@ void report_note(const char *format, ...) {
     SCRATCH(scratch);
     va_list arguments;
     va_start(arguments, format);
-    const char *text = formatted(scratch, format, arguments);
+    const char *text = text_format_list(scratch, format, arguments);
     va_end(arguments);
     framer *out = begin(scratch, "note", 1);
     pack_text(out, "text", text);
@@ -35,7 +25,7 @@ void report_rows(const char *verb, int64_t count, const char *why, ...) {
     SCRATCH(scratch);
     va_list arguments;
     va_start(arguments, why);
-    const char *reason = formatted(scratch, why, arguments);
+    const char *reason = text_format_list(scratch, why, arguments);
     va_end(arguments);
     framer *out = begin(scratch, "tally", 3);
     pack_text(out, "verb", verb);

@@ -1,5 +1,5 @@
 /* pipes/filter.h, as requests to the host. The host pairs the rounds and checks every table. */
-#include "pipes/files.h"
+#include "pipes/stage.h"
 #include "tools/c/guest.h"
 
 /* An input in this round. */
@@ -10,78 +10,37 @@ typedef struct {
     arena *batch_memory;
 } intake;
 
-struct stage {
-    const filter *filter;
-    arena *lasting;
-    arena *memory;
+/* A process has one stage, and these are its ports. */
+static struct {
     framer *out;
-    void *settings;
-    json_t *options; /* NULL until the first round */
-    int64_t seed;
-    void *state;
-    round_label round;
     intake inputs[MOST_PORTS];
     bool is_read[MOST_PORTS];      /* per output */
     encoder *encoders[MOST_PORTS]; /* per output, once it has had rows in this round */
-    pending_file **files;
-    int file_count;
-};
-
-const filter *stage_filter(const stage *self) {
-    return self->filter;
-}
-
-const void *stage_settings(const stage *self) {
-    return self->settings;
-}
-
-json_t *stage_options(const stage *self) {
-    return self->options;
-}
-
-uint64_t stage_seed(const stage *self) {
-    return (uint64_t)self->seed;
-}
-
-const round_label *stage_round(const stage *self) {
-    return &self->round;
-}
-
-arena *stage_arena(stage *self) {
-    return self->memory;
-}
-
-arena *stage_lasting_arena(stage *self) {
-    return self->lasting;
-}
-
-void *stage_state(stage *self, size_t size) {
-    return self->state = self->state ? self->state : arena_alloc(self->lasting, size, 1);
-}
+} ports;
 
 bool stage_has_input(const stage *self, const char *input) {
     int position = port_position(self->filter->inputs, input);
-    return position >= 0 && self->inputs[position].connected;
+    return position >= 0 && ports.inputs[position].connected;
 }
 
 bool stage_has_output(const stage *self, const char *output) {
     int position = port_position(self->filter->outputs, output);
-    return position >= 0 && self->is_read[position];
+    return position >= 0 && ports.is_read[position];
 }
 
 /* Gathers the next batch of an input, or all that is left of it. */
 static status ask(stage *self, const char *input, bool batch, intake **asked) {
     if (!stage_has_input(self, input))
         return fail("nothing feeds the input '%s'", input);
-    intake *own = *asked = &self->inputs[port_position(self->filter->inputs, input)];
+    intake *own = *asked = &ports.inputs[port_position(self->filter->inputs, input)];
     if (batch && own->gathered.rows)
         own->gathered.rows->rows = 0;
     if (own->used_up)
         return OK;
-    framer_begin(self->out, "read", 2);
-    pack_text(self->out, "port", input);
-    pack_flag(self->out, "batch", batch);
-    TRY(framer_send(self->out));
+    framer_begin(ports.out, "read", 2);
+    pack_text(ports.out, "port", input);
+    pack_flag(ports.out, "batch", batch);
+    TRY(framer_send(ports.out));
     for (const frame *in;;) {
         TRY(guest_next(&in));
         if (frame_is(in, "sent")) {
@@ -117,18 +76,18 @@ status stage_read_parts(stage *self, const char *input, parts **tree) {
     return *tree ? OK : fail("the input '%s' carries rows, not tensors", input);
 }
 
-static status turn_to(stage *self, const char *output) {
-    framer_begin(self->out, "write", 1);
-    pack_text(self->out, "port", output);
-    return framer_send(self->out);
+static status turn_to(const char *output) {
+    framer_begin(ports.out, "write", 1);
+    pack_text(ports.out, "port", output);
+    return framer_send(ports.out);
 }
 
 status stage_emit(stage *self, const char *output, const table *rows) {
     if (!stage_has_output(self, output))
         return OK;
-    encoder **own = &self->encoders[port_position(self->filter->outputs, output)];
-    *own = *own ? *own : encoder_new(self->memory, self->out);
-    TRY(turn_to(self, output));
+    encoder **own = &ports.encoders[port_position(self->filter->outputs, output)];
+    *own = *own ? *own : encoder_new(self->memory, ports.out);
+    TRY(turn_to(output));
     TRY_AT(encode_rows(*own, rows), "output '%s'", output);
     return OK;
 }
@@ -136,26 +95,19 @@ status stage_emit(stage *self, const char *output, const table *rows) {
 status stage_emit_parts(stage *self, const char *output, const parts *tree) {
     if (!stage_has_output(self, output))
         return OK;
-    TRY(turn_to(self, output));
-    return encode_parts(self->out, tree);
+    TRY(turn_to(output));
+    return encode_parts(ports.out, tree);
 }
 
 static void enter_round(stage *self, round_label label) {
     self->round = label;
     self->round.key = text_from(self->lasting, span_of(label.key));
-    memset((void *)self->encoders, 0, sizeof self->encoders);
+    memset((void *)ports.encoders, 0, sizeof ports.encoders);
 }
 
 status stage_begin_round(stage *self, round_label label) {
     enter_round(self, label);
-    return encode_round(self->out, &label);
-}
-
-status stage_create(stage *self, const char *path, FILE **file) {
-    pending_file **opened = &PUSH(self->lasting, self->files, self->file_count);
-    TRY(pending_open(self->lasting, path, opened));
-    *file = (*opened)->file;
-    return OK;
+    return encode_round(ports.out, &label);
 }
 
 /* The caller owns the result. */
@@ -193,7 +145,7 @@ static bool lists(json_t *order, const char *key, const port *named) {
 
 static status take_settings(stage *self, json_t *order) {
     const filter *own = self->filter;
-    self->seed = json_integer_value(json_object_get(order, "seed"));
+    self->seed = (uint64_t)json_integer_value(json_object_get(order, "seed"));
     TRY(options_read(self->lasting, own->options, json_object_get(order, "options"),
                      &self->settings, &self->options));
     outline alone = {.name = "", .filter = own, .settings = self->settings};
@@ -202,7 +154,8 @@ static status take_settings(stage *self, json_t *order) {
 
 stage *rounds_start(arena *memory, const filter *described) {
     stage *self = NEW(memory, stage, 1);
-    *self = (stage){described, memory, arena_new(memory), guest_framer(memory)};
+    *self = (stage){.filter = described, .lasting = memory, .memory = arena_new(memory)};
+    ports.out = guest_framer(memory);
     return self;
 }
 
@@ -214,25 +167,22 @@ status rounds_run(stage *self, const frame *order) {
     if (!self->options)
         TRY(take_settings(self, asked));
     for (int i = 0; i < port_count(self->filter->inputs); i++)
-        self->inputs[i] = (intake){.connected = lists(asked, "inputs", &self->filter->inputs[i]),
+        ports.inputs[i] = (intake){.connected = lists(asked, "inputs", &self->filter->inputs[i]),
                                    .gathered.memory = self->memory,
                                    .batch_memory = arena_new(self->memory)};
     for (int i = 0; i < port_count(self->filter->outputs); i++)
-        self->is_read[i] = lists(asked, "outputs", &self->filter->outputs[i]);
+        ports.is_read[i] = lists(asked, "outputs", &self->filter->outputs[i]);
     TRY(self->filter->run(self));
-    memset(self->inputs, 0, sizeof self->inputs);
-    memset((void *)self->encoders, 0, sizeof self->encoders);
+    memset(ports.inputs, 0, sizeof ports.inputs);
+    memset((void *)ports.encoders, 0, sizeof ports.encoders);
     arena_clear(self->memory);
-    framer_begin(self->out, "done", 0);
-    return framer_send(self->out);
+    framer_begin(ports.out, "done", 0);
+    return framer_send(ports.out);
 }
 
 /* Planning starts the program too, and gives it no round. */
 status rounds_finish(stage *self) {
     if (self->options && self->filter->finish)
         TRY(self->filter->finish(self));
-    for (int i = 0; i < self->file_count; i++)
-        if (self->files[i])
-            TRY(pending_commit(self->files[i]));
-    return OK;
+    return stage_commit_files(self);
 }
