@@ -11,7 +11,8 @@ import subprocess
 import time
 
 import pytest
-from filters.serve.serving import SAVED, Server, wait_for
+from filters.serve.serving import SAVED, Server
+from waiting import wait_until
 from writing import AS_ORDINARY_USER, JOBS, Job
 
 PAGE = 4096
@@ -190,7 +191,7 @@ def test_a_first_start_on_a_full_disk_spoils_no_later_one(sluice, small_disk):
         shutil.rmtree(sluice.folder / "disk/state", ignore_errors=True)
         small_disk(free)
         with served(sluice) as server:
-            wait_for(lambda: server.process.poll() is not None or "serving ease" in server.log)
+            wait_until(lambda: server.process.poll() is not None or "serving ease" in server.log)
             if server.process.poll() is None:
                 break
             said = server.log.splitlines()[-1]

@@ -283,8 +283,11 @@ def test_replicas_started_by_hand_must_agree_on_their_threads(sluice):
     for n in 1, 2:
         edges = f"--to-member=ipc://from{n}", f"--from-member=ipc://to{n}"
         members.append(member(n, n, "--input=model=lead", "--output=ranked=lead", *edges))
-    said = [each.communicate(timeout=60)[1] for each in members]
-    assert b"the same number of threads" in said[0]
+    said = members[0].communicate(timeout=60)[1]
+    for each in members[1:]:  # one that came late would go on waiting for the lead
+        each.kill()
+        each.communicate()
+    assert b"the same number of threads" in said
     assert not (sluice.folder / "lists.stream").exists()
 
 

@@ -6,12 +6,14 @@ import re
 import signal
 import socket
 import subprocess
+import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import zmq
-from test_run import LOG, children_of, eventually, holdout, is_alive, table
+from test_run import LOG, children_of, holdout, table
+from waiting import PATIENCE, await_deaths, stalled, wait_until
 
 
 class Run:
@@ -48,7 +50,7 @@ class Run:
         """Gives the joiner and its stage's id. That waits for the log on the joiner's input."""
         self.start(holdout(table("-")), "log", **settings)
         joiner = self.join("log")
-        eventually(lambda: stages_of(joiner) and len(stages_of(self.runner)) == 5)
+        wait_until(lambda: stages_of(joiner) and len(stages_of(self.runner)) == 5)
         return joiner, stages_of(joiner)[0]
 
     def forge(self, stage, **changes):
@@ -217,13 +219,13 @@ def test_another_version_is_named(sluice, run):
     [
         ("stage", signal.SIGKILL, "killed by signal 9"),
         ("joiner", signal.SIGKILL, "lost contact"),
-        ("joiner", signal.SIGSTOP, " 2 s"),
+        ("joiner", signal.SIGSTOP, f" {PATIENCE} s"),
         ("runner", signal.SIGKILL, None),
         ("runner", signal.SIGSTOP, None),
     ],
 )
 def test_a_fault_ends_the_run_and_leaves_nothing(sluice, run, victim, how, message):
-    joiner, stage = run.start_reading(patience=2)
+    joiner, stage = run.start_reading(patience=PATIENCE if how == signal.SIGSTOP else 60)
     everyone = [*children_of(joiner), *children_of(run.runner)]
     pid = {"stage": stage, "joiner": joiner.pid, "runner": run.runner.pid}[victim]
     os.kill(pid, how)
@@ -236,19 +238,16 @@ def test_a_fault_ends_the_run_and_leaves_nothing(sluice, run, victim, how, messa
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGCONT)
     assert joiner.wait(timeout=20) != 0 != run.runner.wait(timeout=20)
-    eventually(lambda: not any(map(is_alive, everyone)))
+    await_deaths(everyone)
     assert not sluice.out.exists()
     assert not run.tickets["log"].parent.exists()
 
 
 def test_a_short_stall_is_survived(sluice, run):
-    joiner, stage = run.start_reading(patience=5)
-    stalled = (stage, joiner.pid, run.runner.pid)
-    for pid in stalled:
-        os.kill(pid, signal.SIGSTOP)
-    with pytest.raises(subprocess.TimeoutExpired):
-        joiner.communicate(LOG, timeout=1)
-    for pid in stalled:
-        os.kill(pid, signal.SIGCONT)
+    joiner, stage = run.start_reading(patience=8)
+    with stalled((stage, joiner.pid, run.runner.pid)):
+        joiner.stdin.write(LOG)
+        joiner.stdin.close()
+        time.sleep(8 / 4)
     run.end()
     assert len(sluice.rows("lists.csv")) == 60

@@ -5,10 +5,11 @@ import pty
 import signal
 import subprocess
 import tempfile
-import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from waiting import await_deaths, wait_until
 
 LOG = "user,item\n" + "".join(f"u{u},i{(u + s) % 9}\n" for u in range(20) for s in range(5))
 
@@ -246,20 +247,6 @@ def children_of(process):
     return found
 
 
-def is_alive(pid):
-    try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ")[-1][0] != "Z"
-    except (FileNotFoundError, ProcessLookupError):
-        return False
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
 @pytest.mark.parametrize(
     ("victim", "how"),
     [
@@ -278,14 +265,14 @@ def test_a_killed_run_leaves_no_process_socket_or_file(sluice, victim, how):
             stdin=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
-        eventually(lambda: sum("\0stage\0" in words for words in children_of(run).values()) == 6)
+        wait_until(lambda: sum("\0stage\0" in words for words in children_of(run).values()) == 6)
         children = children_of(run)
         named = [pid for pid, words in children.items() if victim and victim in words]
         os.kill(named[0] if victim else run.pid, how)
         assert run.wait(timeout=20) == (1 if victim else -how)
         message = run.communicate(timeout=20)[1].decode()
         assert not victim or "stage 'fit' (train.item_knn): killed by signal 9" in message
-        eventually(lambda: not any(map(is_alive, children)))
+        await_deaths(children)
         assert os.listdir(temporaries) == []
     assert sorted(os.listdir(sluice.folder)) == [".cache", "pipeline.yaml"]
     assert os.listdir(sluice.folder / ".cache" / "stages") == [".lock"]
@@ -298,12 +285,16 @@ def test_a_terminal_gets_live_progress_and_a_log_gets_plain_lines(sluice):
     with subprocess.Popen(
         command, cwd=sluice.folder, stdin=subprocess.PIPE, stderr=terminal, env=environment
     ) as run:
+        os.close(terminal)
         shown = b""
         while b"\033[6A\r\033[6M" not in shown:  # the six lines are replaced in place
             shown += os.read(screen, 4096)
-        run.communicate(LOG.encode())
+        run.stdin.write(LOG.encode())
+        run.stdin.close()
+        with suppress(OSError):  # a terminal that nobody reads fills up, and stops the run
+            while os.read(screen, 4096):
+                pass
     os.close(screen)
-    os.close(terminal)
     assert run.returncode == 0
     assert b"waiting" in shown
     plain = sluice(*command[1:], stdin=LOG).stderr

@@ -3,7 +3,6 @@
 import shutil
 import sys
 import textwrap
-import time
 from pathlib import Path
 
 import pytest
@@ -37,15 +36,3 @@ def between(name="./it.py", **options):
     """The same, fed from log.csv."""
     log = {"filter": "ingest.table", "path": "log.csv"}
     return {"log": log, **alone(name, **{"from": "log"}, **options)}
-
-
-def has_ended(pid, seconds=5):
-    deadline = time.monotonic() + seconds
-    while time.monotonic() < deadline:
-        try:
-            if Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "Z":
-                return True
-        except OSError:
-            return True
-        time.sleep(0.01)
-    return False

@@ -1,10 +1,10 @@
 """A program written from docs/wire.md alone, and every way in which one can go wrong."""
 
 import subprocess
-import time
 
 import pytest
-from hosting import alone, bare, between, has_ended, this_python  # noqa: F401
+from hosting import alone, bare, between, this_python  # noqa: F401
+from waiting import PATIENCE, await_deaths, wait_until
 
 STARTS_SLEEPER = """
 import subprocess, sys, time
@@ -15,8 +15,8 @@ def start_sleeper():
 """
 
 
-def nothing_is_left(sluice):
-    return all(map(has_ended, (sluice.folder / "pids").read_text().split()))
+def assert_nothing_stays(sluice):
+    await_deaths((sluice.folder / "pids").read_text().split())
 
 
 def test_rows_options_and_reports(sluice):
@@ -86,7 +86,8 @@ def test_a_fault_fails_the_run_and_leaves_nothing(sluice, work, message):
     said = sluice.run(between(), status=1).stderr
     assert message in said and "it | clue" in said
     assert f"stage 'it' ({sluice.folder}/it.py)" in said
-    assert nothing_is_left(sluice) and not (sluice.out / "out.csv").exists()
+    assert_nothing_stays(sluice)
+    assert not (sluice.out / "out.csv").exists()
 
 
 @pytest.mark.parametrize(
@@ -117,25 +118,27 @@ def test_what_cannot_be_started(sluice, monkeypatch):
 
 
 def test_a_hang_at_the_start(sluice, monkeypatch):
-    monkeypatch.setenv("SLUICE_START_SECONDS", "0.5")
+    monkeypatch.setenv("SLUICE_START_SECONDS", str(PATIENCE))
     sluice.write("it", "#!/bin/sh\necho clue >&2\nsleep 100 &\necho $$ $! >pids\nwait").chmod(0o755)
     said = sluice.run(alone("./it"), status=1).stderr
-    assert "0.5 s passed before the program described itself" in said and "| clue" in said
-    assert nothing_is_left(sluice)
+    assert f"{PATIENCE} s passed before the program described itself" in said and "| clue" in said
+    assert_nothing_stays(sluice)
 
 
 def test_a_hang_only_when_it_is_to_run(sluice, monkeypatch):
-    monkeypatch.setenv("SLUICE_START_SECONDS", "2")
+    monkeypatch.setenv("SLUICE_START_SECONDS", str(PATIENCE))
     hang = "if os.path.exists('pids'): start_sleeper(); time.sleep(100)\nstart_sleeper()\n"
     bare(sluice, f"{STARTS_SLEEPER}{hang}[*rounds(outputs=ROWS)]")
     said = sluice.run(alone(), status=1).stderr
-    assert "stage 'it'" in said and "2 s passed before the program described itself" in said
-    assert nothing_is_left(sluice)
+    assert "stage 'it'" in said
+    assert f"{PATIENCE} s passed before the program described itself" in said
+    assert_nothing_stays(sluice)
 
 
 def test_a_long_round_is_no_hang(sluice, monkeypatch):
-    monkeypatch.setenv("SLUICE_START_SECONDS", "2")
-    bare(sluice, "import time\nfor _ in rounds(outputs=ROWS): time.sleep(2.2); say('late')")
+    monkeypatch.setenv("SLUICE_START_SECONDS", str(PATIENCE))
+    work = f"time.sleep({PATIENCE} + 0.2); say('late')"
+    bare(sluice, f"import time\nfor _ in rounds(outputs=ROWS): {work}")
     sluice.run(alone())
     assert sluice.rows("out.csv") == [{"value": "late"}]
 
@@ -145,8 +148,7 @@ def test_killing_the_runner_leaves_nothing(sluice, when):
     bare(sluice, f"{STARTS_SLEEPER}{when}start_sleeper(); time.sleep(100)")
     words = [sluice.binary, "run", sluice.pipeline(alone())]
     with subprocess.Popen(words, cwd=sluice.folder) as runner:
-        while not (sluice.folder / "pids").exists():
-            assert runner.poll() is None
-            time.sleep(0.01)
+        wait_until(lambda: (sluice.folder / "pids").exists() or runner.poll() is not None)
+        assert runner.poll() is None
         runner.kill()
-    assert nothing_is_left(sluice)
+    assert_nothing_stays(sluice)

@@ -4,9 +4,13 @@ import os
 import py_compile
 import shutil
 import sys
+import time
 
 import pytest
 from hosting import alone, bare, this_python  # noqa: F401
+from waiting import wait_until
+
+CLOCK_REALTIME_COARSE = 5
 
 
 def source(sluice, work):
@@ -15,6 +19,9 @@ def source(sluice, work):
 
 def outcome(sluice, stages=None):
     """What the filter said, and whether that came from the cache."""
+    # A file from the clock's present tick may have changed after the program's start.
+    written = time.time_ns()
+    wait_until(lambda: time.clock_gettime_ns(CLOCK_REALTIME_COARSE) > written, pause=0.001)
     sluice.run(stages or alone(), cache=True)
     return sluice.rows("out.csv")[0]["value"], sluice.record()["stages"]["it"]["cached"]
 

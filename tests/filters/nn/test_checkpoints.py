@@ -1,11 +1,12 @@
 """Training that is broken off, or that diverges, as a user of `sluice run` meets it."""
 
+import os
 import re
 import signal
 import subprocess
-import time
 
 import pytest
+from waiting import halting, wait_until
 
 
 def stages(**options):
@@ -26,24 +27,21 @@ def checkpoints(sluice):
     return list((sluice.folder / ".cache").glob("stages/*.checkpoint"))
 
 
-def break_off(sluice, monkeypatch, how):
-    """Stops a run some steps after its first checkpoint, and gives that file."""
-    with monkeypatch.context() as patch:
-        patch.setenv("SLUICE_CHECKPOINT_SECONDS", "0")
-        words = [sluice.binary, "run", sluice.pipeline(stages()), "--out", sluice.out]
-        with subprocess.Popen(words, cwd=sluice.folder, stderr=subprocess.DEVNULL) as run:
-            sizes = set()  # it grows with each epoch's point
-            while len(sizes) < 3 and run.poll() is None:
-                sizes.update(path.stat().st_size for path in checkpoints(sluice))
-                time.sleep(0.001)
+def break_off(sluice, how):
+    """Stops a run within its third epoch, and gives its checkpoint."""
+    words = [sluice.binary, "run", sluice.pipeline(stages()), "--out", sluice.out]
+    with subprocess.Popen(words, cwd=sluice.folder, env=os.environ | halting(sluice, 25)) as run:
+        try:
+            wait_until(lambda: (sluice.folder / "halted").exists() or run.poll() is not None)
+        finally:
             run.send_signal(how)
-    assert run.returncode != 0
+    assert run.returncode == -how
     return checkpoints(sluice)[0]
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
-def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, monkeypatch, how):
-    break_off(sluice, monkeypatch, how)
+def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, how):
+    break_off(sluice, how)
     assert "(checkpoint)" in sluice("cache").stdout
     assert "resumed" not in sluice.run(stages()).stderr  # without the cache
     unbroken = result(sluice)
@@ -54,8 +52,8 @@ def test_a_rerun_resumes_and_ends_as_an_unbroken_run(sluice, monkeypatch, how):
     assert "resumed" not in sluice.run(stages(), cache=True).stderr
 
 
-def test_a_damaged_checkpoint_is_ignored(sluice, monkeypatch):
-    path = break_off(sluice, monkeypatch, signal.SIGTERM)
+def test_a_damaged_checkpoint_is_ignored(sluice):
+    path = break_off(sluice, signal.SIGTERM)
     path.write_bytes(path.read_bytes()[:-100])
     assert "ignored a checkpoint" in sluice.run(stages(), cache=True).stderr
     restarted = result(sluice)

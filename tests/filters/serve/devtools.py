@@ -21,6 +21,12 @@ FLAGS = [
     "--remote-debugging-pipe",
 ]
 KEYS = {"Tab": (9, ""), "Enter": (13, "\r"), "Escape": (27, ""), "ArrowRight": (39, "")}
+# The map pans by itself, to make room for a card.
+BOX_AT_REST = """async (selector) => {
+  do await new Promise((drawn) => requestAnimationFrame(() => setTimeout(drawn)));
+  while (document.querySelector(".leaflet-pan-anim"));
+  return document.querySelector(selector).getBoundingClientRect().toJSON();
+}"""
 
 
 class Tab:
@@ -44,9 +50,8 @@ class Tab:
         self.send("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self):
-        self.session = {}
-        self.send("Browser.close")
-        self.process.communicate(timeout=60)
+        """Chromium may end before it has answered."""
+        self.process.communicate(b'{"id": 0, "method": "Browser.close"}\0', timeout=60)
 
     def receive(self):
         while b"\0" not in self.unread:
@@ -106,9 +111,7 @@ class Tab:
                 self.send("Input.dispatchKeyEvent", type=kind, **details)
 
     def middle(self, selector):
-        box = self.evaluate(
-            f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()"
-        )
+        box = self.evaluate(f"({BOX_AT_REST})({selector!r})")
         return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
     def point_at(self, x, y):

@@ -5,23 +5,16 @@ import json
 import re
 import socket
 import subprocess
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, urlencode
+
+from waiting import wait_until
 
 SAVED = Path(__file__).parent.parent / "models" / "saved"
 # Those that rank a whole catalogue; test_rank_sets.py has the two that need candidates.
 KINDS = sorted({path.stem for path in SAVED.glob("*.sluice")} - {"cross_encoder", "word_match"})
 OWN_KEY = object()
-
-
-def wait_for(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
-    return result
 
 
 def escaped(text):
@@ -90,7 +83,7 @@ class Server:
             assert self.process.poll() is None, self.log
             return re.search(r"^serving .* at (http://\S+:(\d+))\n", self.log, re.MULTILINE)
 
-        found = wait_for(address, 120)
+        found = wait_until(address, 120)
         self.address, self.port = found[1], int(found[2])
         return self
 
@@ -109,7 +102,7 @@ class Server:
         return http.client.HTTPConnection("127.0.0.1", self.port, timeout=300)
 
     def socket(self):
-        return socket.create_connection(("127.0.0.1", self.port), timeout=30)
+        return socket.create_connection(("127.0.0.1", self.port), timeout=300)
 
     def call(self, method, path, body=None, key=OWN_KEY, headers=None, over=None, **query):
         """`body` is bytes, or becomes JSON. `key=None` sends none. `over` is a kept connection."""

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from serving import SAVED, wait_for
+from serving import SAVED
+from waiting import wait_until
 
 EASE = SAVED / "ease.sluice"
 PASSWORD = "correct horse"
@@ -152,7 +153,7 @@ def test_the_operator_resets_a_password(sluice, serve):
 def test_a_token_expires(serve):
     server = serve(EASE, "--accounts", "--session-hours", 0.2 / 3600)
     ana = sign_up(server, "ana").json
-    wait_for(lambda: server.top(ana["user"], key=ana["token"]).status == 401)
+    wait_until(lambda: server.top(ana["user"], key=ana["token"]).status == 401)
 
 
 def test_wrong_passwords_lock_one_name_and_tell_nothing(serve):

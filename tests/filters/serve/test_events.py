@@ -10,7 +10,8 @@ from http.client import HTTPException
 from pathlib import Path
 
 import pytest
-from serving import SAVED, escaped, wait_for
+from serving import SAVED, escaped
+from waiting import wait_until
 
 EASE = SAVED / "ease.sluice"
 STORED = Path(__file__).parent / "saved" / "format-1.db"
@@ -104,7 +105,7 @@ def test_acknowledged_events_survive_kill_9(serve):
     writers = [threading.Thread(target=post_until_cut_off, args=[user]) for user in "uv"]
     for writer in writers:
         writer.start()
-    wait_for(lambda: len(acknowledged) > 30)
+    wait_until(lambda: len(acknowledged) > 30)
     server.process.kill()
     for writer in writers:
         writer.join()
@@ -294,7 +295,7 @@ def test_a_stack_learns_from_events_and_counts_them_once(sluice, serve):
     assert served()["u0"] != written["u0"]
 
     written = train("--set", "events=state/serving.db")
-    wait_for(lambda: server.get("/v1/model").json["version"] == "2")
+    wait_until(lambda: server.get("/v1/model").json["version"] == "2")
     assert served() == written
     assert "i15" not in server.get("/v1/users/u0/history").items
     server.delete(events_of("newcomer"))

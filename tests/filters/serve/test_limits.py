@@ -6,7 +6,8 @@ import re
 import time
 
 import pytest
-from serving import SAVED, Reply, wait_for
+from serving import SAVED, Reply
+from waiting import PATIENCE, wait_until
 
 MODEL = SAVED / "ease.sluice"
 
@@ -108,7 +109,7 @@ def is_closed(connection):
 
 
 def test_a_client_that_drips_is_cut_off(serve):
-    server = serve(MODEL, "--patience", 0.4, "--threads", 1)
+    server = serve(MODEL, "--patience", PATIENCE, "--threads", 1)
     starts = [b"GET /", b"GET / HTTP/1.1\r\nX: ", head(server, "Content-Length: 100000")]
     began = time.monotonic()
     drips = [server.socket() for _ in starts]
@@ -122,15 +123,15 @@ def test_a_client_that_drips_is_cut_off(serve):
                 connection.send(b"a")
         return all(map(is_closed, drips))
 
-    wait_for(all_cut, 10)
-    assert time.monotonic() - began >= 0.4
+    wait_until(all_cut, PATIENCE + 4, pause=0.1)  # before the default patience runs out
+    assert time.monotonic() - began >= PATIENCE
     assert server.metric("sluice_slow_clients_total") >= 3
 
 
 def test_idlers_cannot_lock_others_out(serve):
     server = serve(MODEL, "--connections", 8)
     idlers = [server.socket() for _ in range(40)]
-    wait_for(lambda: sum(map(is_closed, idlers)) == 32)
+    wait_until(lambda: sum(map(is_closed, idlers)) == 32)
     assert server.top("u1").items
     assert server.metric("sluice_crowded_out_total") >= 33
 
@@ -140,14 +141,16 @@ def test_sigterm_finishes_open_requests(server):
     idle = server.connect()
     expected = server.top("u1", over=idle).items
     with server.socket() as connection:
-        connection.sendall(head(server, f"Content-Length: {len(body)}") + body[:5])
+        connection.sendall(head(server, f"Content-Length: {len(body)}", "Expect: 100-continue"))
+        assert connection.recv(100).startswith(b"HTTP/1.1 100 ")  # now it is open
+        connection.sendall(body[:5])
         server.process.terminate()
-        wait_for(lambda: is_closed(idle.sock))
+        wait_until(lambda: is_closed(idle.sock))
         connection.sendall(body[5:])
         reply = reply_on(connection)
     assert reply.items == expected
     assert reply.headers["Connection"] == "close"
-    assert server.process.wait(10) == 0
+    assert server.process.wait(30) == 0
 
 
 def test_metrics_and_logs_name_no_user(server):

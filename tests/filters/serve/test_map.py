@@ -104,7 +104,6 @@ def test_the_map_is_linked_with_the_list_and_names_stay_text(sluice, serve, tab,
     photograph(tab, sluice.folder, "islands")
 
     tab.resize(1300, 900)
-    tab.evaluate("new Promise(drawn => requestAnimationFrame(() => setTimeout(drawn)))")
     tab.click(*tab.middle("#fit"))
     x, y = tab.middle(".pin[data-item=east]")
     tab.click(x - 20, y + 90)

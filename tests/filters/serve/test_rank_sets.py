@@ -2,13 +2,13 @@
 
 import json
 import re
-import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from browsing import MARKUP, assert_sound, fill_in, photograph
 from serving import SAVED
 from tiny_encoder import write_encoder
+from waiting import stalled
 
 TURNS = [{"speaker": "system", "text": " what colour? "}, "red please"]
 SETS = [["g1", "g3"], ["g2", "g0", "g4"], "g5", ["g0", "unheard"]]
@@ -110,15 +110,25 @@ def test_any_model_ranks_sets_and_faults_are_named(serve):
 
 def test_slow_requests_hold_up_nothing_else_and_queue_only_so_far(sluice, serve):
     server = serve(shop(sluice, positions=512, hidden=64), "--threads", 1)
-    body = {"text": "red " * 500, "sets": [f"g{g}" for g in range(64)]}
-    with ThreadPoolExecutor(14) as pool:
-        sent = [pool.submit(server.post, "/v1/sets", body) for _ in range(14)]
-        while not any(each.done() and each.result().status == 503 for each in sent):
-            assert not all(each.done() for each in sent)
-            time.sleep(0.002)
-        assert server.get("/health").status == server.get("/v1/items").status == 200
-        assert sum(not each.done() for each in sent) >= 4
-    assert {each.result().status for each in sent} == {200, 503}
+    body = json.dumps({"text": "red " * 500, "sets": [f"g{g}" for g in range(64)]})
+    head = f"HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {server.key}\r\n"
+    talk = f"POST /v1/sets {head}Content-Type: application/json\r\n"
+    talk += f"Content-Length: {len(body)}\r\n\r\n{body}"
+    talk += f"GET /health {head}\r\nGET /v1/items {head}\r\n"
+    talk += f"GET /metrics {head}Connection: close\r\n\r\n"
+    with ExitStack() as stack:
+        # All is on the wire at once, so the order of the answers is the server's doing alone.
+        with stalled([server.process.pid]):
+            clients = [stack.enter_context(server.socket()) for _ in range(14)]
+            for each in clients:
+                each.sendall(talk.encode())
+        heard = [stack.enter_context(each.makefile()).read() for each in clients]
+    statuses = [" ".join(re.findall(r"HTTP/1.1 (\d+)", each)) for each in heard]
+    assert set(statuses) == {"200 200 200 200", "503 200 200 200"}
+    ranked = re.compile(r'route="/v1/sets",status="200"} (\d+)')
+    counts = [sum(map(int, ranked.findall(each))) for each in heard]
+    assert max(counts) == statuses.count("200 200 200 200")
+    assert counts[statuses.index("503 200 200 200")] <= max(counts) - 4
 
 
 @pytest.mark.parametrize("accounts", [False, True])

@@ -7,7 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from serving import SAVED, wait_for
+from serving import SAVED
+from waiting import wait_until
 
 
 def publish(sluice, kind):
@@ -59,12 +60,14 @@ def test_a_promoted_version_takes_over_under_load(sluice, serve):
         publish(sluice, "ials")
         for number in "2121":
             sluice("models", "models", "promote", number, status=None)
-            wait_for(lambda number=number: version(server) == number)
-            expected.add(server.top("u1").body)
+            wait_until(lambda number=number: version(server) == number)
+            expected.add(body := server.top("u1").body)
+            wait_until(lambda body=body: (200, body) in replies)
             rest = [each for each in server.top("u1", k=100).items if each not in first.items]
             assert server.top("u1", k=100, cursor=first.json["next"]).items == rest
     assert len(expected) == 2
     assert replies == {(200, body) for body in expected}
+    wait_until(lambda: server.log.count("now serving") >= 4)
     assert server.metric("sluice_swaps_total") == 4
 
 
@@ -80,15 +83,16 @@ def test_a_damaged_version_is_refused_once_and_the_old_one_serves(sluice, serve)
     sound = second.read_bytes()
     replace(second, sound[:200] + b"?" + sound[201:])
     with load_on(server) as replies:
+        wait_until(lambda: replies)
         replace(sluice.folder / "models/current.json", chooses_second)
-        wait_for(lambda: "still serving version 1" in server.log)
+        wait_until(lambda: "still serving version 1" in server.log)
         replace(sluice.folder / "models/current.json", b"{")
-        wait_for(lambda: "current.json" in server.log)
+        wait_until(lambda: "current.json" in server.log)
     assert replies == {(200, before)}
     assert server.metric("sluice_refused_versions_total") == 2
     replace(second, sound)
     replace(sluice.folder / "models/current.json", chooses_second)
-    wait_for(lambda: version(server) == "2")
+    wait_until(lambda: version(server) == "2")
 
 
 def test_memory_stays_flat_over_swaps_and_requests(sluice, serve):
@@ -108,7 +112,7 @@ def test_memory_stays_flat_over_swaps_and_requests(sluice, serve):
     for swaps in range(1, 7):
         assert server.post("/v1/batch", batch).status == 200
         replace(model, model.read_bytes())
-        wait_for(lambda swaps=swaps: server.metric("sluice_swaps_total") == swaps)
+        wait_until(lambda swaps=swaps: server.metric("sluice_swaps_total") == swaps)
         used.append(server.metric("process_resident_memory_bytes"))
     assert used[-1] - used[1] < model.stat().st_size
 
@@ -143,7 +147,7 @@ def test_a_program_that_scores_can_end_its_own_helpers(sluice, serve, monkeypatc
         "mine.py",
         "import subprocess, numpy, sluice\n"
         "def score(state, queries):\n"
-        "    helper = subprocess.Popen(['sleep', '2'])\n"
+        "    helper = subprocess.Popen(['sleep', '30'])\n"
         "    helper.terminate()\n"
         "    return numpy.full(queries.liked.shape, -helper.wait())\n"
         "sluice.train(lambda data: {}, score)\n",

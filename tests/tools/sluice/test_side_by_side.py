@@ -3,11 +3,10 @@
 import json
 import signal
 import subprocess
-import time
-from pathlib import Path
 
 import pytest
 from experiments import FUTURE, HEADER, PAST, stages
+from waiting import await_deaths, wait_until
 
 HALVING = {
     "method": "halving",
@@ -82,21 +81,9 @@ def test_no_trial_outlives_the_sweep(sluice, monkeypatch, how):
         sweep={"replicas": 2, "space": {"word": ["a", "b"]}},
     )
 
-    def wait_until(condition):
-        deadline = time.monotonic() + 30
-        while not condition():
-            assert time.monotonic() < deadline
-            time.sleep(0.01)
-
-    def is_alive(process):
-        try:
-            return bool(Path(f"/proc/{process}/cmdline").read_bytes())
-        except OSError:
-            return False
-
     with subprocess.Popen([sluice.binary, "sweep", path], cwd=sluice.folder) as sweep:
         wait_until(lambda: len(list(sluice.folder.glob("*.pid"))) == 2)
         sweep.send_signal(how)
         assert sweep.wait(30) == -how
-    sleepers = [int(file.read_text()) for file in sluice.folder.glob("*.pid")]
-    wait_until(lambda: not any(map(is_alive, sleepers)) and not any(temporaries.iterdir()))
+    await_deaths(int(file.read_text()) for file in sluice.folder.glob("*.pid"))
+    wait_until(lambda: not any(temporaries.iterdir()))
