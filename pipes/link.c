@@ -41,6 +41,12 @@ struct tcp_link {
     atomic_bool *closed; /* [MOST_DESCRIPTORS] */
 };
 
+static atomic_bool any_failed;
+
+bool link_has_failed(void) {
+    return any_failed;
+}
+
 static bool is_receiver(const tcp_link *self) {
     return self->terms.gate != NULL;
 }
@@ -103,6 +109,7 @@ status link_check(const tcp_link *self) {
     double grace = self->terms.patience ? 0 : GRACE_MS / 1000.0;
     if (!self->lost_at || clock_seconds() - self->lost_at < grace)
         return OK;
+    any_failed = true;
     if (self->phase == DIALING)
         return fail("cannot reach %s within %g s; the link is cut, or a firewall blocks %s",
                     self->pass.name, self->terms.keys->silence, self->pass.address);
@@ -175,6 +182,8 @@ static status start_watching(arena *memory, tcp_link *self) {
 
 status link_open(arena *memory, link_terms terms, void *socket, const char *address,
                  tcp_link **result) {
+    if (strchr(address, '['))
+        return refuse("cannot use the address %s: Sluice needs IPv4", address);
     tcp_link *self = *result = NEW(memory, tcp_link, 1);
     *self = (tcp_link){.terms = terms,
                        .pass = pass_for(memory, terms.keys, address),
@@ -214,9 +223,11 @@ status link_receive(tcp_link *self, zmq_msg_t *message) {
         memcpy(self->route, route.start, route.length);
         self->route_length = (int)route.length;
     }
-    if (!span_equal(route, (span){self->route, (size_t)self->route_length}))
+    if (!span_equal(route, (span){self->route, (size_t)self->route_length})) {
+        any_failed = true;
         return fail("the link to %s was broken, or a second stage sends to %s", self->pass.name,
                     self->pass.address);
+    }
     TRY(take_part(self, message));
     if (is_first)
         self->descriptor = zmq_msg_get(message, ZMQ_SRCFD);

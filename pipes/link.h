@@ -50,3 +50,5 @@ void link_expect_end(tcp_link *self);
 bool link_is_answered(const tcp_link *self);
 /* Fails if the link is lost. Messages that came before may still wait. */
 status link_check(const tcp_link *self);
+/* Whether any link of this process has, so that the stage is not to blame. */
+bool link_has_failed(void);

@@ -183,6 +183,12 @@ def test_no_edge_is_open_to_the_network(start, address, complaint):
     assert complaint in message
 
 
+def test_an_ipv6_address_is_refused_with_the_cause(start, secret):
+    status, message = ending(sink(start, "tcp://[::1]:0", *KEY))
+    assert status == 2
+    assert "needs IPv4" in message
+
+
 def test_a_key_file_is_private_whole_and_never_replaced(sluice, start, secret):
     path = sluice.folder / "key"
     assert path.stat().st_mode & 0o777 == 0o600

@@ -3,16 +3,18 @@
 import json
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import pytest
 import zmq
-from test_run import LOG, children_of, holdout, table
+from test_run import LOG, children_of, holdout, sample, table
 from waiting import PATIENCE, await_deaths, stalled, wait_until
 
 
@@ -38,7 +40,7 @@ class Run:
         words = self.words(stages, *by_hand, **settings)
         self.runner = self.spawn(self.sluice.binary, *words, cwd=self.sluice.folder)
         self.said = "".join(self.runner.stderr.readline() for _ in range(3 * len(by_hand)))
-        paths = re.findall(r"scp -p 127\.0\.0\.1:(\S+) \.", self.said)
+        paths = re.findall(r"scp -p '?127\.0\.0\.\d:([^']+?)'? \.\n", self.said)
         self.tickets = {Path(path).stem: Path(path) for path in paths}
         assert set(self.tickets) == set(by_hand), self.said
 
@@ -100,6 +102,24 @@ def test_joined_stages_give_what_a_local_run_does(sluice, run):
     sluice.run(stages, "--threads", 1)
     assert (lists, metrics) == (sluice.rows("lists.csv"), sluice.metrics())
     assert record["inputs"] == {f"{host}:{log}": sluice.record()["inputs"][str(log)]}
+
+
+def test_the_commands_to_type_keep_an_odd_folder_and_stage_name_as_they_are(run, monkeypatch):
+    with tempfile.TemporaryDirectory(prefix="a $b;", dir="/tmp") as folder:
+        monkeypatch.setenv("TMPDIR", folder)
+        run.start({"-h": sample(500)}, "-h")
+        copy, join = map(shlex.split, run.said.splitlines()[1:])
+        assert copy == ["scp", "-p", f"127.0.0.1:{run.tickets['-h']}", "."]
+        ending(run.spawn(run.sluice.binary, *join[1:], cwd=run.tickets["-h"].parent), 0)
+        run.end()
+
+
+def test_a_joiner_beside_the_runner_is_reached_at_the_runner_s_address(sluice, run):
+    """Debian gives a host's own name such an address; the joiner's is then 127.0.0.1."""
+    sluice.write("log.csv", LOG)
+    run.start(holdout(table()), "fit", address="127.0.0.2")
+    ending(run.join("fit"), 0)
+    run.end()
 
 
 def test_later_stages_are_cached_by_the_far_file_s_contents(sluice, run):
@@ -175,6 +195,48 @@ def test_strangers_and_second_comers_are_refused_and_the_run_goes_on(sluice, run
     ending(joiner, 0, LOG)
     run.end()
     assert len(sluice.rows("lists.csv")) == 60
+
+
+DONE = {"event": "done", "inputs": {}, "outputs": {}, "seconds": 1}
+
+
+@pytest.mark.parametrize(
+    ("events", "status"),
+    [
+        ([DONE, '{"event": "progr'], 0),  # a process may end in mid-line
+        (['{"event": "no', DONE], 1),
+        ([{"event": "metric", "name": "ndcg", "value": "high"}, DONE], 1),
+        ([DONE | {"filter": 7}], 1),
+        ([DONE | {"sample": {"type": "ranked"}}], 1),
+        ([{"event": "uses", "uses": {}, "notes": [1]}, DONE], 1),
+    ],
+    ids=["sound", "torn", "metric", "record", "sample", "uses"],
+)
+def test_a_report_of_the_wrong_shape_fails_the_run(sluice, run, events, status):
+    """The test stands in for the joiner. It learns the build from the cache."""
+    stages = {"log": sample(500)}
+    sluice("run", sluice.pipeline(stages), "--out", "first")
+    recipe = json.loads(next(sluice.folder.glob(".cache/**/*.last")).read_text())[1]
+    hello = {"stage": "log", "host": "far", "processors": 1, "platform": recipe["platform"]}
+    hello |= {"address": "127.0.0.1", "runner_address": "127.0.0.1"}
+    hello["version"] = sluice("--version").stdout.split()[1]
+    run.start(stages, "log")
+    ticket = json.loads(run.tickets["log"].read_text())
+    with zmq.Context() as context, context.socket(zmq.DEALER) as line:
+        line.linger, line.rcvtimeo = 0, 30_000
+        line.curve_serverkey = ticket["runner"].encode()
+        line.curve_secretkey = ticket["key"].encode()
+        line.curve_publickey = zmq.curve_public(ticket["key"].encode())
+        line.connect(f"tcp://127.0.0.1:{ticket['port']}")
+        for word, answer in (("j" + json.dumps(hello), "c"), ("r{}", "s")):
+            line.send_string(word)
+            while line.recv_string()[0] != answer:
+                pass
+        for event in events:
+            line.send_string("e" + (event if isinstance(event, str) else json.dumps(event)))
+        line.send_string('x{"status": 0}')
+        said = run.end(status)
+    assert said.endswith("on far: it sent a report that cannot be read\n") == bool(status)
 
 
 def test_keys_are_only_in_the_ticket(sluice, run):

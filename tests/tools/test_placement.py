@@ -59,6 +59,7 @@ def place(sluice, monkeypatch):
         ("stages: {save: {by_hand: yes}}", "cannot be started by hand"),
         ("stages: {fit: {here: true, hosts: a}}", "p.yaml:1:35: `hosts` is for a stage that an"),
         ("address: head:5555", "p.yaml:1:10: address: write a host name or an IPv4 address"),
+        ("address: fd00::1", "an IPv4 address"),
         ("address: 0.0.0.0", "by which the other hosts reach this one"),
     ],
 )
@@ -81,6 +82,13 @@ def test_an_engine_that_ends_early_is_quoted(place, sluice):
     sluice.write("bin/mpirun", "#!/bin/sh\nprintf -- '-----\\nno way in\\r\\nguesses\\n'; exit 9")
     said = place("run", "address: 127.0.0.1", "--on", "mpi", status=1).stderr
     assert said.endswith("mpirun ended with status 9 before the stage joined; it said: no way in\n")
+
+
+def test_a_library_that_a_host_lacks_is_named(place, sluice):
+    line = f"{sluice.binary}: error while loading shared libraries: libzmq.so.5"
+    sluice.write("bin/mpirun", f"#!/bin/sh\necho '{line}'; exit 127")
+    said = place("run", "address: 127.0.0.1", "--on", "mpi", status=1).stderr
+    assert said.endswith(f"it said: {line}\n")
 
 
 def test_threads_and_replicas_need_no_engine(place, sluice):
@@ -154,6 +162,51 @@ def test_replicas_on_one_node_get_processors_of_their_own(place, replicas, proce
     placement = {"stages": {"top": {"replicas": replicas, "memory": "100MB"}}}
     script = place("run", placement, "--on", "slurm", "--sbatch", "--threads", 2).stdout
     assert f"--nodes=1\n#SBATCH --mincpus={processors}\n" in script
+
+
+JUDGED = {
+    "log": STAGES["log"],
+    "split": {"filter": "clean.split", "from": "log"},
+    "fit": {"filter": "train.popular", "from": "split.train"},
+    "top": {"filter": "predict.top", "from": {"model": "fit", "users": "split.test"}},
+    "quality": {"filter": "evaluate.ranking", "from": {"ranked": "top", "truth": "split.test"}},
+}
+
+
+@pytest.mark.parametrize(
+    ("words", "processors"),
+    [(("run",), 5), (("sweep",), 6), (("compare", "--try", "fit.filter=train.ials"), 6)],
+    ids=["run", "sweep", "compare"],
+)
+def test_slurm_is_asked_for_enough_for_every_trial(place, sluice, words, processors):
+    """Only ials takes the ranks."""
+    sluice.pipeline(JUDGED, sweep={"space": {"fit.filter": ["train.popular", "train.ials"]}})
+    placement = {"slurm": {"partition": "big"}, "defaults": {"threads": 1, "ranks": 2}}
+    script = place(words[0], placement, *words[1:], "--on", "slurm", "--sbatch").stdout
+    assert f"--mincpus={processors}\n" in script
+
+
+@pytest.mark.parametrize(
+    ("deed", "replicas", "message"),
+    [("exit 3", 1, None), ("kill -9 $JOINER", 1, "trial 2: "), ("kill -9 $PPID", 2, "trial 2: ")],
+    ids=["failure", "lost", "killed"],
+)
+def test_a_fault_ends_a_sweep_and_a_trial_s_own_failure_does_not(
+    place, sluice, deed, replicas, message
+):
+    """The engine here only starts the joiner. One stage has it, and a name like a flag."""
+    joiner = 'while [ "$2" != join ]; do shift; done; JOINER=$$ exec "$@"'
+    sluice.write("bin/mpirun", f"#!/bin/sh\n{joiner}\n")
+    script = f"if [ $0 = b ]; then {deed}; fi; exec /bin/cat"
+    step = {"filter": "command", "from": "split.train", "run": ["/bin/sh", "-c", script, "${w}"]}
+    stages = JUDGED | {"-h": step, "fit": JUDGED["fit"] | {"from": "-h"}}
+    sluice.pipeline(stages, params={"w": "a"}, sweep={"space": {"w": ["a", "b"]}})
+    placement = {"address": "127.0.0.1", "defaults": {"here": True}}
+    placement["stages"] = {"-h": {"here": False}}
+    words = ("--on", "mpi", "--replicas", replicas, "--threads", 1, "--out", "out")
+    said = place("sweep", placement, *words, status=int(bool(message))).stderr
+    assert (message or "trial 2 of 2: w=b: failed: stage '-h'") in said
+    assert sluice.out.exists() == (not message)
 
 
 def test_a_script_gives_the_shell_the_same_words(place, sluice):

@@ -130,7 +130,8 @@ static status gather_options(arena *memory, const settings *with, json_t **value
 
 /* The watcher prints the message. */
 static _Noreturn void tell_watcher(status outcome) {
-    events_send("error", json_pack("{so}", "text", json_of_text(error_message())));
+    events_send("error", json_pack("{sosb}", "text", json_of_text(error_message()), "cut_off",
+                                   link_has_failed()));
     _exit((int)outcome);
 }
 

@@ -68,12 +68,11 @@ static status enter_all(comparison *self, const settings *with, text_list operan
     return with->seeds > 0 ? seeds_prepare(self) : OK;
 }
 
-/* The pipeline with the most stages stands for all. */
+/* The placement may name a stage of any of the pipelines. */
 static status find_room(comparison *self, placement *where, const settings *with) {
-    plan *largest = NULL;
+    plan *planned = NULL;
     text_list written = {0};
     for (const entrant *each = self->entrants; each < self->entrants + self->count; each++) {
-        plan *planned;
         if (!each->whole)
             continue;
         for (int i = 0; i < each->whole->stage_count; i++)
@@ -81,15 +80,14 @@ static status find_room(comparison *self, placement *where, const settings *with
         for (int i = 0; i < each->whole->omitted.count; i++)
             PUSH(self->memory, written.values, written.count) = each->whole->omitted.values[i];
         TRY(plan_from_json(self->memory, each->pipeline, (text_list){0}, &planned));
-        if (!largest || planned->stage_count > largest->stage_count)
-            largest = planned;
+        TRY_AT(place_expect(where, planned, with->threads), "%s", each->name);
     }
-    if (!largest)
+    if (!planned)
         return refuse("these runs are finished, so there is nothing to place");
-    largest->omitted = written;
+    planned->omitted = written;
     self->placement = where;
-    return with->place.sbatch ? place_print_script(where, largest, with->threads)
-                              : place_acquire(where, largest, with->threads);
+    return with->place.sbatch ? place_print_script(where, planned, with->threads)
+                              : place_acquire(where, planned, with->threads);
 }
 
 static status choose_metrics(const comparison *self, text_list wanted, text_list *chosen) {

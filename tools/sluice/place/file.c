@@ -131,7 +131,8 @@ status placement_read(placement *self) {
                           &settings));
     self->run = settings;
     const char *address = self->run->address;
-    if (address && (!*address || strpbrk(address, ":/@ ") || same(address, "0.0.0.0")))
+    if (address &&
+        (!*address || *address == '-' || strpbrk(address, ":/@ ") || same(address, "0.0.0.0")))
         return refuse_at(node_get(top, "address"),
                          "address: write a host name or an IPv4 address "
                          "by which the other hosts reach this one, with no port");

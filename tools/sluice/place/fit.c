@@ -189,6 +189,25 @@ status fit_all(arena *memory, const pool *hosts, demands wanted) {
     return OK;
 }
 
+/* Stages that have one wish, as those that the file does not name, can take each other's room. */
+void fit_cover(arena *memory, demands *all, demands other) {
+    SCRATCH(scratch);
+    bool *taken = NEW(scratch, bool, all->count + other.count);
+    for (const demand *each = other.stages; each < other.stages + other.count; each++) {
+        int at = 0;
+        while (at < all->count && (taken[at] || all->stages[at].wish != each->wish ||
+                                   all->stages[at].lane != each->lane))
+            at++;
+        if (at == all->count) {
+            PUSH(memory, all->stages, all->count) = *each;
+            all->stages[at].name = text_from(memory, span_of(each->name));
+        }
+        if (each->workers > all->stages[at].workers)
+            all->stages[at].workers = each->workers;
+        taken[at] = true;
+    }
+}
+
 machine fit_load(demands wanted, int position) {
     machine load = {0};
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {

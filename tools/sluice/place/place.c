@@ -218,6 +218,14 @@ status place_plan(arena *memory, const placement *self, const plan *planned, int
     return OK;
 }
 
+status place_expect(placement *self, const plan *planned, int64_t threads) {
+    SCRATCH(scratch);
+    demands wanted;
+    TRY(outline_layout(scratch, self, planned, threads, &(layout){0}, &wanted, &(text_list){0}));
+    fit_cover(self->memory, &self->expected, wanted);
+    return self->hosts.count ? fit_all(scratch, &self->hosts, wanted) : OK;
+}
+
 static status require_known_stages(const placement *self, const plan *planned) {
     SCRATCH(scratch);
     text_list names = {0};
@@ -243,6 +251,7 @@ static status examine(const placement *self, const plan *planned, int64_t thread
         fprintf(stderr, "note: %s\n", notes.values[i]);
     if (self->hosts.count)
         return fit_all(self->memory, &self->hosts, wanted);
+    fit_cover(self->memory, &wanted, self->expected);
     if (self->flags.on == ON_SLURM && (wanted.count || self->flags.sbatch))
         return slurm_request(self->memory, self, planned->name, wanted, request);
     return OK;

@@ -40,6 +40,9 @@ status place_open(arena *memory, place_flags flags, placement **result);
 void place_side_by_side(placement *self, int lanes);
 /* The placement for one of those runs; `self` itself is the first's. */
 const placement *place_lane(arena *memory, const placement *self, int lane);
+/* From now on it also finds room for this plan, which runs in place of the others, and may go.
+ * Refuses one that cannot be placed. */
+status place_expect(placement *self, const plan *planned, int64_t threads);
 /* Refuses a placement that does not suit the plan, or stages that cannot all run at once. */
 status place_check(const placement *self, const plan *planned, int64_t threads);
 /* The same, and then asks Slurm for an allocation if that is needed. It lasts as long as `self`. */
@@ -83,3 +86,6 @@ status place_plan(arena *memory, const placement *self, const plan *planned, int
                   layout *result);
 /* In `sluice join`: this process's number among those that its engine started. */
 int place_member_number(void);
+
+/* Appends names that end in NULL, and keeps a NULL after the list. `more` may be NULL. */
+void words_add(arena *memory, text_list *words, const char *const *more);

@@ -56,20 +56,6 @@ typedef struct {
     bool crowdable; /* threads may outnumber the processors, as they may without an engine */
 } pool;
 
-struct placement {
-    arena *memory;
-    place_flags flags;
-    const run_wish *run;
-    const slurm_wish *slurm;
-    const wish *defaults;
-    const wish **stages;
-    int stage_count;
-    text_list environment; /* NAME=VALUE, for the stages that an engine starts */
-    arena *allocation;     /* holds one that was asked for */
-    pool hosts;            /* empty until they are known */
-    int lanes, lane;       /* see place_side_by_side; both may be 0 */
-};
-
 /* What an engine must find room for: one stage. */
 typedef struct {
     const wish *wish;
@@ -87,6 +73,21 @@ typedef struct {
     int count;
 } demands;
 
+struct placement {
+    arena *memory;
+    place_flags flags;
+    const run_wish *run;
+    const slurm_wish *slurm;
+    const wish *defaults;
+    const wish **stages;
+    int stage_count;
+    text_list environment; /* NAME=VALUE, for the stages that an engine starts */
+    arena *allocation;     /* holds one that was asked for */
+    pool hosts;            /* empty until they are known */
+    int lanes, lane;       /* see place_side_by_side; both may be 0 */
+    demands expected;      /* enough for any one plan that place_expect was given */
+};
+
 /* file.c */
 
 /* Without a file, gives the defaults. */
@@ -99,6 +100,8 @@ const node *wish_own(const wish *self, const char *key);
 
 /* Gives each worker a machine, so that all fit at once; or says what does not fit. */
 status fit_all(arena *memory, const pool *hosts, demands wanted);
+/* Widens `all`, so that room for it is room for `other` too. */
+void fit_cover(arena *memory, demands *all, demands other);
 /* What the workers that were put on one machine reserve there. */
 machine fit_load(demands wanted, int position);
 /* A stage's threads if it names none: an equal share of each host for each of its workers. */
@@ -146,6 +149,3 @@ const char *helper_line(arena *memory, helper *self);
 bool helper_finish(helper *self);
 /* All that a program prints, by line. If it fails, its last line is the message. */
 status helper_ask(arena *memory, const char *const *words, text_list *lines);
-
-/* Appends names that end in NULL, and keeps a NULL after the list. `more` may be NULL. */
-void words_add(arena *memory, text_list *words, const char *const *more);

@@ -92,7 +92,8 @@ static _Noreturn void be_child(const abreast *self, lane *own, int news) {
     with.settled = (run_listener){tell_settled, &news};
     json_t *record;
     status outcome = run_plan(run->memory, run->plan, &with, &record);
-    json_t *result = json_pack("[ioO?]", outcome, json_of_text(error_message()), record);
+    json_t *result =
+        json_pack("[ioO?b]", outcome, json_of_text(error_message()), record, run->struck);
     _exit(json_dump_file(result, result_path(run->memory, self, own), JSON_COMPACT) != 0);
 }
 
@@ -131,13 +132,15 @@ static void collect(abreast *self, lane *own) {
     waitpid(own->child.id, NULL, 0);
     const char *path = result_path(run->memory, self, own);
     int outcome;
-    if (json_unpack(json_keep(run->memory, json_load_file(path, JSON_ALLOW_NUL, NULL)), "[iso]",
-                    &outcome, &run->error, &run->record) != 0) {
+    int struck = true;
+    if (json_unpack(json_keep(run->memory, json_load_file(path, JSON_ALLOW_NUL, NULL)), "[isob]",
+                    &outcome, &run->error, &run->record, &struck) != 0) {
         outcome = FAILED;
         run->error = "its runner was killed, or could not write its result";
     }
     unlink(path);
     run->outcome = (status)outcome;
+    run->struck = struck;
     run->record = outcome == OK ? run->record : NULL;
     run->seconds = clock_seconds() - own->since;
     run->ended = true;

@@ -16,6 +16,7 @@ typedef struct {
     bool ended;
     status outcome;
     const char *error;
+    bool struck; /* see run_settings */
     json_t *record;
     double seconds;
 } queued_run;

@@ -41,7 +41,7 @@ static status find_way(arena *memory, caller *self) {
         getaddrinfo(self->runner, text_format(memory, "%d", self->port_number),
                     &(struct addrinfo){.ai_family = AF_INET, .ai_socktype = SOCK_STREAM}, &places);
     if (fault)
-        return refuse("%s" ADDRESS_ADVICE, gai_strerror(fault));
+        return refuse("%s (Sluice needs IPv4)" ADDRESS_ADVICE, gai_strerror(fault));
     status outcome = FAILED;
     for (const struct addrinfo *each = places; each && outcome != OK; each = each->ai_next)
         outcome = knock(memory, self, each);

@@ -11,10 +11,6 @@
 /* The runner's side. */
 
 static status check_place(const job *self, const task *each) {
-    text_list paths = task_paths(self->memory, each, KIND_INPUT);
-    for (int i = 0; each->place->start == START_BY_ENGINE && i < paths.count; i++)
-        if (path_is_stream(paths.values[i]))
-            return refuse("another host cannot read standard input or a pipe; save it to a file");
     if (each->place->start != START_BY_HAND)
         return OK;
     bool leaves_files = task_is_writer(self, each);
@@ -22,8 +18,6 @@ static status check_place(const job *self, const task *each) {
         leaves_files |= each->captured[i];
     if (leaves_files)
         return refuse("it leaves files among the run's results, so it cannot be started by hand");
-    if (each->place->members > 1)
-        return refuse("a stage that is started by hand has no replicas or ranks");
     return OK;
 }
 

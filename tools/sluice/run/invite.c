@@ -5,6 +5,7 @@
 #include "pipes/files.h"
 #include "tools/sluice/grid.h"
 #include "tools/sluice/run/job.h"
+#include "tools/sluice/shell.h"
 
 #include <sys/wait.h>
 
@@ -16,25 +17,31 @@ static const char *this_program(arena *memory) {
     return path_resolve(memory, "/proc/self/exe");
 }
 
+/* Or it would be taken for a flag. */
+static bool needs_guard(const task *each) {
+    return *task_name(each) == '-';
+}
+
 static status call_engine(job *self, task *each, const char *ticket) {
+    arena *memory = self->memory;
     text_list words = {0};
-    for (int i = 0; i < each->place->launcher.count; i++)
-        PUSH(self->memory, words.values, words.count) = each->place->launcher.values[i];
-    const char *own[] = {this_program(self->memory), "join", ticket, task_name(each), NULL};
-    for (int i = 0; i < COUNT_OF(own); i++)
-        PUSH(self->memory, words.values, words.count) = own[i];
-    return process_start_engine(self->memory, self->janitor, words, &each->engine);
+    words_add(memory, &words, each->place->launcher.values);
+    words_add(memory, &words, NAMES(this_program(memory), "join"));
+    words_add(memory, &words, needs_guard(each) ? NAMES("--") : NULL);
+    words_add(memory, &words, NAMES(ticket, task_name(each)));
+    return process_start_engine(memory, self->janitor, words, &each->engine);
 }
 
 static void ask_user(job *self, const task *each, const char *ticket) {
+    const char *source = text_format(self->memory, "%s:%s", self->layout.address, ticket);
     display_wipe(self);
     fprintf(stderr,
             "%s: waiting up to %g s for you to start this stage. On %s, type:\n"
-            "    scp -p %s:%s .\n"
-            "    sluice join %s %s\n",
+            "    scp -p %s .\n"
+            "    sluice join %s%s %s\n",
             task_name(each), self->layout.join_patience,
-            each->place->host ? each->place->host : "its host", self->layout.address, ticket,
-            basename(ticket), task_name(each));
+            each->place->host ? each->place->host : "its host", shell_word(self->memory, source),
+            needs_guard(each) ? "-- " : "", basename(ticket), task_name(each));
 }
 
 status invite_members(job *self, curve_key runner, int port_number) {
@@ -76,6 +83,10 @@ static member *first_awaited(const task *whole) {
 static const char *likely_cause(const job *self, const task *each) {
     const char *program = this_program(self->memory);
     text_list lines = each->engine_lines;
+    for (int i = 0; i < lines.count; i++)
+        if (text_starts_with(lines.values[i], program)) /* as the loader does, of a library */
+            return text_format(self->memory, "it said: %s",
+                               text_printable(self->memory, lines.values[i]));
     for (int i = 0; i < lines.count; i++)
         if (strstr(lines.values[i], program))
             return text_format(self->memory, "%s must be at that path on every host", program);

@@ -27,6 +27,8 @@ typedef struct {
     member_state state;
     curve_pair keys; /* of its TCP edges */
     const char *error;
+    bool cut_off; /* the error is that of a link to another host */
+    bool garbled; /* it sent an event that cannot be read */
     bool done;
     int silent_ticks;
     double cpu_seconds;
@@ -90,6 +92,7 @@ struct job {
     int wire_count;
     status outcome; /* of the first member that failed, and its message */
     const char *fault;
+    bool stage_to_blame; /* it gave that message itself, and not about a link */
     janitor *janitor;
     const char *host; /* the runner's; NULL unless some members join */
     json_t *platform;
@@ -275,6 +278,11 @@ const char *captured_stream(const job *self, const task *source, int output);
 /* names.c */
 
 void names_add_to_samples(job *self);
+
+/* shapes.c */
+
+/* `event` may be NULL. */
+bool event_is_sound(json_t *event);
 
 /* record.c */
 

@@ -138,6 +138,8 @@ status run_plan(arena *memory, const plan *planned, const run_settings *with, js
     TRY(job_new(scratch, planned, with, &self));
     status outcome = carry_out(self, record);
     launch_stop(self);
+    if (with->struck)
+        *with->struck = self->host && self->outcome != OK && !self->stage_to_blame;
     json_keep(memory, *record);
     bool cached = self->cache != NULL;
     arena_clear(scratch);

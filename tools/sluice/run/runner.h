@@ -42,7 +42,10 @@ typedef struct {
     verbosity show;
     run_tap *tap;             /* with this, the run gives no record and publishes no files */
     const extra_file *extras; /* ends with {0}; may be NULL */
-    run_listener settled;     /* hears of each stage that is in the cache, or is not to be kept */
+    /* Unless NULL, it learns whether a run across machines failed through a fault of a host, an
+     * engine or a link, rather than through what a stage was given. */
+    bool *struck;
+    run_listener settled; /* hears of each stage that is in the cache, or is not to be kept */
 } run_settings;
 
 /* The flags for a command whose settings have these fields. */

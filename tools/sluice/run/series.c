@@ -85,6 +85,7 @@ static void conclude(queued_run *run, status outcome) {
 queued_run *series_add(series *self, json_t *pipeline, const run_settings *with) {
     queued_run *run = NEW(self->memory, queued_run, 1);
     *run = (queued_run){.memory = arena_new(self->memory), .with = *with};
+    run->with.struck = &run->struck;
     status planned = plan_run(self, pipeline, run);
     if (planned != OK)
         conclude(run, planned);

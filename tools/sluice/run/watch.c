@@ -57,19 +57,28 @@ static void take_progress(member *from, json_t *event) {
         json_unpack(event, "{sIsI}", "done", &whole->work_done, "total", &whole->work_total);
 }
 
-/* The lead reports for its stage. */
+static void take_error(member *from, json_t *event) {
+    const char *text = json_string_value(json_object_get(event, "text"));
+    from->error = text_from(from->job->memory, span_of(text));
+    from->cut_off = json_is_true(json_object_get(event, "cut_off"));
+}
+
+/* The lead reports for its stage. A process may end in mid-line, so a garbled event is no fault
+ * by itself; but a `done` after it does not count. */
 static void take_event(member *from, json_t *event) {
-    const char *kind = "";
-    const char *text = "";
-    json_unpack(event, "{sss?s}", "event", &kind, "text", &text);
+    if (!event_is_sound(event)) {
+        from->garbled = true;
+        return;
+    }
+    const char *kind = json_string_value(json_object_get(event, "event"));
     from->silent_ticks = 0;
     if (same(kind, "error"))
-        from->error = text_from(from->job->memory, span_of(text));
+        take_error(from, event);
     else if (same(kind, "progress"))
         take_progress(from, event);
     else if (from->number == 0 || same(kind, "uses"))
         take_report(from->job, from->task, kind, event);
-    if (same(kind, "done") && !from->done) {
+    if (same(kind, "done") && !from->done && !from->garbled) {
         from->done = true;
         from->task->members_done++;
         reuse_keep_finished(from->job);
@@ -82,6 +91,8 @@ static status judge(const member *ended, int how) {
                     WTERMSIG(how) == SIGKILL ? "; the machine may have run out of memory" : "");
     if (ended->error)
         error_set("%s", ended->error);
+    else if (ended->garbled && WEXITSTATUS(how) == OK)
+        error_set("it sent a report that cannot be read");
     else
         error_set("ended with exit status %d before it was done", WEXITSTATUS(how));
     /* Ranks leave it to their lead to tell of a failure. */
@@ -96,6 +107,8 @@ static status take_ending(member *from, json_t *ending) {
     json_unpack(ending, "{sisFsI}", "status", &how, "cpu_seconds", &from->cpu_seconds, "memory",
                 &from->memory);
     from->state = MEMBER_ENDED;
+    if (from->job->outcome == OK)
+        from->job->stage_to_blame = from->error && !from->cut_off;
     TRY(judge(from, how));
     if (task_is_running(whole))
         return OK;

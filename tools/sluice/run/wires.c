@@ -58,12 +58,11 @@ status wires_take_listeners(job *self, const member *own, json_t *listeners) {
     return OK;
 }
 
-/* A sender elsewhere reaches a receiver on the runner's host as it reached the runner. */
+/* A receiver on the runner's host listens where the runner does, so it is reached as that was. */
 static const char *receivers_host(const wire *self) {
-    if (task_joins(self->from->task) &&
-        (!task_joins(self->to->task) || address_is_loopback(self->to->address)))
-        return self->from->runner_address;
-    return self->to->address;
+    if (task_joins(self->to->task) && !address_is_loopback(self->to->address))
+        return self->to->address;
+    return (task_joins(self->from->task) ? self->from : self->to)->runner_address;
 }
 
 static status give_address(job *self, int position) {

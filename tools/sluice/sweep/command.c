@@ -100,6 +100,18 @@ static void print_winner(arena *memory, const outcome *self, json_t *record, FIL
             json_string_value(json_object_get(record, "folder")));
 }
 
+/* A trial has other stages than the winner's run. One that cannot be planned fails in its turn. */
+static status expect_trials(const sweep *all, placement *where, int64_t threads) {
+    for (int i = 0; where && i < all->point_count; i++) {
+        SCRATCH(scratch);
+        plan *planned;
+        if (plan_from_json(scratch, all->trials[i].pipeline, (text_list){0}, &planned) == OK)
+            TRY_AT(place_expect(where, planned, threads), "%s",
+                   trial_words(scratch, &all->trials[i]));
+    }
+    return OK;
+}
+
 static status run(arena *memory, const void *given, text_list operands) {
     const settings *with = given;
     outcome self = {.started = clock_seconds()};
@@ -127,6 +139,7 @@ static status run(arena *memory, const void *given, text_list operands) {
     int replicas = (int)MIN(with->replicas > 0 ? with->replicas : self.sweep.block->replicas,
                             self.sweep.point_count);
     place_side_by_side(where, replicas);
+    TRY(expect_trials(&self.sweep, where, with->threads));
     if (with->place.sbatch)
         return place_print_script(where, likely, with->threads);
     TRY(place_acquire(where, likely, with->threads));

@@ -39,12 +39,17 @@ static status check_truth(search *self, json_t *record) {
     return OK;
 }
 
-/* Gives OK if the sweep can go on, even though the trial failed. */
+/* Gives OK if the sweep can go on, even though the trial failed. It cannot after a fault, which
+ * says nothing of the trial and might have cost the best one. */
 static status judge_trial(search *self, trial *each, queued_run *run) {
     sweep *all = self->sweep;
     PUSH(all->memory, all->ran, all->ran_count) = each;
     each->number = all->ran_count;
     status outcome = series_await(self->runs, run);
+    if (run->struck || !run->ended) {
+        error_prefix("trial %d", each->number);
+        return outcome;
+    }
     json_t *record = run->record;
     each->seconds = run->seconds;
     json_t *metrics = json_object_get(json_object_get(record, "metrics"), all->stage);
@@ -116,8 +121,6 @@ static status run_rung(search *self, int rung, const int *points, int count) {
         runs[i] = series_add(self->runs, trials[points[i]].pipeline, &self->with);
     for (int i = 0; i < count; i++) {
         TRY(judge_trial(self, &trials[points[i]], runs[i]));
-        if (!runs[i]->ended) /* the series itself has failed */
-            return FAILED;
         tell(all, &trials[points[i]], last);
         arena_destroy(runs[i]->memory);
     }

@@ -39,7 +39,8 @@ status sweep_prepare(arena *memory, const draft *written, uint64_t seed, sweep *
 /* "fit.l2=10 fit.factors=8" */
 const char *trial_words(arena *memory, const trial *self);
 
-/* Runs the trials, with a line for each on standard error. Fails only if they all do. */
+/* Runs the trials, with a line for each on standard error. Fails if they all do, or if a fault
+ * strikes one across machines. */
 status sweep_search(sweep *self, series *runs, const run_settings *with);
 /* [ran_count]: the later rung first, then the better score, then the earlier; failures last. */
 trial **sweep_ranking(const sweep *self);
