@@ -55,6 +55,7 @@ SAVED_AS = {
     "units and totals": CLEAN.replace("\n", "\n,,stars,s\n", 1) + "Total,,7.5,\n",
     "header twice": CLEAN.replace("7,11", "\ufeffuserId,movieId,rating,timestamp\n7,11"),
     "other names": "Customer ID,STOCKCODE,Stars,invoice_date\n" + BODY,
+    "a scale in the name": "user,item,My Rating (0-5),Date Rated\n" + BODY,
     "recbole": "user_id:token,item_id:token,rating:float,timestamp:float\n" + BODY,
     "no header": BODY,
     "no header, colons": BODY.replace(",", "::"),
@@ -75,6 +76,34 @@ def test_it_says_how_it_read_the_file(ingest):
     notes = ingest("Title\nsku;Buyer;qty;date\na;b;1,5;13.01.2024\n").notes
     for phrase in ["semicolon", "decimal comma", "day-first", "user from 'Buyer'", "1 line above"]:
         assert phrase in notes
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "ratings"),
+    [
+        ("clicked", "0 1", [0, 1]),
+        ("is_recommended", "true FALSE", [1, 0]),
+        ("rating", "No Yes", [0, 1]),
+        ("label", "EMI Decca", [None, None]),
+        ("liked,plays", "no,3 yes,1", [None, None]),
+        ("liked,stars", "no,3 yes,5", [3, 5]),
+    ],
+)
+def test_a_yes_or_no_is_the_rating_where_there_is_no_other_value(ingest, names, cells, ratings):
+    text = f"user,item,{names}\n" + "".join(f"a,b,{each}\n" for each in cells.split())
+    assert [row.get("rating") for row in ingest(text).rows] == ratings
+
+
+def test_a_no_among_numbers_is_not_a_rating_of_0(ingest):
+    assert "'no' in 'rating'" in ingest("user,item,rating\na,b,4\na,c,no\n").refusal
+
+
+def test_it_points_to_unused_columns_that_could_fill_a_missing_role(ingest):
+    text = "user,item,Note,Land,Datum\na,b,4,DE,13.01.2024\n"
+    assert "left out 'Note', 'Datum';" in ingest(text).notes
+    assert "left out 'Datum';" in ingest(text, columns={"rating": "Note"}).notes
+    assert "left out" not in ingest(text, columns={"rating": "none", "time": "Datum"}).notes
+    assert "Datum" not in ingest(text, drop=["Land == FR"]).notes
 
 
 def test_encoding(ingest):

@@ -103,6 +103,44 @@ static int numbers_read_as_text(const recipe *how) {
     return count;
 }
 
+static bool lacks(const recipe *how, const char *part) {
+    return !fields_find(&how->fields, part) && !text_map_get(&how->with->columns, part);
+}
+
+static bool is_read(const recipe *how, int position) {
+    for (int each = 0; each < how->fields.count; each++)
+        if (how->fields.each[each].position == position)
+            return true;
+    return false;
+}
+
+/* A rating or a time under a name that is not known would otherwise go unnoticed. */
+static void point_to_unused(const recipe *how) {
+    enum { MOST_NAMED = 5 };
+    SCRATCH(scratch);
+    const layout *form = &how->form;
+    if (how->with->as != AS_INTERACTIONS || !form->names || form->discreet)
+        return;
+    bool lacks_value = lacks(how, "rating") && lacks(how, "count");
+    phrases unused = {scratch};
+    for (int each = 0; each < form->width && unused.count <= MOST_NAMED; each++) {
+        span example = form->examples[each];
+        span name = form->names[each];
+        double number = 0;
+        bool is_value = value_any_number(example, &number) || value_yes_or_no(example, &number);
+        bool may_serve = value_is_time(example) ? lacks(how, "time") : is_value && lacks_value;
+        if (!may_serve || name.length == 0 || is_read(how, each))
+            continue;
+        if (unused.count < MOST_NAMED)
+            SAY(&unused, "'%.*s'", SHOW(name));
+        else
+            SAY(&unused, "and more");
+    }
+    if (unused.count > 0)
+        report_note("left out %s; to use a column as the rating, count or time, name it",
+                    joined(&unused));
+}
+
 void account_for_file(const recipe *how, dictionary *told) {
     SCRATCH(scratch);
     phrases form = {scratch};
@@ -121,6 +159,8 @@ void account_for_file(const recipe *how, dictionary *told) {
     bool is_first = told->count == 0;
     bool repeats = dictionary_add(told, span_of(said)) == 0 && !is_first;
     report_note("%s: %s", name, repeats ? "the same columns as the first" : said);
+    if (is_first)
+        point_to_unused(how);
     if (is_first && numbers_read_as_text(how) > MANY_COLUMNS)
         report_note("%d columns look like numbers but are read as text, which is slow; see the "
                     "option 'types', as in {\"*\": number}",

@@ -112,6 +112,8 @@ static status read_values(const batch *self, const field *source, column *target
              : type == COLUMN_TIME ? read_time(how, source, cell, &target->integers[row])
                                    : value_integer(cell, how->decimal, &target->integers[row])))
             continue;
+        if (!missing && source->in_words && value_yes_or_no(cell, &target->numbers[row]))
+            continue;
         if (!missing && !value_is_unknown(cell))
             return refuse_row(rows, row, "'%.*s' in %s %s%s", SHOW(cell), source->label,
                               explain(how, source, cell), field_way_out(rows->memory, source));

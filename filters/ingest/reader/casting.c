@@ -51,14 +51,28 @@ static bool is_time_of_day(span cell) {
     return cell.length >= 4 && cell.length <= 12 && memchr(cell.start, ':', 3);
 }
 
-status casting_seek(casting *self, role part) {
+static int usual_fit(const casting *self, role part, int position) {
+    if (part == ROLE_TIME && is_time_of_day(self->form->examples[position]))
+        return 0;
+    return role_fit(part, self->with->as, span_of(self->names[position]));
+}
+
+static int verdict_fit(const casting *self, role part, int position) {
+    (void)part;
+    span example = self->form->examples[position];
+    double value = 0;
+    return name_is_verdict(span_of(self->names[position])) &&
+           (value_yes_or_no(example, &value) || value_any_number(example, &value)) &&
+           (value == 0 || value == 1 || value == -1);
+}
+
+static status seek(casting *self, role part, int fit_of(const casting *, role, int)) {
     int best = NOWHERE;
     int rival = NOWHERE;
     int best_fit = 0;
     for (int each = 0; each < self->form->width; each++) {
-        int fit = role_fit(part, self->with->as, span_of(self->names[each]));
-        if (fit == 0 || fit < best_fit || self->taken[each] ||
-            (part == ROLE_TIME && is_time_of_day(self->form->examples[each])))
+        int fit = fit_of(self, part, each);
+        if (fit == 0 || fit < best_fit || self->taken[each])
             continue;
         rival = fit == best_fit ? best : NOWHERE;
         best = each;
@@ -72,6 +86,10 @@ status casting_seek(casting *self, role part) {
     if (best != NOWHERE)
         give_role(self, part, best);
     return OK;
+}
+
+status casting_seek(casting *self, role part) {
+    return seek(self, part, usual_fit);
 }
 
 static bool is_number(span cell) {
@@ -142,7 +160,11 @@ static status settle_roles(casting *self) {
                           role_names[part], casting_names(self), role_names[part]);
     }
     if (self->roles[ROLE_USER] != NOWHERE && self->roles[ROLE_USER] == self->roles[ROLE_ITEM])
-        return refuse("the user and the item are the same column; correct the option 'columns'");
+        return refuse("the user and the item are the same column; name another for one of them");
+    /* Without it, a row that says no would be learned as a yes. */
+    if (self->form->names && is_open(self, ROLE_RATING) && self->roles[ROLE_RATING] == NOWHERE &&
+        self->roles[ROLE_COUNT] == NOWHERE)
+        TRY(seek(self, ROLE_RATING, verdict_fit));
     return OK;
 }
 

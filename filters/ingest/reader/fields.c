@@ -24,7 +24,10 @@ static field *add_field(casting *self, field_list *chosen, const char *name, int
     PUSH(self->memory, chosen->each, chosen->count) =
         (field){name, label, position, type, .unit = self->with->time_unit};
     self->taken[position] = true;
-    return &chosen->each[chosen->count - 1];
+    field *added = &chosen->each[chosen->count - 1];
+    added->in_words = type == COLUMN_NUMBER && position == self->roles[ROLE_RATING] &&
+                      value_yes_or_no(self->form->examples[position], &(double){0});
+    return added;
 }
 
 /* A name that is in use, or that promises a role the column lacks, gets the position added. */

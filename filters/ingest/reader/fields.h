@@ -12,6 +12,7 @@ typedef struct {
     column_type type;
     bool required;  /* a row without it is dropped */
     bool carried;   /* kept along, under the file's name for it */
+    bool in_words;  /* a rating that is written as yes or no */
     time_unit unit; /* for a time; the survey settles it */
 } field;
 

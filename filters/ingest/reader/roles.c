@@ -23,17 +23,20 @@ static const char *const *const usual_names[ROLES][TIERS] = {
                    NAMES("itemname", "productname", "movietitle", "booktitle", "title",
                          "itemdescription")},
     [ROLE_RATING] = {NAMES("rating"),
-                     NAMES("ratings", "stars", "starrating", "bookrating", "userrating", "overall"),
+                     NAMES("ratings", "stars", "starrating", "bookrating", "userrating", "overall",
+                           "myrating", "yourrating", "customerrating", "reviewrating",
+                           "reviewscore"),
                      NAMES("score")},
     [ROLE_COUNT] = {NAMES("count", "quantity", "qty"),
-                    NAMES("counts", "plays", "playcount", "listencount", "units"),
+                    NAMES("counts", "plays", "playcount", "listens", "listencount", "units"),
                     NAMES("clicks", "views", "purchases", "visits")},
     [ROLE_TIME] = {NAMES("timestamp", "datetime", "ts", "eventtime", "eventtimestamp", "unixtime",
                          "unixtimestamp", "unixreviewtime"),
                    NAMES("time", "date", "invoicedate", "orderdate", "ordertime", "purchasedate",
                          "purchasetime", "transactiondate", "transactiontime", "eventdate",
                          "reviewdate", "reviewtime", "ratingdate", "visitdate", "utctime", "tdat",
-                         "ratedat", "orderedat", "purchasedat", "playedat", "viewedat"),
+                         "ratedat", "orderedat", "purchasedat", "playedat", "viewedat",
+                         "daterated"),
                    NAMES("createdat", "created")},
     [ROLE_NAME] = {NAMES("title", "name", "itemname", "productname", "movietitle", "booktitle"),
                    NAMES("moviename", "itemtitle", "producttitle", "trackname", "placename"),
@@ -98,12 +101,33 @@ static int tier_of(role part, const char *name) {
     return 0;
 }
 
+/* As in `Rating (1-5)` or `Quantity [pcs]`. */
+static span without_remark(span name) {
+    if (!span_ends_with(name, span_of(")")) && !span_ends_with(name, span_of("]")))
+        return name;
+    const char *opening =
+        memrchr(name.start, name.start[name.length - 1] == ')' ? '(' : '[', name.length);
+    return opening ? (span){name.start, (size_t)(opening - name.start)} : name;
+}
+
+bool name_is_verdict(span name) {
+    return text_position(NAMES("liked", "like", "isliked", "islike", "clicked", "click",
+                               "isclicked", "isclick", "label", "isrecommended", "votedup",
+                               "thumbsup"),
+                         fold(without_remark(name)).text) >= 0;
+}
+
 int role_fit(role part, row_meaning as, span name) {
     static const char *const endings[] = {"id", "code", "no", "number", "key", "idx", "uuid"};
     folded plain = fold(name);
     int fit = tier_of(part, plain.text);
-    if (fit > 0 || part > ROLE_ITEM)
+    if (fit > 0)
         return fit;
+    /* Not for times: `Time (minutes)` is a duration. */
+    if (part == ROLE_RATING || part == ROLE_COUNT)
+        return tier_of(part, fold(without_remark(name)).text) > 0;
+    if (part > ROLE_ITEM)
+        return 0;
     if (same(plain.text, "id"))
         return as != AS_INTERACTIONS && role_is_required(part, as) ? 2 : 0;
     for (int each = 0; each < COUNT_OF(endings); each++) {

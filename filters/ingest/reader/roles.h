@@ -17,6 +17,8 @@ bool role_is_required(role part, row_meaning as);
 bool role_is_sought(role part, row_meaning as);
 /* How well a column's name suits the role: from 0, not at all, to BEST_FIT. */
 int role_fit(role part, row_meaning as, span name);
+/* Whether a column of yes and no under this name says if the user wanted the item. */
+bool name_is_verdict(span name);
 
 /* A name without the type that RecBole puts after it, as in `user_id:token`. */
 span name_untyped(span name);

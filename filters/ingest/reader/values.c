@@ -189,12 +189,20 @@ __attribute__((flatten)) bool value_time(span cell, char decimal, time_unit unit
     return date_parse(cell, order, time);
 }
 
+static bool spells(span cell, const char *word) {
+    return cell.length == strlen(word) && strncasecmp(cell.start, word, cell.length) == 0;
+}
+
+bool value_yes_or_no(span cell, double *value) {
+    *value = spells(cell, "true") || spells(cell, "yes");
+    return *value || spells(cell, "false") || spells(cell, "no");
+}
+
 bool value_is_unknown(span cell) {
     static const char *const words[] = {"na",  "n/a",  "#n/a", "<na>", "nan", "null",
                                         "nat", "none", "\\n",  "?",    "-"};
     for (int each = 0; each < COUNT_OF(words); each++)
-        if (cell.length == strlen(words[each]) &&
-            strncasecmp(cell.start, words[each], cell.length) == 0)
+        if (spells(cell, words[each]))
             return true;
     return cell.length == 0;
 }

@@ -27,6 +27,8 @@ bool value_integer(span cell, char decimal, int64_t *value);
 bool value_time(span cell, char decimal, time_unit unit, date_order order, int64_t *time);
 /* Whether the cell is one of the usual ways to say that a number is unknown: NA, null, ?... */
 bool value_is_unknown(span cell);
+/* 1 for true or yes, and 0 for false or no, in any case. */
+bool value_yes_or_no(span cell, double *value);
 
 /* For a first look at a file, before its decimal mark and date order are settled. */
 bool value_any_number(span cell, double *value);
