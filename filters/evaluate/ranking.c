@@ -20,9 +20,9 @@ static const option options[] = {
     OPTION_INTS(settings, k, UNSET, .min = 1, .max = INT32_MAX,
                 .help = "how many places to judge; by default the length of the longest list, or "
                         "10 for scored candidates"),
-    OPTION_REAL(settings, relevant_from, UNSET, .min = -INFINITY,
-                .help =
-                    "the lowest rating that makes a held-out item relevant; by default all are"),
+    OPTION_REAL(
+        settings, relevant_from, UNSET, .min = -INFINITY,
+        .help = "the lowest rating that makes a rated, held-out item relevant; by default all are"),
     OPTION_FLAG(settings, miss_rate, false, .help = "also report miss@k, which is 1 - hit@k"),
     OPTION_FLAG(settings, graded, false,
                 .help =

@@ -59,7 +59,10 @@ static status ignore_irrelevant(const table *rows, double relevant_from, int32_t
         return refuse("only rows that are %s count, but `truth` has no rating column", rated);
     int64_t ignored = 0;
     for (int64_t row = 0; row < rows->rows; row++) {
-        if (users[row] == NO_CODE || ratings->numbers[row] >= relevant_from)
+        /* As in training, an item that was taken and never rated is liked. */
+        double rating = ratings->numbers[row];
+        if (users[row] == NO_CODE ||
+            (isnan(rating) ? isfinite(relevant_from) : rating >= relevant_from))
             continue;
         users[row] = NO_CODE;
         ignored++;

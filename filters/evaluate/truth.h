@@ -13,7 +13,8 @@ typedef struct {
 } pair_rows;
 
 /* Reads the input `truth`. Rows without a user or an item are in no group, and neither are those
- * rated below `relevant_from`, unless that is NaN. Refuses a scored round that has none left. */
+ * rated below `relevant_from`, unless that is NaN. -INFINITY leaves out the unrated instead.
+ * Refuses a scored round that has none left. */
 status truth_read(stage *self, double relevant_from, pair_rows *truth);
 
 /* Reads an input that answers the truth, and refuses ids from another space. The truth's item

@@ -10,6 +10,7 @@ typedef struct {
     double middle;
     double top;
     bool are_counts;
+    bool is_empty;
 } scale;
 
 /* The finite values of all the holders, which are never copied or sorted. */
@@ -75,7 +76,7 @@ static double census_at(const census *self, int64_t position) {
 static scale scale_of(team holders, const double *values, int64_t rows) {
     census all = census_of(holders, values, rows);
     if (all.total == 0)
-        return (scale){0};
+        return (scale){.is_empty = true};
 
     double low = census_at(&all, all.total / 100);
     double high = census_at(&all, all.total - 1 - all.total / 100);
@@ -110,13 +111,13 @@ feedback feedback_settle(const table *rows, feedback given) {
 feedback feedback_settle_among(team holders, const table *rows, feedback given) {
     const column *ratings = table_find(rows, "rating");
     bool open = given.kind == FEEDBACK_AUTO;
-    if (open && ratings)
-        given.kind = FEEDBACK_RATING;
-    else if (open)
-        given.kind = table_find(rows, "count") ? FEEDBACK_COUNT : FEEDBACK_BINARY;
+    feedback_kind unrated = table_find(rows, "count") ? FEEDBACK_COUNT : FEEDBACK_BINARY;
+    if (open)
+        given.kind = ratings ? FEEDBACK_RATING : unrated;
     if (given.kind == FEEDBACK_RATING && ratings && isnan(given.relevant_from)) {
         scale found = scale_of(holders, ratings->numbers, rows->rows);
-        given.kind = open && found.are_counts ? FEEDBACK_COUNT : FEEDBACK_RATING;
+        if (open && (found.is_empty || found.are_counts))
+            given.kind = found.is_empty ? unrated : FEEDBACK_COUNT;
         given.relevant_from = found.middle;
     }
     if (given.kind != FEEDBACK_RATING)

@@ -135,6 +135,11 @@ def test_only_ratings_from_the_threshold_are_relevant(judge):
     assert [row["user"] for row in result["users"]] == ["u"]
 
 
+def test_an_item_taken_without_a_rating_is_relevant_as_in_training(judge):
+    truth = {"text": "user,item,rating\nu,a,2\nu,b,\n"}
+    assert judge(ranked({"u": "ab"}), truth, relevant_from=4).metrics["mrr@2"] == 0.5
+
+
 def test_facts_identify_the_truth_and_the_candidates(judge):
     truth = taken({"u": "ab", "v": "c"})
     candidates = scored({"u": [("a", 1), ("c", 2)], "v": [("c", 1)]})
