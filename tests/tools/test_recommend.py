@@ -103,6 +103,30 @@ def test_values_are_read_by_their_scale_despite_strays(sluice, value, reading):
     assert reading in sluice("recommend", log, "--model", "item_knn").stderr
 
 
+def test_an_empty_rating_column_changes_nothing(sluice):
+    plain = sluice("recommend", sluice.write("plain.csv", clubs()))
+    log = clubs().replace("\n", ",\n").replace("item,", "item,rating", 1)
+    done = sluice("recommend", sluice.write("log.csv", log))
+    assert "as ratings" not in done.stderr
+    assert done.stdout == plain.stdout
+
+
+def test_rows_of_one_date_are_held_out_at_random(sluice):
+    log = clubs().replace("\n", ",2024-01-31\n").replace("2024-01-31", "date", 1)
+    done = sluice("init", sluice.write("log.csv", log))
+    assert "Validation on 60 users, holding out a random" in done.stderr
+    sluice("run", "pipeline.yaml", "--out", sluice.out)
+    assert sluice.metrics()["quality"]["hit@10"] == 1
+
+
+def test_the_names_may_have_an_encoding_of_their_own(sluice):
+    log = sluice.write("log.txt", TINY.encode("utf-16"))
+    names = sluice.write("names.csv", "item,title\ntea,Thé\n")
+    words = ["recommend", log, "--model", "ease", "--encoding", "UTF-16", "--names", names]
+    assert "--names-encoding" in sluice(*words, status=2).stderr
+    assert lists(sluice(*words, "--names-encoding", "UTF-8"))["ann"][0]["name"] == "Thé"
+
+
 def test_names_come_from_a_second_file_or_the_most_frequent_in_the_log(sluice):
     log = "user,item,label\na,1,typo\nb,1,Tea\nc,1,Tea\nd,2,Jam\n"
     done = sluice("recommend", sluice.write("log.csv", log), "--name-column", "label")
@@ -153,6 +177,7 @@ def test_the_printed_pipeline_gives_the_same_lists(sluice):
         (TINY, ["--output", "caf\udce9.csv"], "--output: this is not UTF-8"),
         (TINY, ["--user-column", "caf\udce9"], "--user-column: this is not UTF-8"),
         (TINY, ["--names", "log.csv"], "log.csv: found no column of names"),
+        ("user,thing\na,b\n", ["--names", "log.csv", "--item-column", "2"], "--names-item-column"),
         (TINY, ["-k", "0"], "at least 1"),
         (TINY, ["--output", "log.csv"], "also the input"),
         (TINY, ["-o", "log.csv"], "also the input"),

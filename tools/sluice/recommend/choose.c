@@ -93,11 +93,11 @@ static void print_comparison(json_t *record, const contender *all, int count, in
 }
 
 /* `*record` is NULL if too few users could be judged, and then the error message says why. */
-static status validate(arena *memory, const request *asked, json_t *survey, const contender *all,
-                       int count, json_t **record) {
+static status try_split(arena *memory, const request *asked, json_t *survey, const contender *all,
+                        int count, json_t **record) {
     double share = MOST_COMPARED_ROWS / record_number(survey, "fit", "rows");
     double users = record_number(survey, "fit", "users");
-    if (share < 1)
+    if (share < 1 && !asked->splits_at_random)
         fprintf(stderr, "the log is long, so models are tried on about %s of its %s users\n",
                 text_count((int64_t)(share * users)).text, text_count((int64_t)users).text);
     json_t *pipeline = pipeline_to_validate(memory, asked, all, count, share);
@@ -111,14 +111,24 @@ static status validate(arena *memory, const request *asked, json_t *survey, cons
     return outcome == FAILED ? FAILED : OK;
 }
 
-status choose_whether_to_judge(arena *memory, const request *asked, json_t *survey, bool *judges) {
+/* Where each user's rows share one date, as in a survey, no history has an end to hold out. */
+static status validate(arena *memory, request *asked, json_t *survey, const contender *all,
+                       int count, json_t **record) {
+    TRY(try_split(memory, asked, survey, all, count, record));
+    if (*record || !record_fact(survey, "fit", "last"))
+        return OK;
+    asked->splits_at_random = true;
+    return try_split(memory, asked, survey, all, count, record);
+}
+
+status choose_whether_to_judge(arena *memory, request *asked, json_t *survey, bool *judges) {
     json_t *record;
     TRY(validate(memory, asked, survey, &entrants[0].entry, 1, &record));
     *judges = record != NULL;
     return OK;
 }
 
-status choose_model(arena *memory, const request *asked, json_t *survey, contender *chosen) {
+status choose_model(arena *memory, request *asked, json_t *survey, contender *chosen) {
     contender all[COUNT_OF(entrants)];
     int count = list_contenders(survey, all);
     json_t *record;

@@ -62,8 +62,9 @@ json_t *pipeline_to_survey(arena *memory, const request *asked) {
 }
 
 static json_t *splitting(const request *asked) {
-    return json_pack("{ss ss sf sb}", "filter", "clean.split", "from", "log", "test", 0.2,
-                     "repeats", asked->repeats);
+    return json_pack("{ss ss ss* sf sb}", "filter", "clean.split", "from", "log", "by",
+                     asked->splits_at_random ? "random" : NULL, "test", 0.2, "repeats",
+                     asked->repeats);
 }
 
 static json_t *listing(const char *fit, int64_t k) {
@@ -103,11 +104,12 @@ json_t *pipeline_to_validate(arena *memory, const request *asked, const contende
 
 static void add_names(const request *asked, json_t *stages) {
     if (asked->names)
-        json_object_set_new(stages, "catalogue",
-                            json_pack("{ss ss ss ss ss* s{ss* ss*}}", "filter", "ingest.table",
-                                      "path", asked->names, "as", "items", "keep", "none",
-                                      "encoding", asked->encoding, "columns", "item",
-                                      asked->names_item_column, "name", asked->name_column));
+        json_object_set_new(
+            stages, "catalogue",
+            json_pack("{ss ss ss ss ss* s{ss* ss*}}", "filter", "ingest.table", "path",
+                      asked->names, "as", "items", "keep", "none", "encoding",
+                      asked->names_encoding ? asked->names_encoding : asked->encoding, "columns",
+                      "item", asked->names_item_column, "name", asked->name_column));
     json_object_set_new(stages, "names",
                         json_pack("{ss ss s[s] s{ss}}", "filter", "clean.duplicates", "from",
                                   asked->names ? "catalogue" : "log", "by", "item", "merge", "name",

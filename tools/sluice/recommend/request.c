@@ -40,8 +40,9 @@ status request_check(arena *memory, const option *options, request *asked, const
     *chosen = (contender){asked->model ? asked->model : "popular"};
     plan *planned;
     bool use_stdout;
-    if (asked->names_item_column && !asked->names)
-        return refuse("--names-item-column needs --names");
+    if ((asked->names_item_column || asked->names_encoding) && !asked->names)
+        return refuse("--names-%s needs --names",
+                      asked->names_encoding ? "encoding" : "item-column");
     TRY(check_utf8(memory, options, asked));
     TRY(check_model(memory, chosen->model));
     TRY(plan_from_json(memory, pipeline_to_recommend(memory, asked, *chosen, output),
@@ -72,7 +73,7 @@ static const char *matched(arena *memory, const char *text, regmatch_t group) {
 }
 
 /* The reader's messages name its options, which here are flags. */
-static void speak_of_flags(arena *memory, const option *options) {
+static void speak_of_flags(arena *memory, const option *options, bool in_names) {
     enum { WHOLE, OPTION, EXAMPLE, ROLE, VALUE, GROUPS };
     regex_t pattern;
     regmatch_t found[GROUPS];
@@ -84,6 +85,8 @@ static void speak_of_flags(arena *memory, const option *options) {
         bool is_none = is_role && same(matched(memory, rest, found[VALUE]), "none");
         const char *name = text_format(memory, is_role ? "%s_column" : "%s",
                                        matched(memory, rest, found[is_role ? ROLE : OPTION]));
+        if (in_names && !same(name, "name_column")) /* the log's flags do not reach that file */
+            name = text_format(memory, "names_%s", name);
         const option *flag;
         if (option_find(options, name, &flag) == OK)
             said = text_format(memory, "%s%.*s%s%s", said, found[WHOLE].rm_so, rest,
@@ -98,8 +101,13 @@ static void speak_of_flags(arena *memory, const option *options) {
 status request_explain(arena *memory, const option *options, const request *asked, status outcome) {
     if (outcome == REFUSED && asked->names && strstr(error_message(), "unknown column 'name'"))
         return refuse("%s: found no column of names; give it with --name-column", asked->names);
+    bool in_names = outcome == REFUSED && text_starts_with(error_message(), "stage 'catalogue'");
     if (outcome == REFUSED)
-        speak_of_flags(memory, options);
+        speak_of_flags(memory, options, in_names);
+    if (in_names && asked->encoding && !asked->names_encoding &&
+        !strstr(error_message(), "--names-encoding"))
+        return refuse("%s; if the file is not in %s, set --names-encoding",
+                      text_from(memory, span_of(error_message())), asked->encoding);
     if (outcome == REFUSED && asked->files.count > 1 && !asked->names &&
         strstr(error_message(), "found no user column"))
         return refuse("%s, or give a file of item names with --names",

@@ -17,7 +17,7 @@ typedef struct {
     bool force;
 
     const char *user_column, *item_column, *rating_column, *count_column, *time_column;
-    const char *name_column, *names_item_column;
+    const char *name_column, *names_item_column, *names_encoding;
     const char *encoding, *separator, *header, *quotes, *format, *decimal, *date_order, *time_unit;
     const char *missing, *returns;
 
@@ -26,6 +26,7 @@ typedef struct {
     bool no_cache;
 
     text_list files;
+    bool splits_at_random; /* the log has times, but they put too few histories in order */
 } request;
 
 #define COLUMN(field, what) OPTION_TEXT(request, field, NULL, .help = "the column of " what)
@@ -55,6 +56,7 @@ typedef struct {
     COLUMN(name_column, "item names: in the --names file, or else in FILE"), \
     COLUMN(names_item_column, "item ids in the --names file"), \
     READING(encoding, "the files' encoding if it is not UTF-8, such as CP1252 or CP949"), \
+    READING(names_encoding, "the --names file's own encoding, if it is another"), \
     READING(separator, "the text between cells, or tab, or space"), \
     READING(header, "whether a row names the columns: true or false"), \
     READING(quotes, "false if double quotes are plain text"), \
@@ -105,6 +107,6 @@ status pipeline_run(arena *memory, const request *asked, json_t *pipeline, verbo
                     json_t **record);
 
 /* choose.c. Tries the quick models on held-out rows, and prints how they did. */
-status choose_model(arena *memory, const request *asked, json_t *survey, contender *chosen);
+status choose_model(arena *memory, request *asked, json_t *survey, contender *chosen);
 /* Whether enough users have rows to hold out. */
-status choose_whether_to_judge(arena *memory, const request *asked, json_t *survey, bool *judges);
+status choose_whether_to_judge(arena *memory, request *asked, json_t *survey, bool *judges);

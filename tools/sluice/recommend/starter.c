@@ -10,7 +10,7 @@ static const char *const comments[][2] = {
     {"log", "Reads the log; a relative path starts from this file's folder. `columns` gives a\n"
             "role (user, item, rating, count or time) its column, by name or by position from 1.\n"
             "A role that is left out is found by its usual names, and `none` does without it."},
-    {"split", "Holds out the end of each user's history, or a random part if there are no times.\n"
+    {"split", "Holds out the end of each user's history, or a random part if no times order it.\n"
               "`final` adds a last round in which the model learns from every row."},
     {"fit", "The model; `sluice filters train` lists the others. `feedback` says what a row\n"
             "means: binary, count, or rating, where `relevant_from` is the lowest that is liked."},
