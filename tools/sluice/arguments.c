@@ -2,6 +2,8 @@
 
 #include "tools/sluice/arguments.h"
 
+#include "pipes/cut.h"
+
 #include <getopt.h>
 
 /* What getopt_long returns. A long flag gives FIRST_FLAG plus its position in the table. */
@@ -76,27 +78,47 @@ static status take_value(parser *self, const option *flag, const char *value) {
     return option_check(self->memory, flag, json_object_get(self->given, flag->name), &typed);
 }
 
+/* getopt would take the start of a flag for the flag: `--count 5` for `--count-column 5`. */
+static status check_spelling(const parser *self, int code, const char *word) {
+    const char *name = text_from(self->memory, (span){word, strcspn(word, "=")});
+    bool is_long = text_starts_with(name, "--");
+    if (code != UNKNOWN && !is_long)
+        return OK;
+    const char **completions = NULL;
+    int count = 0;
+    for (int i = 0; is_long && self->names[i]; i++) {
+        if (code != UNKNOWN && same(self->flags[i].name, name + 2))
+            return OK;
+        if (text_starts_with(self->names[i], name))
+            PUSH(self->memory, completions, count) = self->names[i];
+    }
+    PUSH(self->memory, completions, count) = NULL;
+    if (!completions[0])
+        return refuse_unknown("flag", name, self->names);
+    return refuse("unknown flag '%s'; did you mean '%s'?", name,
+                  text_join(self->memory, completions, "' or '"));
+}
+
 static status take_flag(parser *self, int code, const char *word) {
     if (code == NO_VALUE)
         return refuse("%s needs a value", word);
-    if (code == UNKNOWN) {
-        const char *name = text_from(self->memory, (span){word, strcspn(word, "=")});
-        return refuse_unknown("flag", name, self->names);
-    }
     int position = code >= FIRST_FLAG ? code - FIRST_FLAG : self->positions[code];
     TRY_AT(take_value(self, &self->options[position], optarg ? optarg : "true"), "%s",
            self->names[position]);
     return OK;
 }
 
-static status check_operands(const command *chosen, text_list operands) {
+static status check_operands(const command *chosen, const char *const *flags, text_list operands) {
     if (operands.count < chosen->least_operands)
         return refuse("'%s' needs %s; see 'sluice %s --help'", chosen->name, chosen->operands,
                       chosen->name);
-    if (chosen->most_operands >= 0 && operands.count > chosen->most_operands)
-        return refuse("unexpected argument '%s'; see 'sluice %s --help'",
-                      operands.values[chosen->most_operands], chosen->name);
-    return OK;
+    if (chosen->most_operands < 0 || operands.count <= chosen->most_operands)
+        return OK;
+    const char *extra = operands.values[chosen->most_operands];
+    if (text_position(flags, "--set") >= 0)
+        return refuse(
+            "unexpected argument '%s'; to give a file or a setting, write --set NAME=VALUE", extra);
+    return refuse("unexpected argument '%s'; see 'sluice %s --help'", extra, chosen->name);
 }
 
 status arguments_read(arena *memory, const command *chosen, int count, char **words,
@@ -110,6 +132,8 @@ status arguments_read(arena *memory, const command *chosen, int count, char **wo
         int code = getopt_long(count, words, self.letters, self.flags, NULL);
         if (code == -1)
             break;
+        if (code != OPERAND)
+            TRY(check_spelling(&self, code, word));
         if (code == HELP) {
             result->help = true;
             return OK;
@@ -121,6 +145,6 @@ status arguments_read(arena *memory, const command *chosen, int count, char **wo
     }
     while (optind < count)
         operands->values[operands->count++] = words[optind++];
-    TRY(check_operands(chosen, *operands));
+    TRY(check_operands(chosen, self.names, *operands));
     return options_read(memory, chosen->options, self.given, &result->settings, NULL);
 }

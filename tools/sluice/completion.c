@@ -45,9 +45,20 @@ static void offer_filters(const line *typed, const filter *const *filters, size_
         offer_files();
 }
 
+/* Nothing is offered for a program, since only starting it would tell its options. */
+static void offer_options(const line *typed, const draft_stage *each) {
+    const char *name = each->name->text;
+    const filter *built_in;
+    offer(typed, text_format(typed->memory, "%s.filter=", name), each->filter_name);
+    if (!each->filter_name || filter_find(each->filter_name, &built_in) != OK)
+        return;
+    for (const option *known = built_in->options; known && known->name; known++)
+        offer(typed, text_format(typed->memory, "%s.%s=", name, known->name), known->help);
+}
+
 /* A draft starts no program. It is read only from a plain file, which cannot keep a shell waiting.
  */
-static void offer_params(const line *typed) {
+static void offer_changes(const line *typed) {
     for (int i = 1; i < typed->before.count; i++) {
         const char *path = typed->before.values[i];
         struct stat about;
@@ -59,17 +70,33 @@ static void offer_params(const line *typed) {
         for (int at = 0; at < written.params->count; at++)
             offer(typed, text_format(typed->memory, "%s=", written.params->keys[at]->text),
                   "a param");
+        for (int at = 0; at < written.stage_count; at++)
+            offer_options(typed, &written.stages[at]);
         return;
     }
 }
 
+/* `recommend` and `init` pass some flags on to these filters, which check them. */
+static const char *const *choices_of(const option *flag) {
+    const char *const *choices = flag->choices;
+    for (const char *const *name = NAMES("ingest.table", "train.popular"); *name && !choices;
+         name++) {
+        const filter *taker;
+        const option *passed;
+        if (filter_find(*name, &taker) == OK &&
+            option_find(taker->options, flag->name, &passed) == OK)
+            choices = passed->choices;
+    }
+    return choices;
+}
+
 static void offer_values(const line *typed, const option *flag) {
-    if (flag->choices)
-        offer_all(typed, flag->choices, NULL);
+    if (choices_of(flag))
+        offer_all(typed, choices_of(flag), NULL);
     else if (same(flag->name, "model"))
         offer_filters(typed, train_filters(), strlen("train."));
-    else if (same(flag->name, "set") && !strchr(typed->begun, '='))
-        offer_params(typed);
+    else if ((same(flag->name, "set") || same(flag->name, "try")) && !strchr(typed->begun, '='))
+        offer_changes(typed);
     else if (!option_takes_numbers(flag))
         offer_files();
 }

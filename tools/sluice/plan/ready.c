@@ -49,6 +49,10 @@ status ready_stand_in(arena *memory, const char *written, const char **path) {
     if (!strpbrk(written, "./")) {
         if (ready_find(memory, written, path) == OK || !absent)
             return OK;
+        const char *file = text_format(memory, "%s.yaml", *path);
+        if (lstat(file, &about) == 0)
+            return refuse("cannot read %s: %s; did you mean %s.yaml?", *path, strerror(ENOENT),
+                          written);
         return refuse("cannot read %s: %s; %s", *path, strerror(ENOENT), error_message());
     }
     const char *name = without_ending(memory, basename(written));
