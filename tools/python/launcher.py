@@ -217,6 +217,11 @@ def compile_own_modules_afresh() -> None:
     SourceFileLoader.get_code = get_code  # type: ignore[assignment,method-assign]
 
 
+def advice_on_missing(module: str | None) -> str:
+    wanted = "numpy, pyzmq and msgpack" if module in ("numpy", "zmq", "msgpack") else "it"
+    return f"install {wanted} for {sys.executable}, or name another Python in SLUICE_PYTHON"
+
+
 def main() -> None:
     del sys.argv[0]
     report = os.environ["SLUICE_USES"]
@@ -232,9 +237,14 @@ def main() -> None:
         with open(sys.argv[0], "rb") as source:
             code = compile(source.read(), sys.argv[0], "exec", dont_inherit=True)
         exec(code, vars(program))
+        link = sys.modules.get("sluice.link")
+        if link and not link._socket.cache_info().currsize:
+            print("a filter must end by calling sluice.run or sluice.train", file=sys.stderr)
     except Exception as error:
         below = error.__traceback__ and error.__traceback__.tb_next
         sys.excepthook(type(error), error.with_traceback(below), below)
+        if isinstance(error, ModuleNotFoundError):
+            print(advice_on_missing(error.name), file=sys.stderr)
         sys.exit(1)
     finally:
         listing = watch.listing(COMPUTING_PACKAGES | set(vars(program).get("SLUICE_TRUSTS", ())))

@@ -94,7 +94,9 @@ def test_a_fault_fails_the_run_and_leaves_nothing(sluice, work, message):
     ("body", "status", "message"),
     [
         ("import absent", 1, "| ModuleNotFoundError: No module named 'absent'"),
+        ("import absent", 1, "name another Python in SLUICE_PYTHON"),
         ("", 1, "exit status 0 before it described itself"),
+        ("import sluice", 1, "must end by calling sluice.run"),
         ("send('done'); receive()", 1, "first frame is 'done'"),
         ("[*rounds(protocol=2)]", 2, "speaks protocol 2"),
         ("[*rounds(outputs=[dict(name='x', type='tabel')])]", 2, "did you mean 'table'"),
