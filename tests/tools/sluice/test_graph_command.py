@@ -45,3 +45,7 @@ def test_users_text_stays_text(desk):
     mermaid = desk.sluice("graph", "p.yaml").stdout
     assert 's5["end<br/>' in mermaid
     assert 's4["#95;#95;a_b_#95;<br/>' in mermaid
+
+
+def test_a_param_that_only_options_use_is_not_called_unused(desk):
+    assert desk.sluice("graph", "nightly").stderr == ""

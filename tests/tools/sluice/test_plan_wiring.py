@@ -4,7 +4,7 @@ import random
 
 import pytest
 import yaml
-from planning import MOVIES
+from planning import MOVIES, set_flags
 
 
 @pytest.mark.parametrize(
@@ -87,3 +87,18 @@ def test_stages_follow_their_sources_and_otherwise_the_file(desk, seed):
         given = keys.get("from", [])
         given = given if isinstance(given, list) else [given]
         assert [each.split(".")[0] for each in given] == sources[name]
+
+
+@pytest.mark.parametrize(
+    ("sets", "noted"),
+    [
+        ([], False),
+        (["fit.from=split.full"], False),
+        (["fit.from=ratings"], True),
+        (["fit.from=[split.train, split.test]"], True),
+        (["fit.from=ratings", "split.from={rows: ratings, held_out: ratings}"], False),
+    ],
+)
+def test_a_model_that_is_judged_on_its_own_rows_is_noted(desk, sets, noted):
+    said = desk.sluice("check", "p.yaml", *set_flags(sets)).stderr
+    assert ("'fit' learns from the rows that 'quality' judges it on" in said) == noted

@@ -92,7 +92,9 @@ static status finish_plan(planner *self, plan **result) {
     TRY(planner_wire(self));
     for (int i = 0; i < written->stage_count && !self->sketch; i++)
         TRY(settle_replicas(self, &written->stages[i]));
-    note_idle_params(self);
+    if (!self->sketch) /* which passes over options, and so over their params */
+        note_idle_params(self);
+    planner_note_overlap(self);
     *result = self->plan;
     return OK;
 }

@@ -21,6 +21,8 @@ typedef struct {
 status planner_settle_stage(planner *self, int position);
 /* Makes the edges, puts the stages in order, and lets each filter check its outline. */
 status planner_wire(planner *self);
+/* After the wiring. */
+void planner_note_overlap(planner *self);
 
 /* Fills each outline's `sources` and `used` from the edges. */
 void planner_link_outlines(plan *built);

@@ -6,9 +6,9 @@
 #include "pipes/files.h"
 #include "pipes/schema.h"
 #include "tools/sluice/judge.h"
+#include "tools/sluice/plan/flow.h"
 #include "tools/sluice/plan/query.h"
 #include "tools/sluice/publish/publication.h"
-#include "tools/sluice/sweep/flow.h"
 
 /* Copies stages of one pipeline into the rival's. */
 typedef struct graft {

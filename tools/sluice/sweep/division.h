@@ -1,7 +1,7 @@
 /* A trial's plan in the making, as validation.c, carve.c and leaks.c share it. */
 #pragma once
 
-#include "tools/sluice/sweep/flow.h"
+#include "tools/sluice/plan/flow.h"
 
 #define USUAL_VALIDATION_SHARE 0.2
 

@@ -1,4 +1,4 @@
-#include "tools/sluice/sweep/flow.h"
+#include "tools/sluice/plan/flow.h"
 
 bool stage_learns(const plan *self, int position) {
     const filter *runs = filter_at(self, position);
