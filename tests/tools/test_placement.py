@@ -4,6 +4,7 @@ tests/cluster runs the real ones."""
 
 import json
 import subprocess
+from itertools import accumulate
 
 import pytest
 
@@ -21,6 +22,7 @@ ENGINES = {
     "scontrol": "echo a; echo b; echo c",
     "sinfo": "echo 64 9000 c big; [ $# -gt 3 ] || printf '6 9000 %s all*\\n' a b",
 }
+START_JOINER = 'while [ "$2" != join ]; do shift; done; JOINER=$$ exec "$@"'
 
 
 @pytest.fixture
@@ -126,6 +128,19 @@ def test_a_hostfile_is_read_as_mpirun_reads_it(place, sluice, hosts, complaint):
     assert complaint in place("check", "defaults: {threads: 3}", *words, status=2).stderr
 
 
+def test_at_most_eight_stages_log_in_at_once(place, sluice):
+    """None gets in until eight have called."""
+    login = """echo call >> logins
+        while [ $(/bin/grep -c call logins) -lt 8 ]; do /bin/sleep 0.05; done
+        echo in >> logins"""
+    sluice.write("bin/mpirun", f"#!/bin/sh\n{login}\n{START_JOINER}\n")
+    sluice.pipeline({f"s{n}": STAGES["log"] for n in range(10)})
+    hosts = sluice.write("hosts", "a")
+    place("run", "address: 127.0.0.1", "--on", "mpi", "--hostfile", hosts, "--threads", 1)
+    steps = [1 if word == "call" else -1 for word in (sluice.folder / "logins").read_text().split()]
+    assert max(accumulate(steps)) == 8
+
+
 def test_an_allocation_is_filled_to_the_last_processor(place, monkeypatch):
     monkeypatch.setenv("SLURM_JOB_ID", "1")
     monkeypatch.setenv("SLURM_JOB_NODELIST", "[a-c]")
@@ -194,9 +209,8 @@ def test_slurm_is_asked_for_enough_for_every_trial(place, sluice, words, process
 def test_a_fault_ends_a_sweep_and_a_trial_s_own_failure_does_not(
     place, sluice, deed, replicas, message
 ):
-    """The engine here only starts the joiner. One stage has it, and a name like a flag."""
-    joiner = 'while [ "$2" != join ]; do shift; done; JOINER=$$ exec "$@"'
-    sluice.write("bin/mpirun", f"#!/bin/sh\n{joiner}\n")
+    """The engine starts one stage, whose name looks like a flag."""
+    sluice.write("bin/mpirun", f"#!/bin/sh\n{START_JOINER}\n")
     script = f"if [ $0 = b ]; then {deed}; fi; exec /bin/cat"
     step = {"filter": "command", "from": "split.train", "run": ["/bin/sh", "-c", script, "${w}"]}
     stages = JUDGED | {"-h": step, "fit": JUDGED["fit"] | {"from": "-h"}}

@@ -10,8 +10,7 @@
 #include <sodium.h>
 #include <sys/param.h>
 
-/* sshd turns some away when more than ten log in at once. */
-enum { LARGEST_FILE = 1 << 20, MOST_SLOTS = 1 << 16, LOGINS_PER_SECOND = 6 };
+enum { LARGEST_FILE = 1 << 20, MOST_SLOTS = 1 << 16 };
 
 static bool is_host_name(const char *word) {
     for (const char *at = word; *at; at++)
@@ -98,13 +97,13 @@ static const char *own_session_folder(arena *memory) {
 }
 
 /* Each stage has an mpirun of its own, so binding would put all on the same cores. */
-void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place *place) {
+void mpi_launcher(arena *memory, const demand *placed, int delay, stage_place *place) {
     place->engine = "mpirun";
     text_list *words = &place->launcher;
-    if (earlier >= LOGINS_PER_SECOND)
-        words_add(memory, words,
-                  NAMES("sh", "-c", "sleep \"$0\" && exec \"$@\"",
-                        text_format(memory, "%d", earlier / LOGINS_PER_SECOND)));
+    if (delay)
+        words_add(
+            memory, words,
+            NAMES("sh", "-c", "sleep \"$0\" && exec \"$@\"", text_format(memory, "%d", delay)));
     words_add(memory, words,
               NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--host",
                     slots_in_words(memory, place->hosts), "-n",

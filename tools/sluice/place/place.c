@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+/* sshd turns some away when more than ten log in at once. */
+enum { MOST_LOGINS = 8 };
+
 const char *const place_engines[] = {"slurm", "mpi", NULL};
 
 /* Planning starts Python filters too, and the cache watches what they read of the environment. So
@@ -169,24 +172,11 @@ static status outline_layout(arena *memory, const placement *self, const plan *p
     return OK;
 }
 
-/* Counts one more login to each of a stage's hosts, and gives the most that came before. */
-static int count_logins(const demand *placed, int *logins) {
-    int earlier = 0;
-    for (int i = 0; i < placed->workers; i++) {
-        int at = placed->machines[i];
-        if (i > 0 && at == placed->machines[i - 1])
-            continue;
-        earlier = MAX(earlier, logins[at]);
-        logins[at]++;
-    }
-    return earlier;
-}
-
 static void add_launchers(arena *memory, const placement *self, demands wanted, layout *result) {
-    int *logins = NEW(memory, int, self->hosts.count);
+    bool logs_in = self->flags.hostfile;
+    result->most_starting = logs_in ? MAX(1, MOST_LOGINS / MAX(1, self->lanes)) : 0;
     for (const demand *each = wanted.stages; each < wanted.stages + wanted.count; each++) {
         stage_place *place = &result->stages[each->position];
-        int earlier = self->flags.hostfile ? count_logins(each, logins) : 0;
         if (each->lane != self->lane)
             continue;
         /* The lead of replicas stays with the first of them. */
@@ -195,10 +185,12 @@ static void add_launchers(arena *memory, const placement *self, demands wanted, 
                       NAMES(self->hosts.machines[each->machines[MAX(worker, 0)]].name));
         if (place->threads < 1)
             place->threads = fit_threads(&self->hosts, each);
+        /* Where the runs outnumber the logins, their first stages do not all start at once. */
+        bool is_first = each->position == wanted.stages->position;
         if (self->flags.on == ON_SLURM)
             slurm_launcher(memory, each, place);
         else
-            mpi_launcher(memory, each, earlier, place);
+            mpi_launcher(memory, each, logs_in && is_first ? each->lane / MOST_LOGINS : 0, place);
     }
 }
 

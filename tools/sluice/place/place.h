@@ -74,6 +74,7 @@ typedef struct {
     const char *address;
     double patience;      /* seconds of silence that are a fault */
     double join_patience; /* seconds to wait for all members to join */
+    int most_starting;    /* stages whose engine is called and that have yet to join; 0: any */
 } layout;
 
 /* Several replicas have a lead besides, which deals the work and merges the results. */

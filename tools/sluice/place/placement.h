@@ -117,8 +117,8 @@ status slurm_request(arena *memory, const placement *self, const char *job_name,
                      text_list *flags);
 void slurm_launcher(arena *memory, const demand *placed, stage_place *place);
 status mpi_read_hosts(arena *memory, const char *hostfile, pool *result);
-/* `earlier` counts the launchers before this one that log in to the busiest of its hosts. */
-void mpi_launcher(arena *memory, const demand *placed, int earlier, stage_place *place);
+/* It waits `delay` seconds before it logs in. */
+void mpi_launcher(arena *memory, const demand *placed, int delay, stage_place *place);
 
 /* allocation.c */
 

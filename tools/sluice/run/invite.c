@@ -32,6 +32,26 @@ static status call_engine(job *self, task *each, const char *ticket) {
     return process_start_engine(memory, self->janitor, words, &each->engine);
 }
 
+static member *first_awaited(const task *whole) {
+    for (int i = 0; i < whole->place->members; i++)
+        if (whole->members[i].state == MEMBER_AWAITED)
+            return &whole->members[i];
+    return NULL;
+}
+
+status invite_call_engines(job *self) {
+    int most = self->layout.most_starting;
+    int starting = 0;
+    for (task *each = self->tasks; each < self->tasks + self->plan->stage_count; each++) {
+        if (each->to_call && (!most || starting < most)) {
+            TRY(call_engine(self, each, each->to_call));
+            each->to_call = NULL;
+        }
+        starting += each->engine && first_awaited(each);
+    }
+    return OK;
+}
+
 static void ask_user(job *self, const task *each, const char *ticket) {
     const char *source = text_format(self->memory, "%s:%s", self->layout.address, ticket);
     display_wipe(self);
@@ -61,22 +81,15 @@ status invite_members(job *self, curve_key runner, int port_number) {
         if (by_hand)
             ask_user(self, each, ticket);
         else
-            TRY(call_engine(self, each, ticket));
+            each->to_call = ticket;
     }
-    return OK;
+    return invite_call_engines(self);
 }
 
 void invite_quote_engine(job *self, task *each) {
     for (int i = 0; i < each->engine_lines.count; i++)
         display_output(self, each, each->engine_lines.values[i]);
     each->engine_lines.count = 0;
-}
-
-static member *first_awaited(const task *whole) {
-    for (int i = 0; i < whole->place->members; i++)
-        if (whole->members[i].state == MEMBER_AWAITED)
-            return &whole->members[i];
-    return NULL;
 }
 
 /* mpirun follows the one line that matters with a page of guesses. */

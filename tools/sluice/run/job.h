@@ -74,6 +74,7 @@ struct task {
     member *members; /* [place->members] */
     int members_done;
     curve_pair ticket;      /* the key with which they join */
+    const char *to_call;    /* its ticket's path, until its engine is called */
     process *engine;        /* that starts them, while it runs */
     text_list engine_lines; /* what that has printed */
     bool inputs_changed;    /* on a member's own host */
@@ -253,6 +254,8 @@ void control_dismiss(member *own, status outcome);
 void control_close(job *self);
 
 status invite_members(job *self, curve_key runner, int port_number);
+/* For as many more stages as may be starting at once. */
+status invite_call_engines(job *self);
 /* A news_reader for an engine, whose context is its task. */
 void invite_take_news(void *context, news kind, const char *text);
 void invite_quote_engine(job *self, task *each);

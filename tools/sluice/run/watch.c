@@ -101,12 +101,20 @@ static status judge(const member *ended, int how) {
     return WEXITSTATUS(how) == REFUSED ? REFUSED : FAILED;
 }
 
+/* A member that is lost is the cause, and not one that complains of its link to that. */
+static void look_for_losses(job *self) {
+    for (int i = 0; i < self->member_count && self->outcome == OK; i++)
+        member_fails(&self->members[i], control_check(&self->members[i]));
+}
+
 static status take_ending(member *from, json_t *ending) {
     task *whole = from->task;
     int how = W_EXITCODE(FAILED, 0);
     json_unpack(ending, "{sisFsI}", "status", &how, "cpu_seconds", &from->cpu_seconds, "memory",
                 &from->memory);
     from->state = MEMBER_ENDED;
+    if (from->cut_off)
+        look_for_losses(from->job);
     if (from->job->outcome == OK)
         from->job->stage_to_blame = from->error && !from->cut_off;
     TRY(judge(from, how));
@@ -143,9 +151,8 @@ static status check_heartbeat(member *each) {
 }
 
 static void tick(job *self) {
+    look_for_losses(self);
     for (member *each = self->members; each < self->members + self->member_count; each++) {
-        if (self->outcome == OK)
-            member_fails(each, control_check(each));
         member_fails(each, invite_check(each));
         member_fails(each, check_heartbeat(each));
     }
@@ -186,6 +193,7 @@ static bool all_have_reached(const job *self, member_state state) {
 static status watch_until(job *self, member_state state) {
     double last_tick = clock_seconds();
     while (self->outcome == OK && !all_have_reached(self, state)) {
+        TRY(invite_call_engines(self));
         TRY(wait_for_news(self));
         attend(self);
         if (clock_seconds() - last_tick >= TICK_MS / 1000.0) {
