@@ -7,40 +7,12 @@
  * Whatever could still reach a list's bar is scored in floats. With bonuses, a sum reaches the bar
  * only if the product or the bonus reaches half of it, so the two are searched in turn. */
 
-#include "filters/math/screen.h"
-
-#include "filters/math/smooth.h"
-#include "filters/math/sort.h"
-#include "filters/math/tile.h"
-#include "filters/math/vector.h"
+#include "filters/math/screen_tiles.h"
 
 #include <float.h>
-#include <math.h>
 #include <string.h>
 
-enum {
-    ITEM_ZERO = 128, /* the byte that stands for 0 in an item */
-    BLOCK = 256,     /* queries that go through the tiles together */
-};
-
-/* Lengths are in units of the longest item's, and hold for every item of the tile. */
-typedef struct {
-    float length;         /* at least |v| and |v~| */
-    float error;          /* at least |v - v~| */
-    float bytes_per_unit; /* v~ = (bytes - ITEM_ZERO) / this */
-} tile_bounds;
-
-struct screen {
-    matrix items;
-    float ceiling;
-    double unit;
-    int32_t depth; /* the width, rounded up to QUAD */
-    int32_t tiles;
-    int32_t *order;      /* [items], longest first */
-    int32_t *places;     /* [items]: where each stands in `order` */
-    uint8_t *bytes;      /* [tiles, depth * TILE_ITEMS] */
-    tile_bounds *bounds; /* [tiles] */
-};
+enum { BLOCK = 256 }; /* queries that go through the tiles together */
 
 /* The queries of a block that are still searching. */
 typedef struct {
@@ -55,102 +27,6 @@ typedef struct {
     float bytes_per_unit[BLOCK]; /* u~ = bytes / this */
     int32_t shift[BLOCK];        /* what ITEM_ZERO adds to each of its integer products */
 } searches;
-
-/* Magnitudes order as their bits do, and compilers vectorise a maximum of integers. */
-INLINE float largest_magnitude(const float *values, int32_t count) {
-    int32_t largest = 0;
-    for (int32_t at = 0; at < count; at++) {
-        int32_t bits = (int32_t)((float_bits){values[at]}.bits & INT32_MAX);
-        largest = bits > largest ? bits : largest;
-    }
-    return (float_bits){.bits = (uint32_t)largest}.number;
-}
-
-/* bytes = round(values * scale). Returns the length of what rounding lost, in bytes. */
-INLINE float round_to_bytes(const float *values, int32_t count, double scale, int8_t *bytes) {
-    float lost = 0;
-#pragma omp simd reduction(+ : lost)
-    for (int32_t at = 0; at < count; at++) {
-        float exact = (float)(values[at] * scale);
-        int32_t rounded = (int32_t)(exact + (ITEM_ZERO + 0.5F)) - ITEM_ZERO;
-        bytes[at] = (int8_t)rounded;
-        lost += (exact - (float)rounded) * (exact - (float)rounded);
-    }
-    return sqrtf(lost);
-}
-
-static int32_t items_in_tile(const screen *self, int64_t tile) {
-    int64_t left = self->items.rows - tile * TILE_ITEMS;
-    return left < TILE_ITEMS ? (int32_t)left : TILE_ITEMS;
-}
-
-static double length_of(const screen *self, int32_t item) {
-    return vector_norm(matrix_row(&self->items, item), self->items.width);
-}
-
-static void order_by_length(screen *self) {
-    SCRATCH(scratch);
-    int32_t count = self->items.rows;
-    keyed_row *sorted = NEW(scratch, keyed_row, count);
-    for (int32_t item = 0; item < count; item++) {
-        double length = length_of(self, item);
-        sorted[item] = (keyed_row){sort_key(-length), item};
-        self->unit = fmax(self->unit, length);
-    }
-    sort_rows(sorted, NEW(scratch, keyed_row, count), count);
-    for (int32_t at = 0; at < count; at++) {
-        self->order[at] = sorted[at].row;
-        self->places[sorted[at].row] = at;
-    }
-}
-
-/* spare: [depth], zero past the width */
-INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
-    const int32_t *members = self->order + tile * TILE_ITEMS;
-    int32_t count = items_in_tile(self, tile);
-    int32_t width = self->items.width;
-    double largest = self->unit * 1e-12;
-    for (int32_t slot = 0; slot < count; slot++)
-        largest = fmax(largest, largest_magnitude(matrix_row(&self->items, members[slot]), width));
-
-    double scale = INT8_MAX / largest;
-    uint8_t *bytes = self->bytes + tile * self->depth * TILE_ITEMS;
-    float lost = 0;
-    for (int32_t slot = 0; slot < count; slot++) {
-        const float *item = matrix_row(&self->items, members[slot]);
-        lost = fmaxf(lost, round_to_bytes(item, width, scale, spare));
-        for (int32_t at = 0; at < self->depth; at += QUAD)
-            memcpy(bytes + tile_position(slot, at), spare + at, QUAD);
-    }
-    for (int32_t at = 0; at < self->depth * TILE_ITEMS; at++)
-        bytes[at] += ITEM_ZERO;
-
-    /* The margin covers rounding in the float product and in these bounds themselves. */
-    double length = length_of(self, members[0]) / self->unit;
-    double margin = length * (width + 64) * FLT_EPSILON;
-    double error = lost / (scale * self->unit) + margin;
-    self->bounds[tile] =
-        (tile_bounds){(float)(length + error), (float)error, (float)(scale * self->unit)};
-}
-static void pack_tile(screen *self, int64_t tile, int8_t *spare);
-KERNEL(void, pack_tile, (screen * self, int64_t tile, int8_t *spare), (self, tile, spare))
-
-screen *screen_new(arena *memory, const matrix *items, float ceiling) {
-    screen *self = NEW(memory, screen, 1);
-    *self = (screen){.items = *items, .ceiling = ceiling, .unit = FLT_MIN};
-    self->depth = (items->width + QUAD - 1) / QUAD * QUAD;
-    self->tiles = (int32_t)(((int64_t)items->rows + TILE_ITEMS - 1) / TILE_ITEMS);
-    self->order = NEW(memory, int32_t, items->rows);
-    self->places = NEW(memory, int32_t, items->rows);
-    self->bytes = NEW(memory, uint8_t, (int64_t)self->tiles * self->depth * TILE_ITEMS);
-    self->bounds = NEW(memory, tile_bounds, self->tiles);
-
-    order_by_length(self);
-    int8_t *spare = NEW(memory, int8_t, self->depth);
-    for (int32_t tile = 0; tile < self->tiles; tile++)
-        pack_tile(self, tile, spare);
-    return self;
-}
 
 float screen_score(const screen *self, const float *query, int32_t item) {
     float product = vector_dot(query, matrix_row(&self->items, item), self->items.width);
