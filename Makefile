@@ -150,7 +150,8 @@ test-cluster: ## test on Slurm and Open MPI, with three nodes in namespaces; nee
 test-faults: ## inject kills, stalls and partitions there; FAULTS=120 SEED=0 choose how
 	@$(PACKAGES) install build test cluster
 	@$(PARALLEL) $(BUILD)/sluice
-	$(AS_ROOT) $(PYTHON) -B tests/cluster/storm.py $(BUILD)/sluice $(or $(FAULTS),120) $(or $(SEED),0)
+	$(AS_ROOT) env PYTHONPATH=tests $(PYTHON) -B tests/cluster/storm.py $(BUILD)/sluice \
+		$(or $(FAULTS),120) $(or $(SEED),0)
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
 
-from lab import NODES, send, wait_until, words_of
+from lab import NODES, words_of
 from samples import results
+from waiting import send, stalled, wait_until
 
 PATIENCE = 6
 WINDING_UP = 10
@@ -58,14 +59,14 @@ def stall_member(lab, chance):
         yield None
         return
     _, host, *processes = victim
-    with lab.stalled([chance.choice(processes)]):
+    with stalled([chance.choice(processes)]):
         yield Blow((host,))
 
 
 @contextmanager
 def stall_node(lab, chance):
     node = choose_node(lab, chance)
-    with lab.stalled(lab.processes(node)):
+    with stalled(lab.processes(node)):
         yield Blow((node,))
 
 
@@ -112,9 +113,9 @@ class Aftermath:
     blow: Blow | None  # None if its victim had finished
 
 
-def strike_briefly(lab, fault, chance):
+def strike_briefly(lab, fault, chance, patience=PATIENCE):
     with FAULTS[fault][0](lab, chance) as blow:
-        time.sleep(chance.uniform(0.2, PATIENCE / 4))
+        time.sleep(chance.uniform(0.2, patience / 4))
     return blow
 
 
@@ -136,7 +137,7 @@ def inject(lab, run, fault, chance):
     with strike(lab, chance) as blow:
         after = await_end(run, blow)
         if strike is cut_node:  # they must not wait for the link to come back
-            wait_until(lambda: not sluices_on(lab, *blow.hosts), limit, "stages to give up")
+            wait_until(lambda: not sluices_on(lab, *blow.hosts), limit, "stages to give up", 0.1)
     return after
 
 

@@ -7,6 +7,7 @@ All files are shared, except each host's own `lab.local`, which is its TMPDIR.
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,12 +16,16 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from waiting import send, wait_until
+
 HEAD = "head"
 NODES = ("node1", "node2", "node3")
 ADDRESSES = {HEAD: "10.77.0.254"} | {node: f"10.77.0.{node[-1]}" for node in NODES}
 PROCESSORS = 4
 IP = shutil.which("ip", path=f"{os.environ['PATH']}:/usr/sbin")
 NOBODY = "02:00:00:00:00:ff"
+# A step's daemon may outlast its job by over a minute, calling a node that was lost in MPI_Init.
+SLURMS_OWN = re.compile("slurmscriptd|^slurmstepd:")
 
 SLURM = """\
 ClusterName=lab
@@ -82,15 +87,6 @@ exec cat
 """
 
 
-def wait_until(condition, seconds=30, what="it"):
-    """Gives the condition's first true value."""
-    limit = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < limit, f"waited {seconds} s in vain for {what}"
-        time.sleep(0.05)
-    return value
-
-
 def words_of(process):
     """Empty once it has ended."""
     with suppress(OSError):
@@ -98,10 +94,16 @@ def words_of(process):
     return []
 
 
-def send(processes, number):
-    for process in processes:
-        with suppress(ProcessLookupError):
-            os.kill(process, number)
+def hardware_address(host):
+    return f"02:00:00:00:00:{int(ADDRESSES[host].rpartition('.')[2]):02x}"
+
+
+def neighbour(near, far, reached=True):
+    """Without such a fixed entry, whether a cut gave silence or an error would depend on the age of
+    the kernel's own, and so on the tests before."""
+    card = "switch" if near == HEAD else "eth0"
+    address = hardware_address(far) if reached else NOBODY
+    return f"neigh replace {ADDRESSES[far]} lladdr {address} dev {card} nud permanent"
 
 
 class Lab:
@@ -177,12 +179,15 @@ class Lab:
             if self.holders[host].stdout.readline() != b"ready\n":
                 self.holders.pop(host).communicate()
                 raise RuntimeError("cannot make namespaces; the cluster tests need a real root")
-        self.ip(HEAD, "link add switch address 02:00:00:00:00:fe type bridge")
+        self.ip(HEAD, f"link add switch address {hardware_address(HEAD)} type bridge")
         self.ip(HEAD, f"addr add {ADDRESSES[HEAD]}/24 dev switch", "link set switch up")
         for node in NODES:
             wire = f"link add {node} type veth peer name eth0 netns {self.holders[node].pid}"
             self.ip(HEAD, wire, f"link set {node} master switch up")
-            self.ip(node, f"addr add {ADDRESSES[node]}/24 dev eth0", "link set eth0 up")
+            card = f"link set eth0 address {hardware_address(node)} up"
+            self.ip(node, f"addr add {ADDRESSES[node]}/24 dev eth0", card)
+        for host in ADDRESSES:
+            self.ip(host, *(neighbour(host, other) for other in ADDRESSES if other != host))
 
     def start_daemon(self, host, *words):
         with (self.folder / f"{host}.log").open("a") as log:
@@ -199,6 +204,7 @@ class Lab:
     def start_node(self, node):
         self.start_daemon(node, "slurmd", "-D", "-c")
         self.start_daemon(node, "/usr/sbin/sshd", "-D", "-e", "-f", self.folder / "sshd_config")
+        wait_until(lambda: self.run("ss", "-Hlt4", "sport = 22", host=node).stdout, what="sshd")
 
     def await_nodes(self):
         """sinfo would pass while they are dead."""
@@ -260,19 +266,20 @@ class Lab:
         return self.run("squeue", "--noheader", "--format=%i %T").stdout.splitlines()
 
     def leftovers(self):
-        """The jobs, and the processes that are not the lab's own."""
-        found = self.jobs()
+        """The jobs that Slurm has not been told to end, and the processes that are not its own."""
+        found = [job for job in self.jobs() if not job.endswith("COMPLETING")]
         for host, daemons in self.daemons.items():
             for process in set(self.processes(host)) - {daemon.pid for daemon in daemons}:
-                words = words_of(process)
-                if words and "slurmscriptd" not in " ".join(words):
-                    found.append(f"{host}: {' '.join(words)}")
+                words = " ".join(words_of(process))
+                if words and not SLURMS_OWN.search(words):
+                    found.append(f"{host}: {words}")
         return found
 
     def await_quiet(self, seconds=30):
         with suppress(AssertionError):
-            wait_until(lambda: not self.leftovers(), seconds)
+            wait_until(lambda: not self.leftovers(), seconds, pause=0.1)
         assert not (left := self.leftovers()), f"left behind: {left}"
+        wait_until(lambda: not self.jobs(), 180, "Slurm to free the nodes", pause=0.1)
 
     def kill_all(self, host):
         while processes := self.processes(host):
@@ -286,14 +293,14 @@ class Lab:
         """Packets vanish between the node and `other`, or else all hosts."""
         pairs = [(node, other), (other, node)] if other else []
         for near, far in pairs:
-            self.ip(near, f"neigh replace {ADDRESSES[far]} lladdr {NOBODY} dev eth0 nud permanent")
+            self.ip(near, neighbour(near, far, reached=False))
         if not other:
             self.ip(HEAD, f"link set {node} nomaster")
         try:
             yield
         finally:
             for near, far in pairs:
-                self.ip(near, f"neigh del {ADDRESSES[far]} dev eth0")
+                self.ip(near, neighbour(near, far))
             if not other:
                 self.ip(HEAD, f"link set {node} master switch")
 
@@ -306,14 +313,8 @@ class Lab:
                 yield
         finally:
             self.start_node(node)
-
-    @contextmanager
-    def stalled(self, processes):
-        send(processes, signal.SIGSTOP)
-        try:
-            yield
-        finally:
-            send(processes, signal.SIGCONT)
+        self.await_quiet()
+        self.await_nodes()
 
     def flags(self, engine):
         """What makes `sluice run` use this lab."""

@@ -1,6 +1,6 @@
 """Pipelines for the cluster's tests, and what they give on one machine."""
 
-from lab import wait_until
+from waiting import wait_until
 
 # Slow without computing, so that faults find it at work and many labs can share a processor.
 PACED = '''
@@ -61,9 +61,21 @@ def local_results(sluice, stages):
 
 
 def start_held(cluster, sluice, source=None, **how):
-    """A run that stays in mid-stream until the file `hold` goes."""
+    """A run that stays in mid-stream, with all that follow the log at work, until `hold` goes."""
     sluice.write("hold", "")
-    run = cluster.start(paced(sluice, source), *ONE, **how)
-    wait_until(lambda: (sluice.folder / "holding").exists() or run.poll() is not None, 60)
-    assert run.poll() is None, run.stderr.read()
+    stages = paced(sluice, source)
+    run = cluster.start(stages, *ONE, **how)
+    placed = how.get("placement", {}).get("stages", {})
+
+    def is_at_work(name):
+        own = placed.get(name, {})
+        return len(cluster.lab.members(name)) == own.get("ranks", 1) + own.get("replicas", 0)
+
+    await_file(run, sluice.folder / "holding")
+    wait_until(lambda: all(map(is_at_work, stages.keys() - {"log"})), pause=0.1)
     return run
+
+
+def await_file(run, path):
+    wait_until(lambda: path.exists() or run.poll() is not None, 120)
+    assert run.poll() is None, run.stderr.read()

@@ -16,8 +16,9 @@ from itertools import cycle, islice, product
 from pathlib import Path
 
 from faults import FAULTS, PLACEMENT, inject, judge
-from lab import Lab, wait_until
+from lab import Lab
 from samples import ONE, paced, results
+from waiting import wait_until
 
 LABS = 5
 PACE = 2.0  # seconds that the slow stage takes
@@ -56,7 +57,7 @@ class Storm:
         lab, sluice, late = cluster.lab, cluster.sluice, chance.random() < 0.3
         pace = sluice.write("pace", str(PACE))
         run = cluster.start(pipeline(sluice, late), *ONE, placement=PLACEMENT, cache=True)
-        wait_until(lambda: run.poll() is not None or lab.members(), 120, "the stages to start")
+        wait_until(lambda: run.poll() is not None or lab.members(), 120, "a stage", 0.05)
         time.sleep(chance.uniform(0, PACE + 1))
         after = inject(lab, run, fault, chance)
         counts["injected"] += after.blow is not None

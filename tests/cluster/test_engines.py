@@ -111,7 +111,7 @@ def test_nothing_outlives_the_runner(cluster, sluice, lab, how):
     run.send_signal(how)
     run.communicate(timeout=20)
     assert run.returncode == -how
-    lab.await_quiet(10)
+    lab.await_quiet(20)  # less than their patience
     assert not sluice.out.exists()
     assert not list(sluice.folder.glob("**/.sluice-*"))
 

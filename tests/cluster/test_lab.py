@@ -14,7 +14,13 @@ def test_both_engines_reach_three_hosts(lab):
 def test_a_cut_parts_only_the_hosts_that_it_names(lab, other, reached):
     def reaches(host):
         port = 6817 if host == "head" else 22
-        knock = ("timeout", "0.5", "bash", "-c", f": </dev/tcp/{host}/{port}")
+        knock = (
+            "timeout",
+            30 if host in reached else 0.5,
+            "bash",
+            "-c",
+            f": </dev/tcp/{host}/{port}",
+        )
         return lab.run(*knock, host="node1", status=None).returncode == 0
 
     with lab.cut("node1", other):

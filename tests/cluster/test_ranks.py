@@ -10,7 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lab import NODES, wait_until
+from lab import NODES
+from samples import await_file
+from waiting import halting
 
 sys.path += [str(Path(__file__).parents[1]), str(Path(__file__).parents[1] / "filters")]
 from streams import frames_in, saved
@@ -425,14 +427,13 @@ def test_a_placement_gives_a_stage_ranks_and_the_record_tells_of_one_stage(clust
         assert np.allclose(together["curves"][name], curve, rtol=1e-4)
 
 
-def test_a_rerun_after_a_killed_rank_resumes_and_ends_as_an_unbroken_run(lab, sluice, monkeypatch):
+def test_a_rerun_after_a_killed_rank_resumes_and_ends_as_an_unbroken_run(lab, sluice):
     cluster, long = lab.runs(sluice, "slurm"), pipeline(epochs=25)
     cluster.run(long, "--threads", 1, **ranked(2))
     unbroken = (sluice.out / "model.sluice").read_bytes()
-    with monkeypatch.context() as patch:
-        patch.setenv("SLUICE_CHECKPOINT_SECONDS", "0")
-        run = cluster.start(pipeline(epochs=25), "--threads", 1, cache=True, **ranked(2))
-    wait_until(lambda: list(sluice.folder.glob(".cache/stages/*.checkpoint")), 60)
+    placement = ranked(2)["placement"] | {"environment": halting(sluice, 12)}
+    run = cluster.start(long, "--threads", 1, cache=True, placement=placement)
+    await_file(run, sluice.folder / "halted")
     os.kill(lab.members("fit")[-1][2], signal.SIGKILL)
     run.communicate(timeout=60)
     assert run.returncode == 1

@@ -4,8 +4,8 @@ import json
 import re
 
 import pytest
-from lab import wait_until
-from samples import holdout, local_results, paced, results
+from faults import PATIENCE
+from samples import await_file, holdout, local_results, paced, results
 
 LOG = "user,item,time\n" + "".join(
     f"u{user},i{(user * step) % 17},{step}\n" for user in range(1, 40) for step in range(9)
@@ -31,7 +31,7 @@ def join_by_hand(lab, sluice, runner, host):
 
 
 def start(lab, sluice, pipeline, *flags, **placement):
-    path = sluice.write("placement.yaml", json.dumps({"join_patience": 20, **placement}))
+    path = sluice.write("placement.yaml", json.dumps({"join_patience": 60, **placement}))
     words = "run", sluice.pipeline(pipeline), "--out", "out", "--threads", 1, "--placement", path
     return lab.start(sluice.binary, *words, *flags, cwd=sluice.folder)
 
@@ -59,11 +59,11 @@ def test_a_stage_reads_what_only_its_own_host_has(lab, sluice, on):
 def test_both_ends_give_up_on_a_cut_link_to_a_stage_started_by_hand(lab, sluice):
     sluice.write("hold", "")
     stages = paced(sluice)
-    runner = start(lab, sluice, stages, patience=3, stages={"split": {"by_hand": True}})
+    runner = start(lab, sluice, stages, patience=PATIENCE, stages={"split": {"by_hand": True}})
     joiner = join_by_hand(lab, sluice, runner, "node2")
-    wait_until((sluice.folder / "holding").exists)
+    await_file(runner, sluice.folder / "holding")
     with lab.cut("node2"):
-        assert "stage 'split' (clean.split) on node2: " in ending(runner, 1).splitlines()[-1]
+        assert "stage 'split' (clean.split) on node2" in ending(runner, 1).splitlines()[-1]
         assert "lost contact with the runner at head" in ending(joiner, 1)
     assert not sluice.out.exists()
 

@@ -1,11 +1,13 @@
 """What only Slurm has: asking for an allocation, living in one, and batch scripts."""
 
 import json
+import select
 import signal
 
 import pytest
-from lab import ADDRESSES, wait_until
+from lab import ADDRESSES, words_of
 from samples import ONE, holdout, local_results, results, start_held
+from waiting import stalled
 
 ODD = 'it\'s "$(touch hacked)" `touch hacked` \\ # %j'
 
@@ -73,10 +75,11 @@ def test_a_batch_script_runs_with_text_kept_as_text(sluice, lab):
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["ctrl-c", "kill"])
 def test_a_request_that_still_waits_is_withdrawn(cluster, lab, how):
     run = cluster.start(holdout(), *ONE, placement={"slurm": {"flags": "--begin=now+1hour"}})
-    wait_until(lab.jobs)
+    next(line for line in run.stderr if "queued and waiting" in line)
+    assert lab.jobs()
     run.send_signal(how)
     run.communicate()
-    lab.await_quiet(10)
+    lab.await_quiet(20)
 
 
 @pytest.mark.parametrize(
@@ -114,7 +117,11 @@ def test_mpirun_keeps_to_ssh_inside_a_job_and_leaves_no_folder(cluster, sluice, 
 
 def test_a_cancelled_job_ends_the_run(cluster, sluice, lab):
     run = start_held(cluster, sluice)
-    lab.run("scancel", lab.jobs()[0].split()[0])
+    (salloc,) = (each for each in lab.processes("head") if words_of(each)[:1] == ["salloc"])
+    # Slurm tells salloc and the nodes in no set order, and the runner can quote only what was said.
+    with open(f"/proc/{salloc}/fd/2") as words, stalled([run.pid]):
+        lab.run("scancel", lab.jobs()[0].split()[0])
+        assert select.select([words], [], [], 60)[0]
     said = run.communicate(timeout=30)[1]
     assert run.returncode == 1
     assert "revoked" in said
