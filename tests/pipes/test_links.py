@@ -10,11 +10,11 @@ from contextlib import ExitStack, suppress
 import pytest
 import zmq
 from test_edges import COLUMNS, HELLO, ROUND, WORDS, ending, rows, sink, source, start, stream
+from waiting import PATIENCE
 
 __all__ = ["start"]
 
 KEY = ("--key", "key")
-PATIENCE = 6  # also the time that the other end has to start in
 FRAMES = stream(HELLO, ROUND, COLUMNS, WORDS, rows(1, 0), {"frame": "close"})
 
 
