@@ -178,7 +178,7 @@ static status take_tensor(decoder *self, const msgpack_object *fields) {
     if (lengths.size > MOST_AXES || count >= MOST_TENSORS)
         return fail("a model has at most %d parts, each of at most %d axes", MOST_TENSORS,
                     MOST_AXES);
-    tensor part = {.type = (element_type)type, .shape.axes = (int)lengths.size};
+    tensor part = {.name = name, .type = (element_type)type, .shape.axes = (int)lengths.size};
     double cells = 1;
     for (int axis = 0; axis < part.shape.axes; axis++) {
         const msgpack_object *length = &lengths.ptr[axis];
@@ -190,7 +190,11 @@ static status take_tensor(decoder *self, const msgpack_object *fields) {
     self->unfilled_bytes = tensor_bytes(&part);
     if (self->unfilled_bytes >= CHECK_MEMORY_FROM)
         TRY(memory_require((double)self->unfilled_bytes, "the model"));
-    self->unfilled = parts_add(self->tree, name, part.type, part.shape);
+    self->latest = part;
+    if (self->keeps_no_data)
+        parts_put(self->tree, name, part.type, part.shape, NULL);
+    else
+        self->unfilled = parts_add(self->tree, name, part.type, part.shape);
     return OK;
 }
 
@@ -199,7 +203,8 @@ static status take_data(decoder *self, const msgpack_object *fields) {
     TRY(field_bytes(fields, "bytes", &bytes));
     if (bytes.length > self->unfilled_bytes)
         return fail("a tensor has more data than its shape holds");
-    self->unfilled = mempcpy(self->unfilled, bytes.start, bytes.length);
+    if (!self->keeps_no_data)
+        self->unfilled = mempcpy(self->unfilled, bytes.start, bytes.length);
     self->unfilled_bytes -= bytes.length;
     return OK;
 }

@@ -1,5 +1,7 @@
 #include "pipes/codec.h"
 
+#include <sys/param.h>
+
 const char *const round_role_names[] = {"scored", "warm-up", "final", NULL};
 
 /* A text column's own numbering on the wire: words in order of first use. */
@@ -156,19 +158,20 @@ status encode_rows(encoder *self, const table *rows) {
     return OK;
 }
 
-static status send_tensor(framer *out, const tensor *part) {
+status encode_shape(framer *out, const tensor *part) {
     framer_begin(out, "tensor", 3);
     pack_text(out, "name", part->name);
     pack_text(out, "type", element_names[part->type]);
     pack_list(out, "shape", part->shape.axes);
     for (int axis = 0; axis < part->shape.axes; axis++)
         pack_integer(out, NULL, part->shape.lengths[axis]);
-    TRY(framer_send(out));
-    size_t size = tensor_bytes(part);
-    for (size_t at = 0; at < size; at += USUAL_FRAME) {
+    return framer_send(out);
+}
+
+status encode_data(framer *out, span bytes) {
+    for (size_t at = 0; at < bytes.length; at += USUAL_FRAME) {
         framer_begin(out, "data", 1);
-        pack_bytes(out, "bytes", (const char *)part->data + at,
-                   size - at < USUAL_FRAME ? size - at : USUAL_FRAME);
+        pack_bytes(out, "bytes", bytes.start + at, MIN(bytes.length - at, USUAL_FRAME));
         TRY(framer_send(out));
     }
     return OK;
@@ -177,7 +180,9 @@ static status send_tensor(framer *out, const tensor *part) {
 status encode_parts(framer *out, const parts *tree) {
     int count;
     const tensor *const *all = parts_list(tree, &count);
-    for (int i = 0; i < count; i++)
-        TRY(send_tensor(out, all[i]));
+    for (int i = 0; i < count; i++) {
+        TRY(encode_shape(out, all[i]));
+        TRY(encode_data(out, (span){all[i]->data, tensor_bytes(all[i])}));
+    }
     return OK;
 }

@@ -91,8 +91,8 @@ static status follow(source *self, const source *leader) {
         self->label.key = ""; /* it outlasts the round's memory */
         TRY(self->edge ? receiver_mark(self->edge) : OK);
     }
-    if (self->replayed && self->edge)
-        receiver_rewind(self->edge);
+    if (self->replayed)
+        relay_rewind(self->relay);
     if (!self->replayed && !same(self->label.key, leader->label.key))
         return refuse("one input has the round '%s' where another has '%s'", leader->label.key,
                       self->label.key);
@@ -228,19 +228,18 @@ int64_t inlet_row_count(const inlet *self) {
     return self->rows;
 }
 
-static status read_first_tree(arena *memory, const char *type, inlet *file, parts **tree) {
+status inlet_open_round(arena *memory, const char *type, const char *path, inlet **result) {
     const round_label *round;
-    TRY(inlets_next_round(memory, &file, 1, &round));
-    if (!round)
-        return refuse("it holds no %s", type);
-    TRY(inlet_read_parts(file, tree));
-    return parts_check_finite(*tree);
+    TRY(inlet_open_file(memory, type, path, result));
+    if (inlets_next_round(memory, result, 1, &round) != OK)
+        return refuse("%s: %s", path, error_message());
+    return round ? OK : refuse("%s: it holds no %s", path, type);
 }
 
 status inlet_load_parts(arena *memory, const char *type, const char *path, parts **tree) {
     inlet *file;
-    TRY(inlet_open_file(memory, type, path, &file));
-    if (read_first_tree(memory, type, file, tree) != OK)
+    TRY(inlet_open_round(memory, type, path, &file));
+    if (inlet_read_parts(file, tree) != OK || parts_check_finite(*tree) != OK)
         return refuse("%s: %s", path, error_message());
     return OK;
 }

@@ -21,6 +21,8 @@ inlet *inlet_dealt(arena *memory, const char *type, int sources, frame_supply su
 void inlet_begin_round(inlet *self, arena *memory, const round_label *labels);
 /* Reads a saved stream. Refuses one that is damaged. */
 status inlet_open_file(arena *memory, const char *type, const char *path, inlet **result);
+/* The same, moved to its first round, which it must have. */
+status inlet_open_round(arena *memory, const char *type, const char *path, inlet **result);
 /* The tree in a saved stream's first round. It also refuses a number that is not finite. */
 status inlet_load_parts(arena *memory, const char *type, const char *path, parts **tree);
 

@@ -51,13 +51,17 @@ status outlet_rows(outlet *self, const round_label *label, const table *rows) {
     return encode_rows(self->encoder, rows);
 }
 
-status outlet_parts(outlet *self, const round_label *label, const parts *tree) {
+status outlet_begin_parts(outlet *self, const round_label *label) {
     if (!schema_is_parts(self->type))
         return fail("expected rows, not tensors");
     if (self->encoder)
         return fail("a round holds one %s", self->type);
+    return open_round(self, label);
+}
+
+status outlet_parts(outlet *self, const round_label *label, const parts *tree) {
     TRY(parts_check_finite(tree));
-    TRY(open_round(self, label));
+    TRY(outlet_begin_parts(self, label));
     return encode_parts(self->out, tree);
 }
 

@@ -13,6 +13,8 @@ status outlet_open(arena *memory, switchboard *board, const char *type, text_lis
 /* The first of these in a round opens it under `label`. */
 status outlet_rows(outlet *self, const round_label *label, const table *rows);
 status outlet_parts(outlet *self, const round_label *label, const parts *tree);
+/* For a tree that the caller then sends through outlet_framer. */
+status outlet_begin_parts(outlet *self, const round_label *label);
 bool outlet_in_round(const outlet *self);
 status outlet_close_round(outlet *self);
 

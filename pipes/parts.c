@@ -161,7 +161,7 @@ const tensor *const *parts_list(const parts *self, int *count) {
     return self->root->tensors;
 }
 
-static bool is_finite(const tensor *part) {
+status tensor_check_finite(const tensor *part) {
     int64_t count = tensor_count(part);
     const float *singles = part->data;
     const double *doubles = part->data;
@@ -172,13 +172,12 @@ static bool is_finite(const tensor *part) {
     if (part->type == ELEMENT_F64)
         for (int64_t i = 0; i < count; i++)
             faults |= !isfinite(doubles[i]);
-    return !faults;
+    return faults ? fail("the model's part '%s' holds a number that is not finite", part->name)
+                  : OK;
 }
 
 status parts_check_finite(const parts *self) {
     for (int i = 0; i < self->root->count; i++)
-        if (!is_finite(self->root->tensors[i]))
-            return fail("the model's part '%s' holds a number that is not finite",
-                        self->root->tensors[i]->name);
+        TRY(tensor_check_finite(self->root->tensors[i]));
     return OK;
 }

@@ -59,6 +59,7 @@ status parts_get_dictionary(const parts *self, const char *name, dictionary **wo
 const tensor *const *parts_list(const parts *self, int *count);
 /* Fails, naming the part, on NaN or infinity. */
 status parts_check_finite(const parts *self);
+status tensor_check_finite(const tensor *part);
 
 int64_t tensor_count(const tensor *self);
 size_t tensor_bytes(const tensor *self);

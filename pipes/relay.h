@@ -1,5 +1,5 @@
-/* One edge, read by every rank of a stage in step: the lead receives each frame and passes it on.
- */
+/* One edge, read by every rank of a stage in step: the lead receives the frames and passes them
+ * on. Within a round it reads ahead. */
 #pragma once
 
 #include "pipes/edge.h"
@@ -11,3 +11,5 @@ typedef struct relay relay;
 relay *relay_new(arena *memory, team readers, edge *from);
 /* As receiver_next. */
 status relay_next(relay *self, const frame **result);
+/* As receiver_rewind, on every rank. */
+void relay_rewind(relay *self);

@@ -1,5 +1,5 @@
 /* ingest.fitted: load what write.fitted saved. */
-#include "pipes/inlet.h"
+#include "pipes/passage.h"
 
 typedef struct {
     const char *path;
@@ -12,9 +12,7 @@ static const option options[] = {
 
 static status run(stage *self) {
     const settings *with = stage_settings(self);
-    parts *fitted;
-    TRY(inlet_load_parts(stage_arena(self), "fitted", with->path, &fitted));
-    return stage_emit_parts(self, "fitted", fitted);
+    return stage_emit_saved(self, "fitted", with->path);
 }
 
 const filter ingest_fitted = {

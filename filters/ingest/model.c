@@ -1,6 +1,6 @@
 /* ingest.model: load a model that write.model saved. */
 #include "filters/versions/folder.h"
-#include "pipes/inlet.h"
+#include "pipes/passage.h"
 
 #include <sys/stat.h>
 
@@ -50,11 +50,9 @@ static status pin(json_t *given) {
 
 static status run(stage *self) {
     const settings *with = stage_settings(self);
-    parts *model;
     const char *file;
     TRY(find_file(stage_arena(self), with->path, with->version, &file));
-    TRY(inlet_load_parts(stage_arena(self), "model", file, &model));
-    return stage_emit_parts(self, "model", model);
+    return stage_emit_saved(self, "model", file);
 }
 
 const filter ingest_model = {

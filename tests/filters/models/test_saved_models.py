@@ -75,6 +75,24 @@ def test_scores_that_overflow_stay_finite(sluice):
         assert max(scores(rows).values()) == pytest.approx(3.4028235e38)
 
 
+def test_data_may_be_cut_within_a_number(sluice):
+    """Read out of step, the bytes 00 80 7f 3f, 00 80 7f 3f would hold a NaN."""
+    frames = frames_in((FOLDER / "ease.sluice").read_bytes())
+    at = [each.get("name") for each in frames].index("weights/dense") + 1
+    sound = b"\x00\x80\x7f\x3f" * (len(frames[at]["bytes"]) // 4)
+
+    def asking(data, *cuts):
+        ends = zip((0, *cuts), (*cuts, None), strict=True)
+        pieces = [{**frames[at], "bytes": data[first:end]} for first, end in ends]
+        whole = saved([*frames[:at], *pieces, *frames[at + 1 :]])
+        return ask(sluice, sluice.write("cut.sluice", whole))
+
+    assert answers(sluice, asking(sound, 1, 3, 11))["top"] == answers(sluice, asking(sound))["top"]
+    unsound = sound[:8] + struct.pack("<f", float("inf")) + sound[12:]
+    said = sluice.run(asking(unsound, 1, 3, 11), status=2).stderr
+    assert "cut.sluice: the model's part 'weights/dense' holds a number that is not finite" in said
+
+
 def change(tensor, **fields):
     """Changes the frame that announces a tensor."""
     return lambda frames: [{**f, **fields} if f.get("name") == tensor else f for f in frames]
