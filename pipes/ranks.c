@@ -8,6 +8,7 @@
 #include "pipes/library.h"
 #include "pipes/mpi.h"
 
+#include <glob.h>
 #include <math.h>
 #include <setjmp.h>
 #include <stdio.h>
@@ -118,6 +119,14 @@ static bool begin(team self, purpose reason, size_t bytes) {
     return bytes > 0;
 }
 
+/* Open MPI tries the library of every fast fabric, and two of them sleep for 0.1 s as they load. */
+static void skip_absent_fabrics(void) {
+    glob_t found;
+    if (glob("/sys/class/{infiniband,cxi}/*", GLOB_BRACE, NULL, &found) == GLOB_NOMATCH)
+        setenv("OMPI_MCA_pml", "ob1", false);
+    globfree(&found);
+}
+
 static status start(int count) {
 #define LISTED_CALL(name, ...) LIBRARY_CALL(library, name),
 #define LISTED_CONSTANT(type, symbol, standard) LIBRARY_CALL(library, symbol),
@@ -128,6 +137,7 @@ static status start(int count) {
     /* Without an engine's word, Open MPI would start a daemon of its own, or end the process. */
     if (getenv("PMIX_RANK") || getenv("PMI_RANK")) {
         setenv("OMPI_MCA_mpi_yield_when_idle", "1", false); /* other stages share the cores */
+        skip_absent_fabrics();
         mpi.MPI_Init_thread(NULL, NULL, ONE_CALLING_THREAD, &(int){0});
         mpi.MPI_Comm_size(WORLD, &size);
         mpi.MPI_Comm_rank(WORLD, &everyone.rank);

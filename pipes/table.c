@@ -74,7 +74,7 @@ table *table_where(arena *memory, const table *source, const uint8_t *marks, uin
     SCRATCH(scratch);
     int64_t *rows = NEW(scratch, int64_t, source->rows);
     int64_t count = 0;
-    for (int64_t row = 0; row < source->rows; row++) {
+    for (int64_t row = 0, end = source->rows; row < end; row++) {
         rows[count] = row;
         count += marks[row] == wanted;
     }

@@ -17,7 +17,7 @@ static const option options[] = {
 
 static status run(stage *self) {
     const settings *with = stage_settings(self);
-    id_lottery drawn = {.memory = stage_arena(self), .seed = stage_seed(self)};
+    id_lottery drawn = {.memory = stage_arena(self), .seed = stage_seed(self), .end = with->share};
     int64_t dropped = 0;
     for (;;) {
         SCRATCH(scratch);
@@ -29,7 +29,7 @@ static status run(stage *self) {
         TRY(table_require(batch, with->by, &ids));
         if (ids->type != COLUMN_TEXT)
             return refuse("`by` names a column of ids, and '%s' is not text", with->by);
-        table *kept = id_lottery_rows(scratch, &drawn, batch, ids, 0, with->share);
+        table *kept = id_lottery_rows(scratch, &drawn, batch, ids);
         dropped += batch->rows - kept->rows;
         TRY(stage_emit(self, "rows", kept));
     }

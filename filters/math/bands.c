@@ -39,7 +39,8 @@ static void send_parcel(team holders, int owner, const sparse *share, int32_t fi
                         sparse *result) {
     SCRATCH(scratch);
     int64_t from = share->starts[first];
-    int32_t count = (int32_t)(share->starts[end] - from);
+    /* The owner's own entries need not travel. */
+    int32_t count = owner == holders.rank ? 0 : (int32_t)(share->starts[end] - from);
     int32_t *own_lengths = NEW(scratch, int32_t, end - first);
     for (int32_t row = first; row < end; row++)
         own_lengths[row - first] = sparse_length(share, row);
@@ -54,15 +55,16 @@ static void send_parcel(team holders, int owner, const sparse *share, int32_t fi
         return;
 
     int64_t to = result->starts[first];
+    sparse brought = {.indices = indices.items, .values = values.items};
     int32_t *next = indices.starts; /* [ranks] */
     for (int32_t row = 0; row < end - first; row++) {
         for (int rank = 0; rank < team_size(holders); rank++) {
             int32_t length = ((int32_t *)lengths.items)[lengths.starts[rank] + row];
-            memcpy(result->indices + to, (int32_t *)indices.items + next[rank],
-                   (size_t)length * sizeof(int32_t));
-            if (values.items)
-                memcpy(result->values + to, (float *)values.items + next[rank],
-                       (size_t)length * sizeof(float));
+            const sparse *source = rank == owner ? share : &brought;
+            int64_t at = rank == owner ? share->starts[first + row] : next[rank];
+            memcpy(result->indices + to, source->indices + at, (size_t)length * sizeof(int32_t));
+            if (source->values)
+                memcpy(result->values + to, source->values + at, (size_t)length * sizeof(float));
             next[rank] += length;
             to += length;
         }

@@ -51,21 +51,26 @@ uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t see
     return hashes;
 }
 
-table *id_lottery_rows(arena *memory, id_lottery *self, const table *batch, const column *ids,
-                       double least, double end) {
+static float lot_of(const id_lottery *self, const dictionary *ids, int32_t code) {
+    if (code == NO_CODE)
+        return 0;
+    span id = dictionary_word(ids, code);
+    return (float)(XXH3_64bits_withSeed(id.start, id.length, self->seed) >> 40) * 0x1p-24F;
+}
+
+table *id_lottery_rows(arena *memory, id_lottery *self, const table *batch, const column *ids) {
     SCRATCH(scratch);
-    self->numbers =
-        arena_reserve(self->memory, self->numbers, (size_t)ids->words->count + 1, sizeof(float));
-    while (self->count < ids->words->count) {
-        span id = dictionary_word(ids->words, self->count++);
-        uint64_t hash = XXH3_64bits_withSeed(id.start, id.length, self->seed);
-        self->numbers[self->count] = (float)(hash >> 40) * 0x1p-24F;
+    uint8_t *drawn = self->drawn =
+        arena_reserve(self->memory, self->drawn, (size_t)ids->words->count + 1, 1);
+    for (; self->count <= ids->words->count; self->count++) {
+        float number = lot_of(self, ids->words, self->count - 1);
+        drawn[self->count] = number >= self->least && number < self->end;
     }
-    uint8_t *marks = NEW(scratch, uint8_t, batch->rows);
-    for (int64_t row = 0; row < batch->rows; row++) {
-        float number = self->numbers[ids->codes[row] + 1];
-        marks[row] = (number >= least) & (number < end);
-    }
+    const int32_t *codes = ids->codes;
+    int64_t rows = batch->rows;
+    uint8_t *marks = NEW(scratch, uint8_t, rows);
+    for (int64_t row = 0; row < rows; row++)
+        marks[row] = drawn[codes[row] + 1];
     return table_where(memory, batch, marks, 1);
 }
 

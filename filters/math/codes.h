@@ -15,17 +15,17 @@ status column_make_numbers(table *rows, column *values);
 uint64_t *dictionary_hashes(arena *memory, const dictionary *words, uint64_t seed);
 
 /* Gives each id of a stream's column a number from 0 to below 1, by its hash; a missing id has 0.
- * Start it as `{.memory = ..., .seed = ...}`. */
+ * Start it as `{.memory = ..., .seed = ..., .least = ..., .end = ...}`. */
 typedef struct {
     arena *memory;
     uint64_t seed;
-    float *numbers; /* [count + 1]: at an id's code + 1 */
+    double least, end;
+    uint8_t *drawn; /* [count]: at an id's code + 1, whether its number is in least .. end) */
     int32_t count;
 } id_lottery;
 
-/* A copy of the rows of a batch whose numbers are in least .. end). */
-table *id_lottery_rows(arena *memory, id_lottery *self, const table *batch, const column *ids,
-                       double least, double end);
+/* A copy of the rows of a batch whose ids are drawn. */
+table *id_lottery_rows(arena *memory, id_lottery *self, const table *batch, const column *ids);
 
 /* Turns codes of `from` into codes of `to`. A word that `to` lacks is added to it with `add`, and
  * becomes NO_CODE without. codes: [rows] */

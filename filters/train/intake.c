@@ -21,18 +21,19 @@ static table *needed_columns(arena *memory, const table *batch, feedback_kind ki
 }
 
 static table *own_rows(arena *memory, id_lottery *users, team holders, table *batch) {
-    double ranks = team_size(holders);
-    if (!holders.followers)
-        return batch;
-    return id_lottery_rows(memory, users, batch, table_find(batch, "user"), holders.rank / ranks,
-                           (holders.rank + 1) / ranks);
+    return holders.followers ? id_lottery_rows(memory, users, batch, table_find(batch, "user"))
+                             : batch;
 }
 
 status intake_read(stage *self, const char *input, arena *memory, feedback_kind kind, team holders,
                    table **rows) {
+    double ranks = team_size(holders);
     /* No run has this seed; with the same one, a rank would get all the users that clean.sample
      * kept. */
-    id_lottery users = {.memory = memory, .seed = UINT64_MAX};
+    id_lottery users = {.memory = memory,
+                        .seed = UINT64_MAX,
+                        .least = holders.rank / ranks,
+                        .end = (holders.rank + 1) / ranks};
     for (*rows = NULL;;) {
         SCRATCH(scratch);
         table *batch;
