@@ -40,6 +40,8 @@ INLINE void pack_tile_body(screen *self, int64_t tile, int8_t *spare) {
     uint8_t *bytes = self->bytes + tile * self->depth * TILE_ITEMS;
     float lost = 0;
     for (int32_t slot = 0; slot < count; slot++) {
+        if (slot < items_in_tile(self, tile + 1)) /* they lie scattered */
+            vector_prefetch(matrix_row(&self->items, members[TILE_ITEMS + slot]), width);
         const float *item = matrix_row(&self->items, members[slot]);
         lost = fmaxf(lost, round_to_bytes(item, width, scale, spare));
         for (int32_t at = 0; at < self->depth; at += QUAD)

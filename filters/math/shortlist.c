@@ -2,6 +2,7 @@
 
 #include "filters/math/shortlist.h"
 
+#include "filters/math/sort.h"
 #include "filters/math/vector.h"
 
 #include <math.h>
@@ -104,11 +105,12 @@ void shortlist_sort(shortlist *self) {
 
 int32_t *best_first(arena *memory, const float *scores, int32_t count) {
     SCRATCH(scratch);
-    shortlist all = shortlist_over(NEW(scratch, scored, count), count);
-    shortlist_offer_range(&all, 0, scores, count);
-    shortlist_sort(&all);
+    keyed_row *sorted = NEW(scratch, keyed_row, count);
+    for (int32_t item = 0; item < count; item++)
+        sorted[item] = (keyed_row){sort_key(-scores[item]), item};
+    sort_rows(sorted, NEW(scratch, keyed_row, count), count);
     int32_t *order = NEW(memory, int32_t, count);
     for (int32_t at = 0; at < count; at++)
-        order[at] = all.entries[at].item;
+        order[at] = sorted[at].row;
     return order;
 }
