@@ -11,7 +11,7 @@ typedef struct {
     tether line;
     tether_receipt done;
     bool busy;     /* with a round of its own */
-    backlog early; /* of rounds whose turn has not come */
+    backlog early; /* of rounds or pieces whose turn has not come */
 } follower;
 
 typedef struct {
@@ -32,6 +32,8 @@ struct lead {
 
     int64_t batches_dealt;
     int64_t pieces_merged; /* since the last sum */
+    int *grantees;         /* [grants]: who has each piece from number `count` on */
+    int grants;
 
     dealt_round *rounds;
     int rounds_dealt, rounds_merged;
@@ -78,19 +80,59 @@ static status note_done(follower *from, const frame *done) {
     return OK;
 }
 
+/* The next frame of any replica. */
+static status hear_any(lead *self, follower **from, const frame **in) {
+    edge *ready;
+    TRY(receiver_any(self->board, &ready));
+    for (*from = self->replicas; (*from)->line.in != ready;)
+        ++*from;
+    return receiver_next(ready, in);
+}
+
 /* Sharing within a round. */
+
+static status grant(lead *self, follower *to) {
+    framer_begin(to->line.out, "grant", 1);
+    pack_integer(to->line.out, "piece", (int64_t)self->count + self->grants);
+    PUSH(stage_lasting_arena(self->host), self->grantees, self->grants) =
+        (int)(to - self->replicas);
+    return framer_send(to->line.out);
+}
+
+/* Once replicas ask for pieces, each is heard at once, and what comes before its turn is put by. */
+static status await_piece(lead *self, follower *awaited, const frame **in) {
+    TRY(backlog_take(&awaited->early, in));
+    while (!*in) {
+        follower *from = awaited;
+        TRY(self->grants ? hear_any(self, &from, in) : receiver_next(from->line.in, in));
+        bool wants = frame_is(*in, "want");
+        if (!wants && from == awaited)
+            break;
+        TRY(wants ? grant(self, from) : backlog_add(&from->early, (*in)->bytes));
+        *in = NULL;
+    }
+    return OK;
+}
 
 static status merge_to_mark(lead *self, int replica, const frame **mark) {
     for (bool is_mark = false; !is_mark;) {
-        TRY(receiver_next(self->replicas[replica].line.in, mark));
+        TRY(await_piece(self, &self->replicas[replica], mark));
         TRY(merger_take(self->merger, replica, *mark, &is_mark));
     }
     return OK;
 }
 
+/* Each piece that was merged began with a `want`, if any did, so the next one has been granted. */
+static int next_turn(lead *self) {
+    int64_t piece = self->pieces_merged++;
+    if (piece >= self->count && piece - self->count < self->grants)
+        return self->grantees[piece - self->count];
+    return (int)(piece % self->count);
+}
+
 static status merge_batch(lead *self) {
     const frame *mark;
-    TRY(merge_to_mark(self, (int)(self->pieces_merged++ % self->count), &mark));
+    TRY(merge_to_mark(self, next_turn(self), &mark));
     return frame_is(mark, "piece") ? OK : fail(STOPPED_EARLY);
 }
 
@@ -116,14 +158,14 @@ static status answer_sums(lead *self, const frame *const *marks) {
     return OK;
 }
 
-/* Takes a piece from each replica in turn, until they have all come to one mark. marks: [count] */
+/* Takes the pieces in order, until the replicas have all come to one mark. marks: [count] */
 static status merge_pieces(lead *self, const frame **marks) {
     int turn;
     do {
-        turn = (int)(self->pieces_merged++ % self->count);
+        turn = next_turn(self);
         TRY(merge_to_mark(self, turn, &marks[turn]));
     } while (frame_is(marks[turn], "piece"));
-    self->pieces_merged = 0;
+    self->pieces_merged = self->grants = 0;
     for (int i = 0; i < self->count; i++)
         if (i != turn)
             TRY(merge_to_mark(self, i, &marks[i]));
@@ -247,13 +289,9 @@ status lead_next_round(lead *self, const round_label **label) {
 static status await_replica(lead *self, follower *awaited, const frame **in) {
     TRY(backlog_take(&awaited->early, in));
     while (!*in) {
-        edge *ready;
+        follower *from;
         deal_to_idle(self);
-        TRY(receiver_any(self->board, &ready));
-        follower *from = self->replicas;
-        while (from->line.in != ready)
-            from++;
-        TRY(receiver_next(ready, in));
+        TRY(hear_any(self, &from, in));
         from->busy = !frame_is(*in, "done");
         if (from != awaited) {
             TRY(backlog_add(&from->early, (*in)->bytes));

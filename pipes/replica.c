@@ -28,7 +28,7 @@ struct replica {
     int number, count; /* from 0, among the replicas alone */
     tether lead;
     pthread_mutex_t sending; /* reports come from any thread */
-    bool lost_frame;         /* a send failed where that could not be returned */
+    bool lost_frame;         /* an edge failed where that could not be returned */
 
     inlet **inlets;
     input_lane inputs[MOST_PORTS];
@@ -39,6 +39,8 @@ struct replica {
 
     int64_t pieces; /* claimed by anyone, since the last sum */
     bool in_piece;
+    bool awaits_grant;
+    int64_t granted; /* its next piece */
     bool gave_empty_batch;
     table *first_batch; /* it waits behind the empty one */
 };
@@ -181,8 +183,22 @@ static void end_piece(replica *self) {
     self->in_piece = false;
 }
 
+static status read_grant(replica *self) {
+    const frame *in;
+    TRY(take_all_dealt(self, true));
+    TRY(tether_expect(&self->lead, "grant", &in));
+    return field_integer(&in->tree.data, "piece", &self->granted);
+}
+
+static void take_grant(replica *self) {
+    if (self->awaits_grant && read_grant(self) != OK)
+        self->lost_frame = true;
+    self->awaits_grant = false;
+}
+
 static void end_pieces(replica *self) {
     end_piece(self);
+    take_grant(self);
     self->pieces = 0;
 }
 
@@ -277,6 +293,20 @@ bool replica_claim(replica *self) {
         return true;
     end_piece(self);
     return self->in_piece = replica_owns(self, self->pieces++);
+}
+
+/* It asks for its next piece as it begins one, so that the answer has come by then. */
+bool replica_claim_if_free(replica *self) {
+    if (self->kind != SHARE_PIECES)
+        return true;
+    end_piece(self);
+    take_grant(self);
+    if (self->pieces == 0)
+        self->granted = self->number;
+    self->awaits_grant = self->in_piece = self->pieces++ == self->granted;
+    if (self->in_piece)
+        send_up(self, "want", 0, span_of(""));
+    return self->in_piece;
 }
 
 status replica_add_up(replica *self, void *array, size_t bytes) {

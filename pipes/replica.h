@@ -27,6 +27,7 @@ status replica_begin_round(replica *self, const round_label *label);
 status replica_await_turn(void *waiter);
 
 bool replica_claim(replica *self);
+bool replica_claim_if_free(replica *self);
 bool replica_owns(const replica *self, int64_t piece);
 /* Adds up the replicas' arrays, as unsigned words of 64 bits. */
 status replica_add_up(replica *self, void *array, size_t bytes);

@@ -49,6 +49,9 @@ static inline bool whatever_the_settings(const void *settings) {
 /* Begins the next piece, and says whether it is this replica's to do. The piece lasts until the
  * next claim, stage_add_up or the end of the round; its rows and reports come out in its turn. */
 bool stage_claim(stage *self);
+/* The same, but a faster replica gets more of the pieces. Each costs a question to the lead, so
+ * they should take milliseconds. Between two sums, use only one of the two ways. */
+bool stage_claim_if_free(stage *self);
 /* For pieces that emit and report nothing, and whose results are gathered. Safe from any thread. */
 bool stage_owns(const stage *self, int64_t piece);
 

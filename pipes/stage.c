@@ -121,6 +121,10 @@ bool stage_claim(stage *self) {
     return !self->replica || replica_claim(self->replica);
 }
 
+bool stage_claim_if_free(stage *self) {
+    return !self->replica || replica_claim_if_free(self->replica);
+}
+
 bool stage_owns(const stage *self, int64_t piece) {
     return !self->replica || replica_owns(self->replica, piece);
 }

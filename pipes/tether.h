@@ -5,7 +5,10 @@
  * and the replica answers with any of `carried`, `tree`, `event` and `round`, with a `piece` after
  * each piece or batch, and at last with `done`, `refused` or `failed`. A `sum` from every replica
  * is answered by one to each, and a `turn` by another once the earlier rounds are merged. After the
- * last round comes `finish`, which is answered as a round is. */
+ * last round comes `finish`, which is answered as a round is.
+ *
+ * Piece p is for replica p % count, unless the replicas begin each piece with a `want`. Then that
+ * holds only for the first of each, and a `grant` answers with the number of its next. */
 #pragma once
 
 #include "pipes/outlet.h"

@@ -5,7 +5,7 @@
 #include <omp.h>
 #include <sys/param.h>
 
-enum { ROWS_PER_BLOCK = 1 << 15, BLOCKS_PER_THREAD = 8 };
+enum { ROWS_PER_BLOCK = 1 << 15, BLOCKS_PER_THREAD = 8, AMPLE_WAVES = 100 };
 enum { OWNER, RANK, ITEM, SCORE, FALLBACK, SIGNAL };
 
 static table *empty_rows(arena *memory, const list_job *job) {
@@ -58,14 +58,21 @@ static int64_t tabulate(table *rows, int32_t first, int32_t count, const ranked_
     return fallbacks;
 }
 
+/* A wave is what a replica claims. One thread needs no spare blocks to stay busy, but every wave
+ * wakes the processes downstream, so a long job has longer ones. */
+static int32_t blocks_per_wave(int32_t blocks) {
+    int threads = omp_get_max_threads();
+    if (threads > 1)
+        return BLOCKS_PER_THREAD * threads;
+    return MIN(MAX(blocks / AMPLE_WAVES, 1), BLOCKS_PER_THREAD);
+}
+
 status emit_lists(stage *self, const list_job *job) {
     SCRATCH(scratch);
     int32_t owners = job->owners->count;
     int32_t per_table = MAX(1, ROWS_PER_BLOCK / MAX(1, job->longest));
     int32_t block = MIN(QUERIES_PER_BLOCK, per_table);
-    /* A wave is what a replica claims. One thread needs no spare blocks to stay busy. */
-    int threads = omp_get_max_threads();
-    int32_t wave = MIN(owners, threads > 1 ? block * BLOCKS_PER_THREAD * threads : block);
+    int32_t wave = MIN(owners, block * blocks_per_wave(owners / block));
     ranked_list *lists = NEW(scratch, ranked_list, wave);
     scored *entries = NEW(scratch, scored, (int64_t)wave * job->longest);
     table *rows = empty_rows(scratch, job);
@@ -75,7 +82,7 @@ status emit_lists(stage *self, const list_job *job) {
     int64_t fallbacks = 0;
     int64_t empty = 0;
     for (int32_t first = 0; first < owners; first += wave) {
-        if (!stage_claim(self))
+        if (!stage_claim_if_free(self))
             continue;
         int32_t count = MIN(wave, owners - first);
 #pragma omp parallel for schedule(dynamic) if (count > block)

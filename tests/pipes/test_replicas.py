@@ -33,6 +33,26 @@ def score(arrays, queries):
 sluice.train(lambda data: {"none": np.zeros(1, np.float32)}, score)
 """
 
+# The first block to be scored lasts until all others have begun, but for the one promised with it.
+STALLING_MODEL = """
+import os, time
+import numpy as np
+import sluice
+
+def score(arrays, queries):
+    with open(FOLDER + "/begun", "a") as file:
+        file.write("x" * queries.seen.shape[0])
+    try:
+        os.mkdir(FOLDER + "/first")
+        while os.path.getsize(FOLDER + "/begun") < 7 * 256:
+            time.sleep(0.01)
+    except FileExistsError:
+        pass
+    return np.broadcast_to(np.arange(5.0), queries.seen.shape)
+
+sluice.train(lambda data: {"none": np.zeros(1, np.float32)}, score)
+"""
+
 
 def write_logs(sluice, sizes, users):
     """A file for each size, in one of three dialects, each with some rows that are dropped."""
@@ -289,6 +309,23 @@ def test_replicas_started_by_hand_must_agree_on_their_threads(sluice):
         each.communicate()
     assert b"the same number of threads" in said
     assert not (sluice.folder / "lists.stream").exists()
+
+
+def test_a_slow_replica_lists_fewer_users(sluice, monkeypatch):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    sluice.write("log.csv", "user,item\n" + "".join(f"u{n},i{n % 5}\n" for n in range(8 * 256)))
+    sluice.write("stall.py", f"FOLDER = {str(sluice.folder)!r}" + STALLING_MODEL)
+    stages = {
+        "log": {"filter": "ingest.table", "path": "log.csv"},
+        "fit": stage("./stall.py", "log"),
+        "top": stage("predict.top", "fit", k=2),
+        "save": stage("write.table", "top", path="lists.csv"),
+    }
+    sluice.run(stages, "--threads", 1, "--set", "top.replicas=2", timeout=60)
+    shared = sluice.rows("lists.csv")
+    sluice.run(stages, "--threads", 1, "--no-cache")
+    assert len(shared) == 2 * 8 * 256
+    assert shared == sluice.rows("lists.csv")
 
 
 def test_a_slow_round_holds_up_no_other(sluice):
