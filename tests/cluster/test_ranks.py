@@ -19,10 +19,11 @@ from streams import frames_in, saved
 from tiny_encoder import write_encoder
 
 CELLS = {"text": "<i4", "number": "<f8", "integer": "<i8", "time": "<i8"}
-# Two ranks share one host's memory, and three talk over the network.
+# Two ranks share one host's memory, and three talk over the network. -Q keeps srun from telling
+# of a wait in the queue.
 LAUNCH = {
     2: ("mpirun", "--oversubscribe", "--bind-to", "none", "-n", 2),
-    3: ("srun", "--mpi=pmix", f"--nodes={len(NODES)}", "--ntasks=3", "--kill-on-bad-exit=1"),
+    3: ("srun", "--mpi=pmix", f"--nodes={len(NODES)}", "-n", 3, "--kill-on-bad-exit=1", "-Q"),
 }
 EXCHANGES = re.compile(r"\d ranks shared .* exchanges\n")
 both_sizes = pytest.mark.parametrize("ranks", LAUNCH)
