@@ -1,5 +1,6 @@
 #include "filters/models/histories.h"
 
+#include "filters/math/ordered_set.h"
 #include "filters/models/by_user.h"
 #include "pipes/report.h"
 
@@ -128,17 +129,36 @@ int64_t events_entry(const events *self, const sparse *seen, int64_t row) {
     return sparse_find(seen, self->users[row], self->items[row]);
 }
 
-static void add_counts(const events *self, sparse *seen) {
+/* Fills `seen` a user at a time. It starts with room for an entry for each row. */
+typedef struct {
+    const events *rows;
+    const groups *by_user;
+    ordered_set items; /* the present user's */
+    sparse seen;
+} merging;
+
+static void list_items(const merging *self, int32_t user) {
+    int64_t first = self->seen.starts[user];
+    self->seen.starts[user + 1] =
+        first + ordered_set_drain(&self->items, self->seen.indices + first);
+}
+
+static void add_counts(const merging *self) {
     SCRATCH(scratch);
-    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
+    const events *rows = self->rows;
+    const groups *by_user = self->by_user;
+    const sparse *seen = &self->seen;
     double *totals = NEW(scratch, double, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
-        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = events_row_at(self, &by_user, at);
-            bool has_count = self->values && !isnan(self->values[row]);
-            if (self->items[row] != NO_CODE)
-                totals[self->items[row]] += has_count ? self->values[row] : 1;
+        for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+            int32_t row = events_row_at(rows, by_user, at);
+            int32_t item = rows->items[row];
+            if (item == NO_CODE)
+                continue;
+            totals[item] += rows->values && !isnan(rows->values[row]) ? rows->values[row] : 1;
+            ordered_set_add(&self->items, (uint32_t)item);
         }
+        list_items(self, user);
         FOR_ENTRIES (at, seen, user) {
             double *total = &totals[seen->indices[at]];
             seen->values[at] = (float)MIN(MAX(*total, FLT_MIN), FLT_MAX);
@@ -147,26 +167,31 @@ static void add_counts(const events *self, sparse *seen) {
     }
 }
 
-static void choose_ratings(const events *self, sparse *seen, float unrated) {
+static void choose_ratings(const merging *self, float unrated) {
     SCRATCH(scratch);
-    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
+    const events *rows = self->rows;
+    const groups *by_user = self->by_user;
+    const sparse *seen = &self->seen;
     struct choice {
         int64_t time;
         float rating;
         bool rated;
     } *chosen = NEW(scratch, struct choice, seen->columns); /* of one user */
     for (int32_t user = 0; user < seen->rows; user++) {
-        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = events_row_at(self, &by_user, at);
-            struct choice offer = {self->times ? self->times[row] : NO_INTEGER,
-                                   self->values ? (float)self->values[row] : NAN, true};
-            if (self->items[row] == NO_CODE || isnan(offer.rating))
+        for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+            int32_t row = events_row_at(rows, by_user, at);
+            int32_t item = rows->items[row];
+            if (item == NO_CODE)
                 continue;
-            struct choice *held = &chosen[self->items[row]];
-            if (!held->rated || offer.time > held->time ||
-                (offer.time == held->time && offer.rating > held->rating))
+            ordered_set_add(&self->items, (uint32_t)item);
+            struct choice offer = {rows->times ? rows->times[row] : NO_INTEGER,
+                                   rows->values ? (float)rows->values[row] : NAN, true};
+            struct choice *held = &chosen[item];
+            if (!isnan(offer.rating) && (!held->rated || offer.time > held->time ||
+                                         (offer.time == held->time && offer.rating > held->rating)))
                 *held = offer;
         }
+        list_items(self, user);
         FOR_ENTRIES (at, seen, user) {
             struct choice *held = &chosen[seen->indices[at]];
             seen->values[at] = held->rated ? held->rating : unrated;
@@ -175,31 +200,30 @@ static void choose_ratings(const events *self, sparse *seen, float unrated) {
     }
 }
 
-sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
-                    int32_t items) {
-    sparse seen = sparse_from_cells(memory, users, items, self->users, self->items, self->count);
-    if (meaning.kind == FEEDBACK_BINARY)
-        return seen;
-    seen.values = NEW(memory, float, sparse_entries(&seen));
+static sparse merge_values(arena *memory, const events *self, const groups *by_user,
+                           feedback meaning, int32_t items) {
+    SCRATCH(scratch);
+    merging job = {
+        self, by_user, ordered_set_new(scratch, items),
+        sparse_new(memory, by_user->count, items, by_user->starts[by_user->count], true)};
     if (feedback_counts(meaning.kind))
-        add_counts(self, &seen);
+        add_counts(&job);
     else
-        choose_ratings(self, &seen, (float)meaning.relevant_from);
-    return seen;
+        choose_ratings(&job, (float)meaning.relevant_from);
+    return job.seen;
 }
 
-static int64_t count_repeated(const events *self, const sparse *seen) {
+static int64_t count_repeated(const events *self, const groups *by_user, int32_t items) {
     SCRATCH(scratch);
-    groups by_user = groups_by_code(scratch, self->users, self->count, seen->rows);
     struct {
         int64_t time;
         int32_t user; /* the last to take the item, from 1 */
         bool repeated;
-    } *met = arena_alloc(scratch, (size_t)seen->columns, sizeof *met);
+    } *met = arena_alloc(scratch, (size_t)items, sizeof *met);
     int64_t repeated = 0;
-    for (int32_t user = 0; user < seen->rows; user++) {
-        for (int32_t at = by_user.starts[user]; at < by_user.starts[user + 1]; at++) {
-            int32_t row = events_row_at(self, &by_user, at);
+    for (int32_t user = 0; user < by_user->count; user++) {
+        for (int32_t at = by_user->starts[user]; at < by_user->starts[user + 1]; at++) {
+            int32_t row = events_row_at(self, by_user, at);
             int32_t item = self->items[row];
             if (item == NO_CODE)
                 continue;
@@ -216,9 +240,27 @@ static int64_t count_repeated(const events *self, const sparse *seen) {
     return repeated;
 }
 
-int64_t events_repeated_pairs(const events *self, const sparse *seen) {
-    bool all_differ = sparse_entries(seen) == self->count;
-    return team_count(self->holders, all_differ ? 0 : count_repeated(self, seen));
+sparse events_merge_counting(arena *memory, const events *self, feedback meaning, int32_t users,
+                             int32_t items, int64_t *repeated) {
+    SCRATCH(scratch);
+    bool valued = meaning.kind != FEEDBACK_BINARY;
+    groups by_user =
+        valued ? groups_by_code(scratch, self->users, self->count, users) : (groups){0};
+    sparse seen =
+        valued ? merge_values(memory, self, &by_user, meaning, items)
+               : sparse_from_cells(memory, users, items, self->users, self->items, self->count);
+    if (!repeated)
+        return seen;
+    bool all_differ = sparse_entries(&seen) == self->count;
+    if (!valued && !all_differ)
+        by_user = groups_by_code(scratch, self->users, self->count, users);
+    *repeated = team_count(self->holders, all_differ ? 0 : count_repeated(self, &by_user, items));
+    return seen;
+}
+
+sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
+                    int32_t items) {
+    return events_merge_counting(memory, self, meaning, users, items, NULL);
 }
 
 static float strength_of(float count) {

@@ -71,14 +71,15 @@ period events_period(const events *self);
  * and the highest of those at one time; a pair with no rating at all is just liked. */
 sparse events_merge(arena *memory, const events *self, feedback meaning, int32_t users,
                     int32_t items);
+/* The same. Unless `repeated` is NULL, it also finds how many pairs occur in more than one row: at
+ * different times, if there are times. */
+sparse events_merge_counting(arena *memory, const events *self, feedback meaning, int32_t users,
+                             int32_t items, int64_t *repeated);
 
 /* How many rows are not left out. */
 int64_t events_used(const events *self);
 /* The entry of `seen` that a row went into, or -1. */
 int64_t events_entry(const events *self, const sparse *seen, int64_t row);
-
-/* How many pairs of `seen` occur in more than one row: at different times, if there are times. */
-int64_t events_repeated_pairs(const events *self, const sparse *seen);
 
 /* Adds what was liked, which may share the arrays of `seen`. A count has the strength
  * log2(1 + count), so that once is 1 and a thousand times is 10. */

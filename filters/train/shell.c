@@ -81,7 +81,7 @@ static void report_reading(const model *shell, const events *rows, int64_t repea
 /* Fills the shell as far as `taken.seen`. Any ids that it has already are kept, beside those of the
  * rows. Without `room` for a copy, the events take over the codes of `given`. */
 static status number_rows(model *shell, const table *given, feedback asked, arena *room,
-                          events *rows) {
+                          events *rows, int64_t *repeated) {
     bool rated_only = kind_needs_ratings(shell->kind);
     feedback meaning = shell->feedback = feedback_settle_among(shell->holders, given, asked);
     if (meaning.kind == FEEDBACK_RATING && !table_find(given, "rating"))
@@ -99,8 +99,8 @@ static status number_rows(model *shell, const table *given, feedback asked, aren
                             rows->items, rows->count);
     if (events_used(rows) == 0)
         return refuse("there are no usable rows to train on");
-    shell->taken.seen =
-        events_merge(memory, rows, meaning, shell->users->count, shell->items->count);
+    shell->taken.seen = events_merge_counting(memory, rows, meaning, shell->users->count,
+                                              shell->items->count, repeated);
     return OK;
 }
 
@@ -115,9 +115,8 @@ static status find_liked(model *shell) {
 
 static status read_rows(model *shell, const table *given, feedback asked, arena *room,
                         events *used) {
-    TRY(number_rows(shell, given, asked, room, used));
-    /* Its scratch memory is gone before the liked pairs take theirs. */
-    int64_t repeated = events_repeated_pairs(used, &shell->taken.seen);
+    int64_t repeated;
+    TRY(number_rows(shell, given, asked, room, used, &repeated));
     TRY(find_liked(shell));
     shell->unrecorded =
         unrecorded_find(shell->memory, given, used, shell->feedback, &shell->taken.seen);
@@ -180,7 +179,7 @@ status train_read_knowing(stage *self, const model *known, model *shell) {
 }
 
 static status number_source(model *other, const table *rows, feedback asked) {
-    TRY(number_rows(other, rows, asked, NULL, &(events){0}));
+    TRY(number_rows(other, rows, asked, NULL, &(events){0}, NULL));
     return find_liked(other);
 }
 
