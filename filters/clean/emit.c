@@ -16,7 +16,10 @@ status emit_marked(stage *self, const char *output, const table *rows, const uin
             count += (marks[row] & wanted) != 0;
         }
         SCRATCH(block);
-        TRY(stage_emit(self, output, table_take(block, rows, chosen, count)));
+        bool adjoin = count > 0 && chosen[count - 1] - chosen[0] == count - 1;
+        TRY(stage_emit(self, output,
+                       adjoin ? table_view(block, rows, chosen[0], count)
+                              : table_take(block, rows, chosen, count)));
     } while (row < rows->rows);
     return OK;
 }
