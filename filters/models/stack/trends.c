@@ -58,20 +58,19 @@ static void widen(tally *self, int32_t latest, int32_t earliest) {
     self->earliest = MAX(self->earliest, earliest);
 }
 
-/* Whether the entry's item is in the user's next basket too. */
-static bool is_followed(const baskets *own, int64_t at, int64_t end) {
-    return at + 1 < end && baskets_back(own, at) == baskets_back(own, at + 1) + 1;
+/* Whether the entry's item is in the user's next basket too. The user has a later entry. */
+static inline bool is_followed(const baskets *own, int64_t at) {
+    const int32_t *items = own->taken->items;
+    return (items[at] == items[at + 1]) & (baskets_back(own, at) == baskets_back(own, at + 1) + 1);
 }
 
 /* The share of the user's purchases that the next basket repeats. */
 static double following_rate(const baskets *own) {
     int64_t followed = 0;
-    int64_t chances = 0;
-    FOR_PAIRS (first, end, own)
-        for (int64_t at = first; at < end; at++) {
-            followed += is_followed(own, at, end);
-            chances += baskets_back(own, at) > 0;
-        }
+    for (int64_t at = own->taken->starts[own->row]; at + 1 < own->taken->starts[own->row + 1]; at++)
+        followed += is_followed(own, at);
+    int64_t chances =
+        own->taken->starts[own->row + 1] - own->taken->starts[own->row] - own->list[0].size;
     return (double)followed / (double)MAX(chances, 1);
 }
 
@@ -92,7 +91,7 @@ static void count_user(const baskets *own, const double *const *fading, tally *t
             int32_t back = baskets_back(own, at);
             count_age(item, fading, own->list[back].age);
             earlier += back >= recent;
-            item->sums[SUM_FOLLOWED] += is_followed(own, at, end);
+            item->sums[SUM_FOLLOWED] += at + 1 < end && is_followed(own, at);
             item->sums[SUM_FOLLOWS_EXPECTED] += back > 0 ? following : 0;
             item->sums[SUM_FOCUS] += 1.0 / own->list[back].size;
             if (own->taken->amounts)
