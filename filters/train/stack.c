@@ -136,7 +136,8 @@ static status fit_learners(stage *self, state *kept, text_list inputs) {
     return OK;
 }
 
-static status emit_stack(stage *self, state *kept, const stack_round *present) {
+static status emit_stack(stage *self, state *kept, const stack_round *present,
+                         const sparse *companions) {
     const stack_settings *with = train_own_settings(stage_settings(self));
     arena *memory = stage_arena(self);
     parts *tree = parts_new(memory);
@@ -147,11 +148,8 @@ static status emit_stack(stage *self, state *kept, const stack_round *present) {
     TRY(fit_learners(self, kept, inputs));
     kept->served++;
     parts_put_all(weights, kept->fit);
-    if (with->variety > 0) {
-        sparse companions = variety_companions(memory, &present->taken, present->shell.items->count,
-                                               present->label.cutoff);
-        stack_put_variety(weights, &companions, with->variety);
-    }
+    if (with->variety > 0)
+        stack_put_variety(weights, companions, with->variety);
 
     learner **fitted = NEW(memory, learner *, with->learners.count);
     for (int at = 0; at < with->learners.count; at++)
@@ -175,10 +173,15 @@ static status run(stage *self) {
     bool models_suffice = warms_up && present->is_too_early && stage_has_input(self, "models");
     if (!models_suffice)
         TRY(stack_read_window(self, kept->earlier, present));
-    TRY(stack_read_models(self, present));
+    /* What needs no base model of this round comes first, while those are being fitted. */
     TRY(past_lighten(kept->earlier));
+    sparse companions = {0};
+    if (!warms_up && with->variety > 0)
+        companions = variety_companions(stage_arena(self), &present->taken,
+                                        present->shell.items->count, present->label.cutoff);
+    TRY(stack_read_models(self, present));
     if (!warms_up)
-        return emit_stack(self, kept, present);
+        return emit_stack(self, kept, present, &companions);
     return emit_stand_in(self, models_suffice ? present->models[0].tree
                                               : as_popular(stage_arena(self), present->shell));
 }
