@@ -8,7 +8,7 @@
 /* ZeroMQ's own limit counts messages and drops them at close, so it is off, and bytes are counted
  * here. */
 enum { WINDOW = 4 << 20, WATCH_MS = 100, LINGER_MS = 2000, RETRY_MS = 1, LONGEST_RETRY_MS = 50 };
-enum { LARGEST_END_FRAME = 64, CURVE_ENVELOPE = 64 };
+enum { WIDE_WINDOW = 4 * WINDOW, LARGEST_END_FRAME = 64, CURVE_ENVELOPE = 64 };
 
 /* What the switchboards of one process share. */
 typedef struct {
@@ -47,6 +47,7 @@ struct edge {
     int64_t acknowledged;
     int64_t mark;
     bool greeted;
+    bool wide;
     bool all_sent;
     bool ended; /* the end frame has arrived */
 };
@@ -275,7 +276,7 @@ static bool is_end_frame(edge *self, span bytes) {
 status sender_send(edge *self, span bytes) {
     if (!self->socket)
         return self->reel ? after_saving(self, reel_append(self->reel, bytes)) : OK;
-    while (self->bytes - self->acknowledged > WINDOW)
+    while (self->bytes - self->acknowledged > (self->wide ? WIDE_WINDOW : WINDOW))
         TRY(take_acknowledgement(self));
     self->bytes += (int64_t)bytes.length;
     if (self->link && is_end_frame(self, bytes)) {
@@ -283,6 +284,10 @@ status sender_send(edge *self, span bytes) {
         link_expect_end(self->link);
     }
     return transmit(self, bytes);
+}
+
+void sender_widen(edge *self) {
+    self->wide = true;
 }
 
 status sender_end(edge *self) {

@@ -30,6 +30,8 @@ void switchboard_use_keys(switchboard *self, const keyring *keys);
 status sender_open(switchboard *board, const char *address, edge **result);
 /* Waits while too many bytes are unacknowledged. */
 status sender_send(edge *self, span bytes);
+/* Lets four times as many be, from now on. */
+void sender_widen(edge *self);
 /* After the end frame: commits a file. */
 status sender_end(edge *self);
 /* Then waits until the receiver has it all. */

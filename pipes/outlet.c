@@ -36,6 +36,9 @@ status outlet_open(arena *memory, switchboard *board, const char *type, text_lis
 }
 
 static status open_round(outlet *self, const round_label *label) {
+    /* With room for a round ahead, a stage works while one that shares its input is busy. */
+    for (int i = 0; *label->key && i < self->edge_count; i++)
+        sender_widen(self->edges[i]);
     self->encoder = encoder_new(self->round_memory, self->out);
     return encode_round(self->out, label);
 }

@@ -134,6 +134,16 @@ def test_a_fast_writer_waits_for_a_slow_reader_and_for_the_last_acknowledgement(
     assert sum(msgpack.unpackb(frame).get("count", 0) for frame in frames) == 600_000
 
 
+def test_a_writer_of_keyed_rounds_runs_further_ahead(start, peer, address):
+    assert ending(source(start, "file:log", 200_000))[0] == 0
+    peer.bind(address)
+    start("clean.windows", "--input", "rows=file:log", "--output", f"train={address}")
+    received = 0
+    while received <= 4 * WINDOW or peer.poll(100):
+        received += len(peer.recv())
+    assert received < 4 * WINDOW + (1 << 20)
+
+
 def test_a_late_reader_loses_nothing(sluice, start, address):
     writer = source(start, address, 5000)
     time.sleep(1)
