@@ -1,6 +1,5 @@
 #include "pipes/inlet.h"
 
-#include "pipes/codec.h"
 #include "pipes/events.h"
 #include "pipes/relay.h"
 #include "pipes/schema.h"
@@ -151,6 +150,16 @@ status inlet_next_frame(inlet *self, const frame **in, int64_t *rows) {
         TRY(field_integer(&(*in)->tree.data, "count", rows));
     events_count_rows(*rows);
     return OK;
+}
+
+status inlet_next_piece(inlet *self, decoder *shapes, const frame **in, span *data) {
+    TRY(read_frame(self, in));
+    if (frame_is(*in, "close"))
+        return decoder_finish(shapes);
+    TRY(decode(shapes, *in));
+    if (shapes->rows)
+        return fail("expected tensors, and was sent rows");
+    return frame_is(*in, "data") ? field_bytes(&(*in)->tree.data, "bytes", data) : OK;
 }
 
 const round_label *inlet_source_round(const inlet *self, int position) {

@@ -1,6 +1,7 @@
 /* An input port: reads rounds from one or more edges, source after source. */
 #pragma once
 
+#include "pipes/codec.h"
 #include "pipes/edge.h"
 #include "pipes/filter.h"
 #include "pipes/team.h"
@@ -41,6 +42,9 @@ status inlet_next_parts(inlet *self, arena *memory, text_list names, sent_parts 
 
 /* The round's next frame as it came, and the rows that it holds; NULL after the last source's. */
 status inlet_next_frame(inlet *self, const frame **in, int64_t *rows);
+/* For a tree that is not to be held whole: its next `tensor`, `data` or `close` frame, once
+ * `shapes` has found it sound, and the bytes of a `data`. */
+status inlet_next_piece(inlet *self, decoder *shapes, const frame **in, span *data);
 const round_label *inlet_source_round(const inlet *self, int position);
 
 /* What the first source says that it sends. */

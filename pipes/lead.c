@@ -1,7 +1,9 @@
 #include "pipes/lead.h"
 
 #include "pipes/codec.h"
+#include "pipes/commons.h"
 #include "pipes/merger.h"
+#include "pipes/schema.h"
 #include "pipes/sharing.h"
 #include "pipes/tether.h"
 
@@ -232,7 +234,34 @@ static status announce(lead *self, const round_label *label, framer *out) {
     return OK;
 }
 
+/* Whether one runner has started the lead and all the replicas on its own machine. */
+static bool are_together(const stage_orders *orders) {
+    bool together = orders->patience == 0;
+    for (int i = 0; i < orders->to_members.count; i++)
+        together &= strncmp(orders->to_members.values[i], "ipc://", strlen("ipc://")) == 0;
+    return together;
+}
+
+/* Nothing is then left of these inputs to be dealt. */
+static status share_trees(lead *self) {
+    for (int position = 0; position < MOST_PORTS; position++) {
+        if (!self->inlets[position])
+            continue;
+        const port *input = &self->orders->filter->inputs[position];
+        if (!schema_is_parts(input->type) || input->several)
+            continue;
+        const char *path;
+        TRY_AT(commons_fill(stage_arena(self->host), self->inlets[position], &path), "input '%s'",
+               input->name);
+        for (int i = 0; i < self->count; i++)
+            TRY(tether_send(&self->replicas[i].line, "commons", position, span_of(path)));
+    }
+    return OK;
+}
+
 static status deal_round(lead *self, const round_label *label, int receivers) {
+    if (self->kind == SHARE_PIECES && are_together(self->orders) && commons_possible())
+        TRY(share_trees(self));
     for (int i = 0; i < self->count; i++)
         if (is_among(i, receivers))
             TRY(announce(self, label, self->replicas[i].line.out));

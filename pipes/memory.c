@@ -33,11 +33,12 @@ typedef struct {
     const char *root;
     const char *limit;
     const char *used;
+    const char *shared; /* such as the model of a stage's replicas */
 } group_files;
 
 static const group_files group_versions[] = {
-    {"::", "/sys/fs/cgroup", "memory.max", "anon "},
-    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss "},
+    {"::", "/sys/fs/cgroup", "memory.max", "anon ", "shmem "},
+    {":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes", "total_rss ", "total_shmem "},
 };
 
 /* The least that is left in the group or any above it: Slurm limits a job, not each of its tasks.
@@ -52,7 +53,9 @@ static int64_t left_in_groups(const group_files *files, const char *group) {
         int64_t limit = read_figure(text_format(scratch, "%s/%s", folder, files->limit), "", -1);
         if (limit < 0 || limit > INT64_MAX / 2) /* the first version's "none" is a huge number */
             continue;
-        int64_t used = read_figure(text_format(scratch, "%s/memory.stat", folder), files->used, 0);
+        const char *figures = text_format(scratch, "%s/memory.stat", folder);
+        int64_t used =
+            read_figure(figures, files->used, 0) + read_figure(figures, files->shared, 0);
         least = MIN(least, MAX(0, limit - used));
     }
     return least;

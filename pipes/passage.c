@@ -23,18 +23,9 @@ static status check_numbers(passage *self, span bytes) {
     return OK;
 }
 
-/* Gives a sound `tensor`, `data` or `close` frame, and the bytes of a `data`. */
 static status read_frame(passage *self, const frame **in, span *data) {
-    TRY(inlet_next_frame(self->file, in, &(int64_t){0}));
-    if (frame_is(*in, "close"))
-        return decoder_finish(&self->shapes);
-    TRY(decode(&self->shapes, *in));
-    if (self->shapes.rows)
-        return fail("expected tensors, and was sent rows");
-    if (!frame_is(*in, "data"))
-        return OK;
-    TRY(field_bytes(&(*in)->tree.data, "bytes", data));
-    return check_numbers(self, *data);
+    TRY(inlet_next_piece(self->file, &self->shapes, in, data));
+    return frame_is(*in, "data") ? check_numbers(self, *data) : OK;
 }
 
 status stage_emit_saved(stage *self, const char *output, const char *path) {

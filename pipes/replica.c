@@ -1,6 +1,7 @@
 #include "pipes/replica.h"
 
 #include "pipes/codec.h"
+#include "pipes/commons.h"
 #include "pipes/events.h"
 #include "pipes/sharing.h"
 #include "pipes/tether.h"
@@ -13,6 +14,7 @@ typedef struct {
     replica *owner;
     int position;
     backlog early;
+    const char *commons; /* the path of this round's tree, if it is not dealt */
 } input_lane;
 
 typedef struct {
@@ -160,10 +162,23 @@ static status begin_inlet(replica *self, arena *memory, int position) {
     return OK;
 }
 
+/* Gives the first frame after them. */
+static status take_commons(replica *self, arena *memory, const frame **in) {
+    for (;;) {
+        TRY(receiver_next(self->lead.in, in));
+        if (!frame_is(*in, "commons"))
+            return OK;
+        int position;
+        span path;
+        TRY(tether_unpack(*in, &position, &path));
+        self->inputs[position].commons = text_from(memory, path);
+    }
+}
+
 status replica_next_round(replica *self, arena *memory, const round_label **label) {
     const frame *in;
     *label = NULL;
-    TRY(receiver_next(self->lead.in, &in));
+    TRY(take_commons(self, memory, &in));
     if (frame_is(in, "finish"))
         return OK;
     round_label *dealt = NEW(memory, round_label, 1);
@@ -251,6 +266,12 @@ status replica_next(replica *self, int input, table **batch) {
     }
     self->gave_empty_batch = true;
     return OK;
+}
+
+status replica_read_parts(replica *self, arena *memory, int input, parts **tree) {
+    const char *commons = self->inputs[input].commons;
+    return commons ? commons_open(memory, commons, tree)
+                   : inlet_read_parts(self->inlets[input], tree);
 }
 
 status replica_emit(replica *self, int output, const table *rows) {

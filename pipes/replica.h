@@ -20,6 +20,7 @@ status replica_conclude(replica *self, status outcome);
 status replica_end(replica *self);
 
 status replica_next(replica *self, int input, table **batch);
+status replica_read_parts(replica *self, arena *memory, int input, parts **tree);
 status replica_emit(replica *self, int output, const table *rows);
 status replica_emit_parts(replica *self, int output, const parts *tree);
 status replica_begin_round(replica *self, const round_label *label);

@@ -46,7 +46,10 @@ status stage_next(stage *self, const char *input, table **batch) {
 
 status stage_read_parts(stage *self, const char *input, parts **tree) {
     TRY(require_input(self, input));
-    TRY_AT(inlet_read_parts(inlet_named(self, input), tree), "input '%s'", input);
+    int position = port_position(self->filter->inputs, input);
+    TRY_AT(self->replica ? replica_read_parts(self->replica, self->memory, position, tree)
+                         : inlet_read_parts(self->inlets[position], tree),
+           "input '%s'", input);
     return OK;
 }
 

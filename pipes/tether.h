@@ -1,11 +1,13 @@
 /* The two edges between the lead of a stage and one of its replicas. They carry all its ports.
  *
  * For each round the lead sends
- *     round, a `round` for each source of each input, `carried`..., dealt
+ *     any `commons`, round, a `round` for each source of each input, `carried`..., dealt
  * and the replica answers with any of `carried`, `tree`, `event` and `round`, with a `piece` after
  * each piece or batch, and at last with `done`, `refused` or `failed`. A `sum` from every replica
  * is answered by one to each, and a `turn` by another once the earlier rounds are merged. After the
  * last round comes `finish`, which is answered as a round is.
+ *
+ * A `commons` holds the path of a tree that is not carried; see commons.h.
  *
  * Piece p is for replica p % count, unless the replicas begin each piece with a `want`. Then that
  * holds only for the first of each, and a `grant` answers with the number of its next. */

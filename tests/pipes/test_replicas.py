@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import resource
 import shutil
 import subprocess
 import sys
@@ -51,6 +52,19 @@ def score(arrays, queries):
     return np.broadcast_to(np.arange(5.0), queries.seen.shape)
 
 sluice.train(lambda data: {"none": np.zeros(1, np.float32)}, score)
+"""
+
+# Its scores say whether its stage has mapped the model.
+PRYING_MODEL = """
+import os
+import numpy as np
+import sluice
+
+def score(arrays, queries):
+    mapped = "memfd:model" in open(f"/proc/{os.getppid()}/maps").read()
+    return np.broadcast_to(arrays["odd"].sum() + 100.0 * mapped, queries.seen.shape)
+
+sluice.train(lambda data: {"odd": np.arange(7, dtype=np.float32)}, score)
 """
 
 
@@ -309,6 +323,28 @@ def test_replicas_started_by_hand_must_agree_on_their_threads(sluice):
         each.communicate()
     assert b"the same number of threads" in said
     assert not (sluice.folder / "lists.stream").exists()
+
+
+@pytest.mark.parametrize(("longest_file", "score"), [(resource.RLIM_INFINITY, 121), (1 << 30, 21)])
+def test_replicas_on_one_machine_share_the_model_if_they_may(
+    sluice, monkeypatch, longest_file, score
+):
+    monkeypatch.setenv("SLUICE_PYTHON", sys.executable)
+    sluice.write("log.csv", "user,item\nu,a\nv,b\n")
+    sluice.write("pry.py", PRYING_MODEL)
+    stages = {
+        "log": {"filter": "ingest.table", "path": "log.csv"},
+        "fit": stage("./pry.py", "log"),
+        "top": stage("predict.top", "fit", replicas=2),
+        "save": stage("write.table", "top", path="lists.csv"),
+    }
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (longest_file, before[1]))
+    try:
+        sluice.run(stages)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+    assert [float(row["score"]) for row in sluice.rows("lists.csv")] == [score] * 2
 
 
 def test_a_slow_replica_lists_fewer_users(sluice, monkeypatch):
