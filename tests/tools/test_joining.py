@@ -52,7 +52,12 @@ class Run:
         """Gives the joiner and its stage's id. That waits for the log on the joiner's input."""
         self.start(holdout(table("-")), "log", **settings)
         joiner = self.join("log")
-        wait_until(lambda: stages_of(joiner) and len(stages_of(self.runner)) == 5)
+
+        def all_have_started():
+            assert joiner.poll() is None, joiner.stderr.read()
+            return stages_of(joiner) and len(stages_of(self.runner)) == 5
+
+        wait_until(all_have_started)
         return joiner, stages_of(joiner)[0]
 
     def forge(self, stage, **changes):
