@@ -4,7 +4,7 @@
 #include <criterion/criterion.h>
 
 Test(ordered_set, gives_each_number_once_in_order_and_is_then_empty) {
-    const int32_t limits[] = {1, 64, 65, 4096, 4097, 20000};
+    const int32_t limits[] = {1, 64, 65, 4096, 4097, 20000, 262144, 262145};
     generator draws = random_stream(3, 0);
     for (int trial = 0; trial < COUNT_OF(limits); trial++) {
         SCRATCH(scratch);
