@@ -55,11 +55,15 @@ typedef struct {
     char letter; /* a short flag beside the long one, for a command's option */
 } option;
 
-#define OPTION(of_kind, type, field, text, ...)                                                    \
+#define OPTION_AT(of_kind, type, place, called, text, ...)                                         \
     {                                                                                              \
-        .name = #field, .kind = (of_kind), .offset = offsetof(type, field),                        \
+        .name = (called), .kind = (of_kind), .offset = offsetof(type, place),                      \
         .settings_size = sizeof(type), .fallback = (text), __VA_ARGS__                             \
     }
+#define OPTION(kind, type, field, text, ...) OPTION_AT(kind, type, field, #field, text, __VA_ARGS__)
+/* For a field of the struct that `type` has as `member`. */
+#define OPTION_IN(kind, type, member, field, text, ...)                                            \
+    OPTION_AT(kind, type, member.field, #field, text, __VA_ARGS__)
 #define OPTION_INT(type, field, value, ...) OPTION(KIND_INT, type, field, #value, __VA_ARGS__)
 #define OPTION_REAL(type, field, value, ...) OPTION(KIND_REAL, type, field, #value, __VA_ARGS__)
 #define OPTION_FLAG(type, field, value, ...) OPTION(KIND_FLAG, type, field, #value, __VA_ARGS__)

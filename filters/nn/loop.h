@@ -18,29 +18,23 @@ typedef struct {
     const char *resume;
 } nn_settings;
 
-#define NN_OPTION(of_kind, type, member, field, text, ...)                                         \
-    {                                                                                              \
-        .name = #field, .kind = (of_kind), .settings_size = sizeof(type), .fallback = (text),      \
-        .offset = offsetof(type, member) + offsetof(nn_settings, field), __VA_ARGS__               \
-    }
-
 /* The option rows for an nn_settings called `member` in the struct `type`, with their defaults. */
 #define NN_OPTIONS(type, member, most_epochs, batch_size, rate, waits)                             \
-    NN_OPTION(KIND_INT, type, member, epochs, #most_epochs, .min = 1, .max = 1e6,                  \
+    OPTION_IN(KIND_INT, type, member, epochs, #most_epochs, .min = 1, .max = 1e6,                  \
               .help = "most passes over the training data"),                                       \
-        NN_OPTION(KIND_INT, type, member, batch, #batch_size, .min = 1, .max = 1 << 24,            \
+        OPTION_IN(KIND_INT, type, member, batch, #batch_size, .min = 1, .max = 1 << 24,            \
                   .help = "examples in each gradient step"),                                       \
-        NN_OPTION(KIND_REAL, type, member, learning_rate, #rate, .above = true,                    \
+        OPTION_IN(KIND_REAL, type, member, learning_rate, #rate, .above = true,                    \
                   .help = "size of each gradient step"),                                           \
-        NN_OPTION(KIND_CHOICE, type, member, optimizer, "adamw", .choices = nn_optimizer_names,    \
+        OPTION_IN(KIND_CHOICE, type, member, optimizer, "adamw", .choices = nn_optimizer_names,    \
                   .help = "adamw, sgd, or momentum (sgd with a momentum of 0.9)"),                 \
-        NN_OPTION(KIND_INT, type, member, patience, #waits,                                        \
+        OPTION_IN(KIND_INT, type, member, patience, #waits,                                        \
                   .help = "stop after this many validations without a better one; 0 never stops"), \
-        NN_OPTION(KIND_INPUT, type, member, resume, NULL,                                          \
+        OPTION_IN(KIND_INPUT, type, member, resume, NULL,                                          \
                   .help = "a checkpoint to go on from, as kept when training diverges")
 /* Apart, since a model may have a penalty of its own to describe. */
 #define NN_OPTION_L2(type, member, value, text)                                                    \
-    NN_OPTION(KIND_REAL, type, member, l2, #value, .help = (text))
+    OPTION_IN(KIND_REAL, type, member, l2, #value, .help = (text))
 
 /* One thread's share of a batch, or a piece of that. */
 typedef struct {

@@ -44,39 +44,31 @@ typedef struct {
 
 /* The rows of an option table whose settings `type` has a `learner_settings member`. */
 #define LEARNER_OPTIONS(type, member)                                                              \
-    LEARNER_OPTION(KIND_INT, type, member, depth, "6", .min = 1, .max = DEEPEST_TREE,              \
-                   .help = "tree, boosted: most splits from the root to a leaf"),                  \
-        LEARNER_OPTION(KIND_INT, type, member, bins, "64", .min = 2, .max = MOST_BINS,             \
-                       .help = "tree, boosted: most ranges that an input is cut into"),            \
-        LEARNER_OPTION(KIND_INT, type, member, trees, "100", .min = 1, .max = 10000,               \
-                       .help = "boosted: number of trees"),                                        \
-        LEARNER_OPTION(KIND_REAL, type, member, learning_rate, "0.1", .above = true, .max = 1,     \
-                       .help = "boosted: share of each tree's correction that is applied"),        \
-        LEARNER_OPTION(KIND_REAL, type, member, row_share, "1", .above = true, .max = 1,           \
-                       .help = "boosted: share of the examples that each tree learns from"),       \
-        LEARNER_OPTION(KIND_REAL, type, member, input_share, "1", .above = true, .max = 1,         \
-                       .help = "boosted: share of the inputs that each tree may split on"),        \
-        LEARNER_OPTION(KIND_REAL, type, member, leaf_weight, "1", .max = 1e9,                      \
-                       .help = "boosted: least sum of p (1 - p) over the examples of a leaf"),     \
-        LEARNER_OPTION(KIND_REAL, type, member, l2, "1", .max = 1e9,                               \
-                       .help = "boosted: penalty on the squares of the leaves' values"),           \
-        LEARNER_OPTION(                                                                            \
-            KIND_CHOICE, type, member, objective, "logistic", .choices = learner_objective_names,  \
-            .help = "boosted: fit each label, or the order within each customer's list"),          \
-        LEARNER_OPTION(KIND_INT, type, member, leaf_examples, "20", .min = 1,                      \
-                       .help = "tree: fewest examples in a leaf"),                                 \
-        LEARNER_OPTION(KIND_REAL, type, member, significance, "0.2", .above = true, .max = 1,      \
-                       .help =                                                                     \
-                           "tree: largest p-value of the chi-square test that allows a split"),    \
-        LEARNER_OPTION(KIND_INT, type, member, hidden, "3", .min = 1, .max = MOST_UNITS,           \
-                       .help = "network: sigmoid units in the hidden layer")
-
-#define LEARNER_OPTION(of_kind, type, member, field, text, ...)                                    \
-    {                                                                                              \
-        .name = #field, .kind = (of_kind),                                                         \
-        .offset = offsetof(type, member) + offsetof(learner_settings, field),                      \
-        .settings_size = sizeof(type), .fallback = (text), __VA_ARGS__                             \
-    }
+    OPTION_IN(KIND_INT, type, member, depth, "6", .min = 1, .max = DEEPEST_TREE,                   \
+              .help = "tree, boosted: most splits from the root to a leaf"),                       \
+        OPTION_IN(KIND_INT, type, member, bins, "64", .min = 2, .max = MOST_BINS,                  \
+                  .help = "tree, boosted: most ranges that an input is cut into"),                 \
+        OPTION_IN(KIND_INT, type, member, trees, "100", .min = 1, .max = 10000,                    \
+                  .help = "boosted: number of trees"),                                             \
+        OPTION_IN(KIND_REAL, type, member, learning_rate, "0.1", .above = true, .max = 1,          \
+                  .help = "boosted: share of each tree's correction that is applied"),             \
+        OPTION_IN(KIND_REAL, type, member, row_share, "1", .above = true, .max = 1,                \
+                  .help = "boosted: share of the examples that each tree learns from"),            \
+        OPTION_IN(KIND_REAL, type, member, input_share, "1", .above = true, .max = 1,              \
+                  .help = "boosted: share of the inputs that each tree may split on"),             \
+        OPTION_IN(KIND_REAL, type, member, leaf_weight, "1", .max = 1e9,                           \
+                  .help = "boosted: least sum of p (1 - p) over the examples of a leaf"),          \
+        OPTION_IN(KIND_REAL, type, member, l2, "1", .max = 1e9,                                    \
+                  .help = "boosted: penalty on the squares of the leaves' values"),                \
+        OPTION_IN(KIND_CHOICE, type, member, objective, "logistic",                                \
+                  .choices = learner_objective_names,                                              \
+                  .help = "boosted: fit each label, or the order within each customer's list"),    \
+        OPTION_IN(KIND_INT, type, member, leaf_examples, "20", .min = 1,                           \
+                  .help = "tree: fewest examples in a leaf"),                                      \
+        OPTION_IN(KIND_REAL, type, member, significance, "0.2", .above = true, .max = 1,           \
+                  .help = "tree: largest p-value of the chi-square test that allows a split"),     \
+        OPTION_IN(KIND_INT, type, member, hidden, "3", .min = 1, .max = MOST_UNITS,                \
+                  .help = "network: sigmoid units in the hidden layer")
 
 typedef struct learner learner;
 
