@@ -9,7 +9,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -202,6 +202,38 @@ def test_strangers_and_second_comers_are_refused_and_the_run_goes_on(sluice, run
     assert len(sluice.rows("lists.csv")) == 60
 
 
+def exchange(line, word, answer):
+    line.send_string(word)
+    while line.recv_string()[0] != answer:
+        pass
+
+
+@contextmanager
+def stand_in(sluice, run, **settings):
+    """The line of a joiner that is asked to check its files. The cache tells it the build."""
+    stages = {"log": sample(500)}
+    sluice("run", sluice.pipeline(stages), "--out", "first")
+    recipe = json.loads(next(sluice.folder.glob(".cache/**/*.last")).read_text())[1]
+    hello = {"stage": "log", "host": "far", "processors": 1, "platform": recipe["platform"]}
+    hello |= {"address": "127.0.0.1", "runner_address": "127.0.0.1"}
+    hello["version"] = sluice("--version").stdout.split()[1]
+    run.start(stages, "log", **settings)
+    ticket = json.loads(run.tickets["log"].read_text())
+    with zmq.Context() as context, context.socket(zmq.DEALER) as line:
+        line.linger, line.rcvtimeo = 0, 30_000
+        line.curve_serverkey = ticket["runner"].encode()
+        line.curve_secretkey = ticket["key"].encode()
+        line.curve_publickey = zmq.curve_public(ticket["key"].encode())
+        line.connect(f"tcp://127.0.0.1:{ticket['port']}")
+        exchange(line, "j" + json.dumps(hello), "c")
+        yield line
+
+
+def test_a_joiner_that_is_stuck_on_its_files_ends_the_run(sluice, run):
+    with stand_in(sluice, run, join_patience=PATIENCE):
+        assert f"on far: it did not check its files within {PATIENCE} s" in run.end(1)
+
+
 DONE = {"event": "done", "inputs": {}, "outputs": {}, "seconds": 1}
 
 
@@ -218,25 +250,8 @@ DONE = {"event": "done", "inputs": {}, "outputs": {}, "seconds": 1}
     ids=["sound", "torn", "metric", "record", "sample", "uses"],
 )
 def test_a_report_of_the_wrong_shape_fails_the_run(sluice, run, events, status):
-    """The test stands in for the joiner. It learns the build from the cache."""
-    stages = {"log": sample(500)}
-    sluice("run", sluice.pipeline(stages), "--out", "first")
-    recipe = json.loads(next(sluice.folder.glob(".cache/**/*.last")).read_text())[1]
-    hello = {"stage": "log", "host": "far", "processors": 1, "platform": recipe["platform"]}
-    hello |= {"address": "127.0.0.1", "runner_address": "127.0.0.1"}
-    hello["version"] = sluice("--version").stdout.split()[1]
-    run.start(stages, "log")
-    ticket = json.loads(run.tickets["log"].read_text())
-    with zmq.Context() as context, context.socket(zmq.DEALER) as line:
-        line.linger, line.rcvtimeo = 0, 30_000
-        line.curve_serverkey = ticket["runner"].encode()
-        line.curve_secretkey = ticket["key"].encode()
-        line.curve_publickey = zmq.curve_public(ticket["key"].encode())
-        line.connect(f"tcp://127.0.0.1:{ticket['port']}")
-        for word, answer in (("j" + json.dumps(hello), "c"), ("r{}", "s")):
-            line.send_string(word)
-            while line.recv_string()[0] != answer:
-                pass
+    with stand_in(sluice, run) as line:
+        exchange(line, "r{}", "s")
         for event in events:
             line.send_string("e" + (event if isinstance(event, str) else json.dumps(event)))
         line.send_string('x{"status": 0}')

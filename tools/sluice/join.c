@@ -6,7 +6,7 @@
 #include "pipes/events.h"
 #include "tools/sluice/command.h"
 #include "tools/sluice/run/caller.h"
-#include "tools/sluice/run/demands.h"
+#include "tools/sluice/run/findings.h"
 #include "tools/sluice/run/recipe.h"
 #include "tools/sluice/version.h"
 
@@ -50,7 +50,7 @@ static status open_listeners(joiner *self, json_t *opened) {
 static status get_ready(joiner *self, json_t *demands) {
     self->demands = json_keep(self->memory, json_incref(demands));
     json_t *findings = json_keep(self->memory, json_pack("{s[]}", "listeners"));
-    TRY(demands_meet(self->memory, demands, findings));
+    TRY(findings_gather(self->memory, demands, findings));
     TRY(open_listeners(self, json_object_get(findings, "listeners")));
     channel_say(self->line.socket, (span){0}, SAY_READY, json_incref(findings));
     return OK;
@@ -82,7 +82,7 @@ static bool says_done(const char *event) {
 
 static void pass_on(void *context, news kind, const char *text) {
     joiner *self = context;
-    if (kind == NEWS_EVENT && says_done(text) && !demands_inputs_unchanged(self->demands))
+    if (kind == NEWS_EVENT && says_done(text) && !findings_still_hold(self->demands))
         channel_send(self->line.socket, (span){0}, SAY_CHANGED, "");
     channel_send(self->line.socket, (span){0}, (char)kind, text);
 }

@@ -31,6 +31,7 @@ typedef struct {
     bool garbled; /* it sent an event that cannot be read */
     bool done;
     int silent_ticks;
+    int searching_ticks; /* while it is checking or comparing */
     double cpu_seconds;
     json_int_t memory;
 
@@ -266,7 +267,7 @@ status invite_check(member *own);
 status demands_check_places(const job *self);
 /* The same, and makes the job's marker. */
 status demands_prepare(job *self);
-/* For demands_meet, and what that found. */
+/* For findings_gather, and what that found. */
 json_t *demands_of(const job *self, const task *each);
 status demands_take_findings(job *self, member *own, json_t *findings);
 

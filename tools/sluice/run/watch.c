@@ -150,10 +150,23 @@ static status check_heartbeat(member *each) {
                 task_joins(each->task) ? ", or its host or link is down" : "");
 }
 
+/* Its connection stays alive while it waits on a file server that has stopped answering. */
+static status check_search(member *each) {
+    double patience = each->job->layout.join_patience;
+    bool searching = each->state == MEMBER_CHECKING || each->state == MEMBER_COMPARING;
+    each->searching_ticks = searching ? each->searching_ticks + 1 : 0;
+    if (!searching || (double)each->searching_ticks * TICK_MS <= patience * 1000)
+        return OK;
+    return fail("it did not check its files within %g s, so their file system may be stuck; the "
+                "placement file's join_patience gives it longer",
+                patience);
+}
+
 static void tick(job *self) {
     look_for_losses(self);
     for (member *each = self->members; each < self->members + self->member_count; each++) {
         member_fails(each, invite_check(each));
+        member_fails(each, check_search(each));
         member_fails(each, check_heartbeat(each));
     }
     display_progress(self);

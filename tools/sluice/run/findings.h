@@ -1,4 +1,4 @@
-/* What a joining member must find on its host, and its search for that.
+/* A joining member's search of its host for what the runner demands.
  *
  * A folder is shared if the member sees there a hidden folder that the runner has just made. An
  * input is the runner's if `stat` says the same of both, or else if their checksums agree. */
@@ -8,6 +8,6 @@
 
 /* Enters the run's folder and environment, and adds to `findings` the checksums that the runner
  * could not take. */
-status demands_meet(arena *memory, json_t *demands, json_t *findings);
-/* Whether the inputs are still as demands_meet found them. */
-bool demands_inputs_unchanged(json_t *demands);
+status findings_gather(arena *memory, json_t *demands, json_t *findings);
+/* Whether the inputs are still as findings_gather found them. */
+bool findings_still_hold(json_t *demands);
