@@ -26,28 +26,42 @@ static void file_by_row(cell_list *self, const sparse *result) {
     self->values = values;
 }
 
-static void sort_and_merge(sparse *self) {
-    SCRATCH(scratch);
-    keyed_row *order = NULL; /* a column, and the bits of its value */
-    int64_t kept = 0;
-    int64_t first = 0;
-    for (int32_t row = 0; row < self->rows; row++) {
-        int32_t count = (int32_t)(self->starts[row + 1] - first);
-        order = arena_reserve(scratch, order, 2 * (size_t)count, sizeof *order);
-        for (int32_t at = 0; at < count; at++) {
-            order[at].key = self->indices[first + at];
-            memcpy(&order[at].row, &self->values[first + at], sizeof(float));
+static void sort_by_column(sparse *self) {
+    enum { THREADS_FROM = 1 << 16 };
+#pragma omp parallel if (sparse_entries(self) >= THREADS_FROM)
+    {
+        SCRATCH(scratch);
+        keyed_row *order = NULL; /* a column, and the bits of its value */
+#pragma omp for schedule(dynamic, 256)
+        for (int32_t row = 0; row < self->rows; row++) {
+            int32_t count = sparse_length(self, row);
+            int32_t *columns = self->indices + self->starts[row];
+            float *values = self->values + self->starts[row];
+            order = arena_reserve(scratch, order, 2 * (size_t)count, sizeof *order);
+            for (int32_t at = 0; at < count; at++) {
+                order[at].key = columns[at];
+                memcpy(&order[at].row, &values[at], sizeof(float));
+            }
+            sort_rows(order, order + count, count);
+            for (int32_t at = 0; at < count; at++) {
+                columns[at] = (int32_t)order[at].key;
+                memcpy(&values[at], &order[at].row, sizeof(float));
+            }
         }
-        sort_rows(order, order + count, count);
-        for (int32_t at = 0; at < count; at++) {
-            float value;
-            memcpy(&value, &order[at].row, sizeof value);
-            if (at > 0 && order[at].key == order[at - 1].key)
+    }
+}
+
+static void merge_repeats(sparse *self) {
+    int64_t kept = 0;
+    int64_t at = 0;
+    for (int32_t row = 0; row < self->rows; row++) {
+        for (int32_t last = -1; at < self->starts[row + 1]; at++) {
+            float value = self->values[at];
+            if (self->indices[at] == last)
                 value += self->values[--kept];
-            self->indices[kept] = (int32_t)order[at].key;
+            last = self->indices[kept] = self->indices[at];
             self->values[kept++] = value;
         }
-        first += count;
         self->starts[row + 1] = kept;
     }
 }
@@ -69,6 +83,7 @@ sparse cell_list_finish(cell_list *self, int32_t rows, int32_t columns) {
     result.indices = self->columns;
     result.values = self->values;
     *self = (cell_list){.memory = self->memory};
-    sort_and_merge(&result);
+    sort_by_column(&result);
+    merge_repeats(&result);
     return result;
 }

@@ -269,6 +269,14 @@ static void search(block *self, float *room, int32_t group) {
         measure(self, room, group, rows + at, MIN(FLOOR_ROWS, count - at));
 }
 
+/* They are zeros already, but a fresh page that is read before it is written faults twice, and the
+ * second fault interrupts every thread. */
+static void block_touch(block *self) {
+    memset(self->labels, 0, (size_t)self->rows * sizeof(int32_t));
+    memset(self->ceilings, 0, (size_t)self->rows * sizeof(float));
+    memset(self->floors, 0, (size_t)self->centres->groups * CLOUD_BLOCK * sizeof(float));
+}
+
 void nearest_update(nearest *self, const float *drifts) {
     const centres *from = self->centres;
     SCRATCH(shared);
@@ -294,6 +302,8 @@ void nearest_update(nearest *self, const float *drifts) {
             work->floors = block_floors(self, number);
             if (self->labelled)
                 memcpy(work->before, work->labels, (size_t)work->rows * sizeof(int32_t));
+            else
+                block_touch(work);
             if (worth_sweeping(work, block_loosen(work, drifts, group_drifts)))
                 for (int32_t start = 0; start < work->rows; start += SKETCH_ROWS)
                     block_sweep(work, start, longest);
