@@ -68,11 +68,13 @@ static status take_columns(decoder *self, const msgpack_object *fields) {
     if (!self->rows)
         self->rows = layout;
     column *match;
-    for (int i = 0; i < self->rows->width; i++)
+    for (int i = 0; self->rows != layout && i < self->rows->width; i++)
         TRY(match_column(layout, self->rows->columns[i], &match));
     self->incoming = NEW(self->memory, incoming_column, layout->width);
     for (int i = 0; i < layout->width; i++) {
-        TRY(match_column(self->rows, layout->columns[i], &match));
+        match = layout->columns[i];
+        if (self->rows != layout)
+            TRY(match_column(self->rows, layout->columns[i], &match));
         self->incoming[i] = (incoming_column){match, NEW(self->memory, int32_t, 1), 0};
         self->incoming[i].codes[0] = NO_CODE;
     }
