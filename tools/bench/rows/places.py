@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mean
 
 from bench import scoring, streams
 from bench.commands import ROOT, Options, peer
@@ -16,6 +17,7 @@ from bench.workshop import Log, Workshop
 
 TRAVELLERS = 16_000
 EPOCHS = Epochs(few=1, many=5, judged=5)
+SEEDS = range(5)  # accuracy is their mean
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,16 @@ def sluice_side(shop: Workshop, log: TravelLog, options: Options) -> Side:
     own: Options = {name: json.dumps(options[name]) for name in ("layers", "values")}
     own = options | own | {"validation": 0}
 
+    def fit(epochs: int, seed: int = 0) -> Command:
+        given = own | {"epochs": epochs}
+        return shop.sluice.stage("train.gnn", given, log.inputs, seed, model=saved)
+
+    def recall(epochs: int, seed: int) -> float:
+        run(fit(epochs, seed))
+        return shop.recall_of_model(log.visits, saved)
+
     def fitting(epochs: int) -> Side:
-        fit = shop.sluice.stage("train.gnn", own | {"epochs": epochs}, log.inputs, model=saved)
-
-        def accuracy() -> float:
-            run(fit)
-            return shop.recall_of_model(log.visits, saved)
-
-        return Side("Sluice", fit, accuracy)
+        return Side("Sluice", fit(epochs), lambda: mean(recall(epochs, seed) for seed in SEEDS))
 
     return EPOCHS.side(fitting)
 
@@ -71,11 +75,16 @@ def peer_side(shop: Workshop, log: TravelLog, options: Options, compiled: bool) 
         "compiled": compiled,
     }
     cache = {"TORCHINDUCTOR_CACHE_DIR": str(shop.path("compiled"))}
-    listing = peer("places", given | {"lists": shop.lists}, cache, python=shop.geometric)
+
+    def recall(seed: int) -> float:
+        listing = given | {"lists": shop.lists, "seed": seed, "compiled": False}
+        command = peer("places", listing, python=shop.geometric)
+        return shop.recall_after(command, log.visits.truth, shop.lists)
+
     return Side(
         "PyTorch Geometric" + compiled * ", compiled",
         peer("places", given, cache, python=shop.geometric),
-        lambda: shop.recall_after(listing, log.visits.truth, shop.lists),
+        lambda: mean(map(recall, SEEDS)),
         units=EPOCHS.many - EPOCHS.few,
     )
 
