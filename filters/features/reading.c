@@ -211,7 +211,7 @@ status features_read(stage *self, const char *input, feature_reading how, featur
                    .layout = layout,
                    .ids = NEW(memory, column, 1),
                    .names = {.memory = memory, .to = layout.names, .add = !how.known},
-                   .cells = {.memory = memory}};
+                   .cells = {.memory = memory, .threaded = true}};
     *work.ids = (column){.name = "id", .type = COLUMN_TEXT};
     TRY_AT(take_all(&work, self, &found->values), "input `%s`", input);
     report_rows("dropped", work.unknown, "of `%s` with a feature that the fit does not know",

@@ -26,9 +26,8 @@ static void file_by_row(cell_list *self, const sparse *result) {
     self->values = values;
 }
 
-static void sort_by_column(sparse *self) {
-    enum { THREADS_FROM = 1 << 16 };
-#pragma omp parallel if (sparse_entries(self) >= THREADS_FROM)
+static void sort_by_column(sparse *self, bool threaded) {
+#pragma omp parallel if (threaded)
     {
         SCRATCH(scratch);
         keyed_row *order = NULL; /* a column, and the bits of its value */
@@ -82,8 +81,8 @@ sparse cell_list_finish(cell_list *self, int32_t rows, int32_t columns) {
     arena_free(self->rows);
     result.indices = self->columns;
     result.values = self->values;
-    *self = (cell_list){.memory = self->memory};
-    sort_by_column(&result);
+    sort_by_column(&result, self->threaded);
     merge_repeats(&result);
+    *self = (cell_list){.memory = self->memory, .threaded = self->threaded};
     return result;
 }

@@ -5,6 +5,7 @@
 
 typedef struct {
     arena *memory;
+    bool threaded; /* cell_list_finish may start threads */
     int64_t count;
     int64_t room;
     int32_t *rows; /* [count] */
@@ -23,5 +24,5 @@ static inline void cell_list_add(cell_list *self, int32_t row, int32_t place, fl
 }
 
 /* Uses up the list. The values of a repeated cell add up. Cells that came row by row are not
- * copied. Starts no threads. */
+ * copied. */
 sparse cell_list_finish(cell_list *self, int32_t rows, int32_t columns);
