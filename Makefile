@@ -46,7 +46,7 @@ packages:
 $(BUILD)/%.o: %.c | packages
 	@mkdir -p $(@D)
 	@echo "cc $<"
-	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
+	@$(CC) $(LANGUAGE) $(WARNINGS) -fno-math-errno -fno-trapping-math -ffp-contract=fast $(CFLAGS) -MMD -MP -c $< -o $@
 
 -include $(patsubst %.c,$(BUILD)/%.d,$(MAIN) $(PRODUCT) $(GUEST) $(UNIT_TESTS) $(FUZZ_TARGETS))
 $(BUILD)/filters/external/python.o: tools/python/launcher.py $(wildcard tools/python/sluice/*.py)

@@ -94,20 +94,37 @@ FOR_AVX512 static void dots_avx512(const int16_t *tile, int64_t pairs, const int
     }
 }
 
+/* Half a tile by two centres, so that each load serves two products. The sums are neither cleared
+ * nor stored as an array, which GCC would do through the stack. */
+FOR_AVX2 INLINE void some_dots_avx2(const int16_t *half, int64_t pairs, const int16_t *centres,
+                                    const int16_t *ahead, int32_t *dots) {
+    enum { PARTS = SKETCH_ROWS / 2 / LANES };
+    __v8si first[PARTS] = {0};
+    __v8si second[PARTS] = {0};
+    for (int64_t pair = 0; pair < pairs; pair++) {
+        __builtin_prefetch(ahead + pair * STEP / 4);
+        __m256i one = _mm256_broadcastd_epi32(_mm_loadu_si32(centres + 2 * pair));
+        __m256i other = _mm256_broadcastd_epi32(_mm_loadu_si32(centres + 2 * (pairs + pair)));
+        for (int part = 0; part < PARTS; part++) {
+            __m256i rows = ((const __m256i *)(half + pair * STEP))[part];
+            first[part] += (__v8si)_mm256_madd_epi16(rows, one);
+            second[part] += (__v8si)_mm256_madd_epi16(rows, other);
+        }
+    }
+#pragma GCC unroll 4
+    for (int part = 0; part < PARTS; part++) {
+        ((__m256i *)dots)[part] = (__m256i)first[part];
+        ((__m256i *)(dots + SKETCH_ROWS))[part] = (__m256i)second[part];
+    }
+}
+
 FOR_AVX2 static void dots_avx2(const int16_t *tile, int64_t pairs, const int16_t *centres,
                                int32_t count, int32_t *dots) {
-    enum { PARTS = SKETCH_ROWS / LANES };
-    for (int64_t centre = 0; centre < count; centre++) {
-        __v8si sums[PARTS] = {0};
-        for (int64_t pair = 0; pair < pairs; pair++) {
-            const __m256i *rows = (const __m256i *)(tile + pair * STEP);
-            __m256i both =
-                _mm256_broadcastd_epi32(_mm_loadu_si32(centres + 2 * (centre * pairs + pair)));
-            for (int part = 0; part < PARTS; part++)
-                sums[part] += (__v8si)_mm256_madd_epi16(rows[part], both);
-        }
-        memcpy(dots + centre * SKETCH_ROWS, sums, sizeof sums);
-    }
+    for (int64_t at = 0; at < count; at += 2)
+        for (int64_t half = 0; half < 2; half++)
+            some_dots_avx2(tile + half * STEP / 2, pairs, centres + 2 * at * pairs,
+                           tile + pairs * STEP + (at + half) % 4 * pairs * STEP / 4,
+                           dots + at * SKETCH_ROWS + half * SKETCH_ROWS / 2);
 }
 #endif
 
