@@ -92,6 +92,19 @@ def test_a_python_filter_gets_its_host_threads_interpreter_and_environment(clust
     assert done.stdout == "user,item\nann,tea\n"
 
 
+def test_the_runners_choice_of_kernels_holds_on_every_host(cluster, sluice, monkeypatch):
+    monkeypatch.setenv("GLIBC_TUNABLES", "glibc.cpu.hwcaps=-AVX512F,-AVX2")
+    monkeypatch.setenv("OPENBLAS_THREAD_TIMEOUT", "21")
+    expected = local_results(sluice, holdout())
+    probe = sluice.write("probe.py", PROBE.replace("SHOP", "OPENBLAS_THREAD_TIMEOUT"))
+    stages = holdout() | {"probe": {"filter": probe, "from": "log"}}
+    stages["copy"] = {"filter": "write.table", "from": "probe", "path": "copy.csv"}
+    assert "with 1 21 " in cluster.run(stages, *ONE, cache=True).stderr
+    assert results(sluice) == expected
+    sluice.run(holdout(), *ONE, cache=True)
+    assert sluice.record()["stages"]["quality"]["cached"]
+
+
 def test_a_stage_that_fails_has_the_last_word(cluster, sluice):
     stages = holdout({"filter": "ingest.table", "path": sluice.write("bad.csv", "a,b\n1,2\n")})
     placement = {"stages": {"log": {"hosts": "node3"}}}

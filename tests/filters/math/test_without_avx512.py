@@ -21,3 +21,10 @@ def test_a_run_without_it_is_as_good_and_is_cached_apart(sluice, monkeypatch):
     sluice.run(STAGES, cache=True)
     assert not sluice.record()["stages"]["fit"]["cached"]
     assert sluice.metrics()["quality"] == pytest.approx(wide, rel=0.01)
+
+
+def test_a_placement_file_that_withholds_it_is_cached_apart(sluice):
+    sluice.run(STAGES, cache=True)
+    text = "environment: {GLIBC_TUNABLES: glibc.cpu.hwcaps=-AVX512F}"
+    sluice.run(STAGES, "--placement", sluice.write("placement.yaml", text), cache=True)
+    assert not sluice.record()["stages"]["fit"]["cached"]

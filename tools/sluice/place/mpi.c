@@ -1,6 +1,7 @@
 /* Open MPI's hostfile, and how mpirun starts a stage over ssh. */
 
 #include "filters/math/processor.h"
+#include "pipes/cut.h"
 #include "pipes/files.h"
 #include "tools/sluice/place/placement.h"
 #include "tools/sluice/run/channel.h"
@@ -9,6 +10,7 @@
 #include <inttypes.h>
 #include <sodium.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 enum { LARGEST_FILE = 1 << 20, MOST_SLOTS = 1 << 16 };
 
@@ -96,6 +98,15 @@ static const char *own_session_folder(arena *memory) {
     return text_format(memory, "/dev/shm/sluice-mpi-%016" PRIx64, number);
 }
 
+/* These choose the kernels as a process loads, and so decide a result's last bits and its cache
+ * key. The orders would bring them too late for the key. */
+static void pass_kernel_settings(arena *memory, text_list *words) {
+    for (char **pair = environ; *pair; pair++)
+        if (text_starts_with(*pair, "OPENBLAS_") || text_starts_with(*pair, "GLIBC_TUNABLES="))
+            words_add(memory, words,
+                      NAMES("-x", text_from(memory, (span){*pair, strcspn(*pair, "=")})));
+}
+
 /* Each stage has an mpirun of its own, so binding would put all on the same cores. */
 void mpi_launcher(arena *memory, const demand *placed, int delay, stage_place *place) {
     place->engine = "mpirun";
@@ -108,6 +119,7 @@ void mpi_launcher(arena *memory, const demand *placed, int delay, stage_place *p
               NAMES("mpirun", "--bind-to", "none", "--stdin", "none", "--host",
                     slots_in_words(memory, place->hosts), "-n",
                     text_format(memory, "%d", place->members)));
+    pass_kernel_settings(memory, words);
     const char *parameters[][2] = {
         /* Only this machine need log in to the others, and be reached by them. */
         {"plm_rsh_no_tree_spawn", "1"},

@@ -102,9 +102,11 @@ json_t *recipe_of(job *self, task *each) {
     /* Only its own word vouches for what it read, so other runs must not take its results. */
     if (!task_shares_files(each))
         json_object_set_new(recipe, "host", json_string(each->members->host));
-    /* A placement file may set this after the platform is known. */
+    /* A placement file may set these after the platform is known. */
     if (getenv("OPENBLAS_CORETYPE"))
         json_object_set_new(recipe, "BLAS kernel", json_of_text(getenv("OPENBLAS_CORETYPE")));
+    if (getenv("GLIBC_TUNABLES"))
+        json_object_set_new(recipe, "GLIBC_TUNABLES", json_of_text(getenv("GLIBC_TUNABLES")));
     return with_program(memory, each, recipe);
 }
 
